@@ -1,0 +1,1 @@
+"""Frozen types, names and errors. Nothing here imports the rest of Lineal."""

@@ -1,0 +1,30 @@
+"""The errors a user can act on."""
+
+from lineal.model.secrets import scrub
+
+
+class LinealError(Exception):
+    """What went wrong and where (`message`), and what to do about it (`hint`)."""
+
+    exit_status = 1
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        self.message = scrub(message)
+        self.hint = scrub(hint)
+        super().__init__(f"{self.message}\n{self.hint}".rstrip())
+
+
+class InputError(LinealError):
+    """Wrong usage, or input that cannot be read."""
+
+    exit_status = 2
+
+
+class RefusedError(LinealError):
+    """The plan is not approved, is stale, or is already running."""
+
+    exit_status = 3
+
+
+class QueryError(LinealError):
+    """A warehouse rejected a statement."""

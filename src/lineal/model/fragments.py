@@ -1,0 +1,43 @@
+"""What one scan of one source yields."""
+
+from dataclasses import dataclass, field
+
+from lineal.model.assets import Asset, ColumnEdge, Edge, Finding
+from lineal.model.recipes import Check, Recipe
+
+
+@dataclass(frozen=True, slots=True)
+class SourceSpec:
+    """What to scan and how. `path` is relative to the workspace."""
+
+    type: str
+    path: str
+    options: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return f"{self.type}:{self.path}"
+
+
+@dataclass(frozen=True, slots=True)
+class Fragment:
+    """Names stand as the source wrote them. Every id used here is that of one of `assets`."""
+
+    assets: tuple[Asset, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    column_edges: tuple[ColumnEdge, ...] = ()
+    checks: tuple[Check, ...] = ()
+    recipes: tuple[Recipe, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    # One line for the user: what was read, and how.
+    summary: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ScannedSource:
+    """A source in the store. `digest` covers the files it was read from."""
+
+    spec: SourceSpec
+    digest: str
+    # A scan with no argument found it, and will drop it when it no longer does.
+    discovered: bool

@@ -1,0 +1,102 @@
+"""What happened to a plan: its approvals, its runs and their steps."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from lineal.model.assets import Column
+from lineal.model.plans import Role
+
+StepStatus = Literal["running", "verified", "unchecked", "failed", "blocked", "waiting"]
+RunStatus = Literal["running", "succeeded", "failed", "waiting"]
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    name: str
+    status: Literal["passed", "warned", "failed", "skipped"]
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What an action did and saw. `error` is set when it could not do the work."""
+
+    checks: tuple[CheckResult, ...] = ()
+    error: str = ""
+    log: str = ""
+    rows: int | None = None
+    columns: tuple[Column, ...] = ()
+    # The file that holds the rows it overwrote.
+    set_aside: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.error) or any(check.status == "failed" for check in self.checks)
+
+
+@dataclass(frozen=True, slots=True)
+class StepResult:
+    """`attempts` counts the step's executions across resumes; checking it again is not one."""
+
+    id: str
+    asset: str | None
+    role: Role
+    status: StepStatus
+    attempts: int = 0
+    message: str = ""
+    checks: tuple[CheckResult, ...] = ()
+    rows: int | None = None
+    columns: tuple[Column, ...] = ()
+    set_aside: str = ""
+    seconds: float = 0.0
+    log: str = ""
+
+    @property
+    def done(self) -> bool:
+        return self.status in ("verified", "unchecked")
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """Covers one run of one plan, until that run succeeds."""
+
+    id: int
+    plan: str
+    by: str
+    at: str
+
+
+@dataclass(frozen=True, slots=True)
+class RunRecord:
+    id: str
+    plan: str
+    status: RunStatus
+    approved_by: str
+    started: str
+    ended: str | None
+    # The newest evidence folder, relative to the workspace.
+    evidence: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """The end of one invocation. `steps` also holds any kept asset that failed its checks."""
+
+    id: str
+    plan: str
+    status: RunStatus
+    evidence: str
+    steps: tuple[StepResult, ...]
+    kept: tuple[StepResult, ...]
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class PlanRecord:
+    id: str
+    kind: str
+    created: str
+    # saved, approved, or the status of the run under its newest approval.
+    status: str
+    assets: tuple[str, ...]
+    steps: int

@@ -1,0 +1,44 @@
+"""Keep credentials out of anything that is stored or shown."""
+
+import os
+import re
+from functools import lru_cache
+
+MASK = "*****"
+
+_SECRET_NAME = re.compile(
+    r"secret|passw(or)?d|(^|_)pass($|_)|token($|_)|credential|(api|access|private|account)_?key",
+    re.I,
+)
+_URL_PASSWORD = re.compile(r"(://[^\s/:@'\"]*:)[^\s/'\"]+(?=@)")
+# Only without spaces or quotes, as in a connection string or a URL: `password = 'x'` is a filter.
+_PAIR = re.compile(
+    r"((?:\b|_)(?:password|pwd|token|secret|sig|signature|credential|api_?key|accountkey)=)"
+    r"[^\s&;'\"{$]+",
+    re.I,
+)
+# Shorter values, such as "1" or "true", would mask ordinary text.
+_SHORTEST_SECRET = 6
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a variable or setting of this name is taken to hold a credential."""
+    return _SECRET_NAME.search(name) is not None
+
+
+@lru_cache(maxsize=1)
+def _secret_names(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if is_secret_name(name)]
+
+
+def scrub(text: str) -> str:
+    """Mask passwords in URLs and connection strings, and the values of secret variables."""
+    if not text:
+        return text
+    for name in _secret_names(tuple(os.environ)):
+        value = os.environ.get(name, "")
+        if len(value) >= _SHORTEST_SECRET:
+            text = text.replace(value, MASK)
+    if "://" in text:
+        text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
+    return _PAIR.sub(rf"\1{MASK}", text) if "=" in text else text

@@ -1,0 +1,19 @@
+"""Content hashes and times, in the one form that everything stored uses."""
+
+import hashlib
+import json
+from datetime import UTC, datetime
+
+
+def canonical(value: object) -> str:
+    """JSON that is the same text for the same value."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), default=str)
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(canonical(values).encode()).hexdigest()
+
+
+def now() -> str:
+    """UTC, at a fixed width, so that times sort as text."""
+    return datetime.now(UTC).isoformat(timespec="microseconds")
