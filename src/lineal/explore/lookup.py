@@ -1,0 +1,77 @@
+"""Find the asset, and the column, that a person means."""
+
+from lineal.graph.identity import matching
+from lineal.model.assets import Asset
+from lineal.model.errors import InputError
+from lineal.model.names import join_name, split_name
+from lineal.store.graph import GraphReader
+
+_MOST_LISTED = 20
+
+
+def find_asset(graph: GraphReader, text: str) -> Asset:
+    """The asset with this id, or this unambiguous tail of a name."""
+    asset, column = find_asset_or_column(graph, text)
+    if column is not None:
+        raise InputError(f"{text} is a column.", f"Name its table: {asset.name}")
+    return asset
+
+
+def find_asset_or_column(graph: GraphReader, text: str) -> tuple[Asset, str | None]:
+    text = text.strip()
+    if asset := _find(graph, text):
+        return asset, None
+    *table, column = split_name(text)
+    if table and (asset := _find(graph, join_name(tuple(table)))):
+        names = [known.name for known in asset.columns]
+        if not names:
+            return asset, column
+        for name in names:
+            if name.lower() == column.lower():
+                return asset, name
+        close = _near(column, names)
+        hint = (
+            f"Did you mean {' or '.join(close)}?" if close else f"See `lineal show {asset.name}`."
+        )
+        raise InputError(f"{asset.name} has no column {column}.", hint)
+    names = graph.names()
+    if not names:
+        raise InputError("There is no graph here yet.", "Run `lineal scan` in your project.")
+    close = _near(text, names)
+    hint = "Did you mean:\n  " + "\n  ".join(close) if close else "`lineal ls` lists them all."
+    raise InputError(f"No asset is called {text}.", hint)
+
+
+def _find(graph: GraphReader, text: str) -> Asset | None:
+    parts = split_name(text)
+    candidates = graph.ending_in({parts[-1].lower(), text.lower()})
+    # A path is one part, dots and all.
+    found = matching(parts, candidates) or matching((text,), candidates)
+    by_id = graph.asset_ids([text])
+    if text in by_id and (not found or by_id[text] == text):
+        return graph.assets(by_id.values())[by_id[text]]
+    found = found or [a for a in candidates if a.name == text]
+    if len(found) > 1:
+        names = sorted(asset.name for asset in found)
+        if len(set(names)) < len(names) or text in names:
+            names = sorted(asset.id for asset in found)
+        more = [f"and {len(names) - _MOST_LISTED} more"] if len(names) > _MOST_LISTED else []
+        raise InputError(
+            f"{text} is ambiguous: it could be any of {len(found)} assets.",
+            "Name one of:\n  " + "\n  ".join(names[:_MOST_LISTED] + more),
+        )
+    return found[0] if found else None
+
+
+def _near(text: str, names: list[str]) -> list[str]:
+    """Names that are a slip of the finger away, or that hold `text`."""
+    from difflib import get_close_matches
+
+    typed, length = text.lower(), text.count(".") + 1
+    by_tail: dict[str, list[str]] = {}
+    for name in sorted(names):
+        by_tail.setdefault(".".join(name.lower().split(".")[-length:]), []).append(name)
+    tails = get_close_matches(typed, by_tail, n=3, cutoff=0.7)
+    last = typed.rpartition(".")[2]
+    tails += [tail for tail in by_tail if last and last in tail]
+    return [name for tail in dict.fromkeys(tails) for name in by_tail[tail]][:5]

@@ -1,0 +1,100 @@
+"""List, describe, walk and export the graph."""
+
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from typing import TypeVar
+
+from lineal.explore.lookup import find_asset, find_asset_or_column
+from lineal.graph import walk
+from lineal.model.answers import Details, Graph, Lineage, Reached
+from lineal.model.assets import Asset
+from lineal.model.errors import InputError
+from lineal.store.graph import GraphReader
+
+T = TypeVar("T")
+
+
+def list_assets(graph: GraphReader, pattern: str | None) -> tuple[Asset, ...]:
+    """Assets whose name holds `pattern`; with `*` or `?`, whose name or a tail of it matches."""
+    text = (pattern or "").lower()
+
+    def wanted(name: str) -> bool:
+        return text in name or fnmatchcase(name, text) or fnmatchcase(name, f"*.{text}")
+
+    return _by_name(asset for asset in graph.assets().values() if wanted(asset.name.lower()))
+
+
+def describe(graph: GraphReader, text: str) -> Details:
+    asset, _ = find_asset_or_column(graph, text)
+    recipes = graph.recipes([asset.id]).get(asset.id, [])
+    before = _lineage(graph, asset, None, walk.upstream([asset.id], graph.edges_to, 1))
+    after = _lineage(graph, asset, None, walk.downstream([asset.id], graph.edges_from, 1))
+    return Details(
+        asset=asset,
+        upstream=tuple(reached.asset for reached in before.assets),
+        downstream=tuple(reached.asset for reached in after.assets),
+        recipe=recipes[0] if recipes and not asset.history else None,
+        checks=tuple(graph.checks([asset.id]).get(asset.id, ())),
+        findings=tuple(graph.findings([asset.id])),
+    )
+
+
+def impact(graph: GraphReader, text: str, depth: int | None) -> Lineage:
+    asset, column = find_asset_or_column(graph, text)
+    walked = walk.downstream([asset.id], graph.edges_from, _valid(depth))
+    return _lineage(graph, asset, column, walked)
+
+
+def trace(graph: GraphReader, text: str, depth: int | None) -> Lineage:
+    asset, column = find_asset_or_column(graph, text)
+    return _lineage(graph, asset, column, walk.upstream([asset.id], graph.edges_to, _valid(depth)))
+
+
+def shortest_path(graph: GraphReader, start: str, end: str) -> tuple[Asset, ...]:
+    first, last = find_asset(graph, start), find_asset(graph, end)
+    walked = walk.downstream([first.id], graph.edges_from)
+    if last.id not in walked.depth:
+        return ()
+    ids = walked.path_to(last.id)
+    assets = graph.assets(ids)
+    return tuple(assets[id] for id in ids)
+
+
+def whole_graph(graph: GraphReader) -> Graph:
+    return Graph(
+        assets=tuple(asset for _, asset in sorted(graph.assets().items())),
+        edges=_once(graph.edges_from(None), lambda e: (e.source, e.target, e.kind, e.via or "")),
+        column_edges=_once(
+            graph.column_edges(),
+            lambda e: (e.source, e.source_column, e.target, e.target_column or "", e.kind),
+        ),
+        findings=tuple(graph.findings()),
+    )
+
+
+def _lineage(graph: GraphReader, start: Asset, column: str | None, walked: walk.Walk) -> Lineage:
+    assets = graph.assets(walked.depth)
+    # A SQL file that builds a listed table is that table's definition, as a dbt model's file is,
+    # and not one more thing at risk.
+    reached = [
+        Reached(asset, walked.depth[id], tuple(walked.parents[id]))
+        for id, asset in assets.items()
+        if id != start.id and not (asset.kind == "sql_file" and id in walked.carriers)
+    ]
+    reached.sort(key=lambda one: (one.depth, one.asset.name, one.asset.id))
+    return Lineage(start, column, tuple(reached), walked.truncated, tuple(graph.findings(assets)))
+
+
+def _valid(depth: int | None) -> int | None:
+    if depth is not None and depth < 0:
+        raise InputError(f"The depth cannot be {depth}.", "Give a number of hops, or leave it out.")
+    return depth
+
+
+def _by_name(assets: Iterable[Asset]) -> tuple[Asset, ...]:
+    return tuple(sorted(assets, key=lambda asset: (asset.name.lower(), asset.id)))
+
+
+def _once(edges: Iterable[T], key: Callable[[T], tuple[str, ...]]) -> tuple[T, ...]:
+    """Sorted, with an edge that several files or sources give counted once."""
+    return tuple({key(e): e for e in sorted(edges, key=lambda e: (key(e), repr(e)))}.values())

@@ -1,0 +1,1 @@
+"""Pure graph algorithms: identity, traversal and order."""

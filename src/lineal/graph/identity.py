@@ -1,0 +1,122 @@
+"""Decide which names stand for the same asset, from evidence and in no particular order."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from lineal.model.assets import Asset, Finding
+from lineal.model.names import DECLARED, Name, Ref, fold, is_tail
+
+# Where a table goes when its statement names no schema.
+_DEFAULT_SCHEMAS = frozenset({"main", "public", "dbo", "default"})
+
+
+@dataclass(frozen=True, slots=True)
+class Merged:
+    """`asset_of` maps each id as written to the id of its asset."""
+
+    assets: list[Asset]
+    asset_of: dict[str, str]
+    findings: list[Finding]
+
+
+def merge(mentions: Iterable[Asset]) -> Merged:
+    """Merge mentions. They must include all that share a leaf, by name or alias, with any one."""
+    by_id: dict[str, list[Asset]] = defaultdict(list)
+    for mention in mentions:
+        by_id[mention.id].append(mention)
+    names = {id: combine(group) for id, group in by_id.items()}
+    found_names = [name for name in names.values() if name.ref.namespace != DECLARED]
+    ending_in: dict[Name, list[Asset]] = defaultdict(list)
+    for name in found_names:
+        for start in range(len(name.ref.parts)):
+            ending_in[fold(name.ref.parts[start:])].append(name)
+    fuller = {
+        name.id: [other for other in ending_in[fold(name.ref.parts)] if _shortens(name, other)]
+        for name in found_names
+    }
+    matches = {id: [one for one in found if not fuller[one.id]] for id, found in fuller.items()}
+    asset_of = {id: found[0].id if len(found) == 1 else id for id, found in matches.items()}
+
+    known: dict[str, list[Asset]] = defaultdict(list)
+    for asset in _assets(by_id, asset_of):
+        for leaf in {ref.leaf for ref in (asset.ref, *asset.aliases)}:
+            known[leaf].append(asset)
+    for id, name in names.items():
+        if name.ref.namespace == DECLARED:
+            found = matches[id] = matching(name.ref.parts, known.get(name.ref.leaf, []))
+            asset_of[id] = found[0].id if len(found) == 1 else id
+
+    findings = [_ambiguous(names[id], found) for id, found in matches.items() if len(found) > 1]
+    return Merged(_assets(by_id, asset_of), asset_of, findings)
+
+
+def matching(typed: Name, assets: Sequence[Asset]) -> list[Asset]:
+    """What a typed name can mean: a whole name, else the tail of one, else the tail of an alias."""
+    return (
+        [asset for asset in assets if fold(asset.ref.parts) == fold(typed)]
+        or [asset for asset in assets if is_tail(typed, asset.ref.parts)]
+        or [asset for asset in assets if any(is_tail(typed, ref.parts) for ref in asset.aliases)]
+    )
+
+
+def combine(mentions: Sequence[Asset]) -> Asset:
+    """One asset from what several sources say: the user's word first, then its maker's."""
+    if len(mentions) == 1:
+        return mentions[0]
+    ranked = sorted(mentions, key=_rank)
+    made = sorted(ranked, key=lambda mention: mention.ref.namespace == DECLARED)
+    return replace(
+        made[0],
+        kind=next((mention.kind for mention in ranked if mention.kind), ""),
+        defined=any(mention.defined for mention in ranked),
+        aliases=tuple(dict.fromkeys(ref for mention in made for ref in mention.aliases)),
+        owners=tuple(sorted({owner for mention in ranked for owner in mention.owners})),
+        tags=tuple(sorted({tag for mention in ranked for tag in mention.tags})),
+        columns=next((mention.columns for mention in made if mention.columns), ()),
+        description=next((mention.description for mention in ranked if mention.description), ""),
+        history=next((mention.history for mention in ranked if mention.history is not None), None),
+        may_be_empty=any(mention.may_be_empty for mention in ranked),
+        external=any(mention.external for mention in ranked),
+        note=next((mention.note for mention in ranked if mention.note), ""),
+        task=next((mention.task for mention in ranked if mention.task), ""),
+    )
+
+
+def _rank(mention: Asset) -> tuple[bool, bool, bool, str]:
+    declared = mention.ref.namespace == DECLARED
+    return not declared, not mention.defined, not mention.kind, repr(mention)
+
+
+def _assets(by_id: dict[str, list[Asset]], asset_of: dict[str, str]) -> list[Asset]:
+    groups: dict[str, list[Asset]] = defaultdict(list)
+    for id, asset_id in asset_of.items():
+        groups[asset_id] += by_id[id]
+    assets = []
+    for id, group in sorted(groups.items()):
+        fullest, merged = combine(by_id[id]), combine(group)
+        kind = merged.kind or "table"
+        assets.append(replace(merged, ref=fullest.ref, name=fullest.name, kind=kind))
+    return assets
+
+
+def _shortens(short: Asset, long: Asset) -> bool:
+    """Whether `short`, a tail of `long`, is a less qualified way to write it."""
+    a, b = short.ref, long.ref
+    if a.exact or b.exact or short is long or not _within(a, b):
+        return False
+    # `create table orders as select * from raw.orders` makes a second table. So does any bare name
+    # in a known database: there the engine, not a guess, supplies the schema.
+    if len(a.parts) == 1 < len(b.parts) and (short.defined or a.namespace):
+        return b.parts[-2].lower() in _DEFAULT_SCHEMAS
+    return True
+
+
+def _within(vague: Ref, exact: Ref) -> bool:
+    return vague.namespace in ("", exact.namespace, exact.namespace.partition("://")[0])
+
+
+def _ambiguous(name: Asset, candidates: list[Asset]) -> Finding:
+    listed = ", ".join(sorted(candidate.name for candidate in candidates))
+    message = f"{name.name} could be any of {listed}, so it is kept apart. Qualify the name."
+    return Finding("unresolved", message, name.id, name.origin)

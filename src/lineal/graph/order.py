@@ -1,0 +1,55 @@
+"""Put a graph in dependency order, with each cycle as one unit."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+Parents = Mapping[str, Iterable[str]]
+
+
+def units(parents: Parents) -> list[list[str]]:
+    """The strongly connected components, parents first. Parents that are not keys are ignored.
+
+    This is Tarjan's algorithm with its own stack, since a chain of models can be deeper than
+    Python's.
+    """
+    index: dict[str, int] = {}
+    low: dict[str, int] = {}
+    open_nodes: list[str] = []
+    placed: set[str] = set()
+    found: list[list[str]] = []
+
+    def enter(node: str) -> tuple[str, Iterator[str]]:
+        index[node] = low[node] = len(index)
+        open_nodes.append(node)
+        return node, iter(sorted(parent for parent in parents[node] if parent in parents))
+
+    for root in sorted(parents):
+        work = [] if root in index else [enter(root)]
+        while work:
+            node, remaining = work[-1]
+            for parent in remaining:
+                if parent not in index:
+                    work.append(enter(parent))
+                    break
+                if parent not in placed:
+                    low[node] = min(low[node], index[parent])
+            else:
+                work.pop()
+                if work:
+                    low[work[-1][0]] = min(low[work[-1][0]], low[node])
+                if low[node] == index[node]:
+                    unit = [open_nodes.pop()]
+                    while unit[-1] != node:
+                        unit.append(open_nodes.pop())
+                    placed.update(unit)
+                    found.append(sorted(unit))
+    return found
+
+
+def reaches(parents: Parents, start: str, goal: str) -> bool:
+    """Whether `goal` is `start` or one of its ancestors."""
+    seen, todo = {start}, [start]
+    while todo and goal not in seen:
+        fresh = [parent for parent in parents.get(todo.pop(), ()) if parent not in seen]
+        seen.update(fresh)
+        todo += fresh
+    return goal in seen

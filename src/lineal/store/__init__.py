@@ -1,0 +1,1 @@
+"""Lineal's own database: the graph, and the record of plans and runs."""

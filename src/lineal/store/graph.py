@@ -1,0 +1,161 @@
+"""Read the merged graph. Every lookup by asset goes through an index."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import ColumnElement, Connection, Select, TableClause, func, select
+
+from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin
+from lineal.model.documents import load
+from lineal.model.fragments import ScannedSource, SourceSpec
+from lineal.model.recipes import Check, Recipe
+from lineal.store import tables as t
+from lineal.store.encoding import decode_asset
+
+if TYPE_CHECKING:
+    Query = Select[*tuple[Any, ...]]
+
+_source, _target, _via = t.refs.alias(), t.refs.alias(), t.refs.alias()
+
+
+class GraphReader:
+    """All ids, in and out, are those of merged assets."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def sources(self) -> list[ScannedSource]:
+        return [
+            ScannedSource(
+                SourceSpec(row.type, row.path, json.loads(row.options)),
+                row.digest,
+                bool(row.discovered),
+            )
+            for row in self._connection.execute(select(t.sources).order_by(t.sources.c.id))
+        ]
+
+    def assets(self, ids: Collection[str] | None = None) -> dict[str, Asset]:
+        """The assets with these ids, or all of them."""
+        rows = self._rows(select(t.assets.c.id, t.assets.c.data), t.assets.c.id, ids)
+        return {id: decode_asset(data) for id, data in rows}
+
+    def asset_ids(self, written: Collection[str]) -> dict[str, str]:
+        """The asset that each id, as some source wrote it, stands for."""
+        return {row.ref: row.asset_id for row in self._rows(select(t.refs), t.refs.c.ref, written)}
+
+    def ending_in(self, leaves: Collection[str]) -> list[Asset]:
+        """Assets whose name, or an alias, has one of these as its last part."""
+        query = select(t.refs.c.asset_id).join(t.leaves, t.leaves.c.ref == t.refs.c.ref)
+        ids = {id for (id,) in self._rows(query, t.leaves.c.leaf, leaves)}
+        return list(self.assets(ids).values())
+
+    def names(self, kinds: Collection[str] | None = None, but: Collection[str] = ()) -> list[str]:
+        """The names of all assets, or of those of some kinds, less the ids in `but`."""
+        rows = self._rows(select(t.assets.c.id, t.assets.c.name), t.assets.c.kind, kinds)
+        return sorted(name for id, name in rows if id not in but)
+
+    def edges_from(self, ids: Collection[str] | None) -> list[Edge]:
+        return self._edges(_source.c.asset_id, ids)
+
+    def edges_to(self, ids: Collection[str]) -> list[Edge]:
+        return self._edges(_target.c.asset_id, ids)
+
+    def column_edges(self) -> list[ColumnEdge]:
+        return [
+            ColumnEdge(
+                row.source_id,
+                row.source_column,
+                row.target_id,
+                row.target_column,
+                row.kind,
+                row.expression,
+                Origin(row.file, row.line),
+            )
+            for row in self._connection.execute(_with_ends(t.column_edges))
+        ]
+
+    def findings(self, ids: Collection[str] | None = None) -> list[Finding]:
+        """The findings about these assets, or all of them; by file and line."""
+        query = select(t.findings, t.refs.c.asset_id).outerjoin(
+            t.refs, t.refs.c.ref == t.findings.c.ref
+        )
+        found = {
+            Finding(row.code, row.message, row.asset_id, Origin(row.file, row.line))
+            for row in self._rows(query, t.refs.c.asset_id, ids)
+        }
+        return sorted(found, key=lambda f: (f.origin.file or "", f.origin.line or 0, repr(f)))
+
+    def recipes(self, ids: Collection[str] | None = None) -> dict[str, list[Recipe]]:
+        """An asset has several when several sources build it."""
+        found: dict[str, list[Recipe]] = defaultdict(list)
+        for asset, source, data in self._documents(t.recipes, ids):
+            found[asset].append(replace(load(Recipe, data), asset=asset, source=source))
+        return dict(found)
+
+    def checks(self, ids: Collection[str]) -> dict[str, list[Check]]:
+        checks = [
+            replace(load(Check, data), asset=asset, source=source)
+            for asset, source, data in self._documents(t.checks, ids)
+        ]
+        merged = self.asset_ids({id for check in checks for id in check.reads})
+        found: dict[str, list[Check]] = defaultdict(list)
+        for check in sorted(checks, key=lambda check: (check.name, check.node)):
+            reads = tuple(sorted({merged[id] for id in check.reads}))
+            found[check.asset].append(replace(check, reads=reads))
+        return dict(found)
+
+    def size(self) -> tuple[int, int, int]:
+        """How many assets, edges and checks there are."""
+        ends = _with_ends(t.edges).subquery().c
+        counted = (
+            select(t.assets.c.id),
+            select(ends.source_id, ends.target_id, ends.kind, ends.via).distinct(),
+            select(t.checks.c.data).distinct(),
+        )
+        assets, edges, checks = (
+            self._connection.execute(select(func.count()).select_from(rows.subquery())).scalar_one()
+            for rows in counted
+        )
+        return assets, edges, checks
+
+    def _edges(self, end: ColumnElement[Any], ids: Collection[str] | None) -> list[Edge]:
+        query = (
+            _with_ends(t.edges)
+            .add_columns(_via.c.asset_id.label("via_id"))
+            .outerjoin(_via, _via.c.ref == t.edges.c.via)
+        )
+        return [
+            Edge(row.source_id, row.target_id, row.kind, row.via_id, Origin(row.file, row.line))
+            for row in self._rows(query, end, ids)
+        ]
+
+    def _documents(
+        self, table: TableClause, ids: Collection[str] | None
+    ) -> list[tuple[str, str, object]]:
+        query = (
+            select(t.refs.c.asset_id, t.units.c.source_id, table.c.data)
+            .join_from(t.refs, table, table.c.ref == t.refs.c.ref)
+            .join(t.units, t.units.c.id == table.c.unit_id)
+        )
+        rows = sorted(tuple(row) for row in self._rows(query, t.refs.c.asset_id, ids))
+        return [(asset, source, json.loads(data)) for asset, source, data in rows]
+
+    def _rows(
+        self, query: "Query", key: ColumnElement[Any], ids: Collection[str] | None
+    ) -> Iterator[Any]:
+        if ids is None:
+            yield from self._connection.execute(query)
+        else:
+            for chunk in t.chunks(ids):
+                yield from self._connection.execute(query.where(key.in_(chunk)))
+
+
+def _with_ends(table: TableClause) -> "Query":
+    return (
+        select(table, _source.c.asset_id.label("source_id"), _target.c.asset_id.label("target_id"))
+        .join_from(table, _source, _source.c.ref == table.c.source)
+        .join(_target, _target.c.ref == table.c.target)
+    )

@@ -1,0 +1,23 @@
+"""Numbered migrations. A released one is never edited: a change is a new module, added here."""
+
+from importlib import import_module
+
+from sqlalchemy import Connection, column, inspect, select, table, update
+
+MIGRATIONS = ("m0001_initial",)
+
+_version = table("store_version", column("version"))
+
+
+def version_of(connection: Connection) -> int:
+    """How many migrations the store has had."""
+    if not inspect(connection).has_table("store_version"):
+        return 0
+    return int(connection.execute(select(_version.c.version)).scalar_one())
+
+
+def migrate(connection: Connection) -> None:
+    """Apply what the store lacks, inside the caller's transaction."""
+    for number in range(version_of(connection), len(MIGRATIONS)):
+        import_module(f"{__name__}.{MIGRATIONS[number]}").upgrade(connection)
+        connection.execute(update(_version).values(version=number + 1))
