@@ -1,0 +1,1 @@
+"""Talk to outside programs: dbt, and the DuckDB in a project's own environment."""

@@ -1,0 +1,1 @@
+"""A dbt project on disk: its files, its profile, its artifacts and its `dbt`."""

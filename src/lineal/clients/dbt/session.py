@@ -1,0 +1,63 @@
+"""A running dbt that builds and tests one node at a time, on request."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from lineal.clients.child import Child, Row
+from lineal.clients.dbt.command import Dbt
+from lineal.model.errors import LinealError, QueryError
+from lineal.model.names import Name
+from lineal.model.secrets import scrub
+
+
+@dataclass(frozen=True, slots=True)
+class NodeResult:
+    """`status` is dbt's: success, pass, warn, fail, error."""
+
+    status: str
+    message: str
+
+
+class Session:
+    """Starting takes seconds, and is done once for all the nodes that will be asked for."""
+
+    def __init__(self, dbt: Dbt) -> None:
+        python, env = dbt.python()
+        self._dbt = dbt
+        self._child = Child("dbt", python, "dbt_bridge", dbt.profile.cwd, env)
+        self.tables: dict[str, Name] = {}
+
+    def start(self, nodes: Collection[str], threads: int) -> None:
+        # One thread more than is ever asked for: a microbatch model spends one on waiting.
+        arguments = [
+            *self._dbt.arguments("build"),
+            "--threads",
+            str(threads + 1),
+            "--no-write-json",
+        ]
+        try:
+            reply = self._child.ask("start", arguments=arguments, nodes=sorted(nodes))
+        except QueryError as error:
+            self._child.kill()
+            raise LinealError(f"dbt could not start: {error.message}") from None
+        self.tables = {id: tuple(filter(None, parts)) for id, parts in reply["tables"].items()}
+
+    @property
+    def alive(self) -> bool:
+        return self._child.alive
+
+    def run(self, node: str, full_refresh: bool | None = None) -> NodeResult:
+        if node not in self.tables:
+            return NodeResult("error", f"dbt no longer has {node}.")
+        reply = self._child.ask("run", node=node, full_refresh=full_refresh)
+        return NodeResult(reply["status"], scrub(reply["message"].strip()))
+
+    def query(self, *statements: str) -> Sequence[Row]:
+        return self._child.query(*statements)
+
+    def stop(self) -> list[str]:
+        """End the invocation, which runs the project's on-run-end hooks. Returns hooks' errors."""
+        return [scrub(problem) for problem in self._child.stop().get("problems", ())]
+
+    def kill(self) -> None:
+        self._child.kill()

@@ -1,0 +1,64 @@
+"""Read dbt's YAML files, and render the Jinja in single values as dbt does."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jinja2 import StrictUndefined
+from jinja2.sandbox import SandboxedEnvironment
+
+from lineal.files.text import MEGABYTE, read_text
+from lineal.model.errors import InputError
+
+_JINJA = SandboxedEnvironment(undefined=StrictUndefined)
+for _name in ("as_text", "as_number", "as_bool", "as_native"):
+    _JINJA.filters[_name] = lambda value: value
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    return parse_yaml(read_text(path, 16 * MEGABYTE), str(path))
+
+
+def parse_yaml(text: str, where: str) -> dict[str, Any]:
+    try:
+        document = yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        # The parser's own message quotes the line, which in a profile may hold a password.
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
+        line = f", line {mark.line + 1}" if mark else ""
+        raise InputError(f"{where}{line} is not valid YAML: {problem or 'bad text'}.") from None
+    if not isinstance(document, dict | None):
+        raise InputError(f"{where} should hold keys and values.")
+    return document or {}
+
+
+def render(value: object, where: Path, variables: Mapping[str, Any]) -> str:
+    text = str(value)
+    if "{" not in text:
+        return text
+
+    def look_up(values: Mapping[str, Any], hint: str) -> Any:
+        def get(name: str = "", default: object = None, var: str = "") -> object:
+            name = name or var
+            if name not in values and default is None:
+                raise InputError(f"{where} needs {name}, which is not set.", hint.format(name))
+            return values.get(name, default)
+
+        return get
+
+    try:
+        return _JINJA.from_string(text).render(
+            env_var=look_up(os.environ, "Set {} in the environment, as you do for dbt."),
+            var=look_up(variables, "Give {} with --vars, as you do for dbt."),
+        )
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"Cannot render a value in {where}: {error}.") from error
+
+
+def dbt_variable(name: str) -> str | None:
+    """One of dbt's own settings from the environment. Since 1.11 each has two spellings."""
+    return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}")

@@ -1,0 +1,39 @@
+"""The child's end of the conversation with Lineal: one JSON object a line, each way."""
+
+from __future__ import annotations
+
+import json
+import os
+import queue
+import sys
+import threading
+from typing import Any
+
+
+class Wire:
+    def __init__(self) -> None:
+        # Take the pipes for ourselves, so that nothing a model prints or reads can disturb them.
+        self._out = os.fdopen(os.dup(1), "w", encoding="utf-8")
+        self._in = os.fdopen(os.dup(0), encoding="utf-8")
+        os.dup2(2, 1)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        # Python put this folder on the path, where it could hide a module of the project's.
+        here = os.path.dirname(__file__)  # noqa: PTH120
+        sys.path[:] = [entry for entry in sys.path if entry != here]
+        self._lock = threading.Lock()
+        self._requests: queue.Queue[dict[str, Any]] = queue.Queue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def receive(self) -> dict[str, Any]:
+        return self._requests.get()
+
+    def reply(self, request: dict[str, Any], **fields: Any) -> None:
+        with self._lock:
+            self._out.write(json.dumps({"id": request["id"], **fields}, default=str) + "\n")
+            self._out.flush()
+
+    def _listen(self) -> None:
+        for line in self._in:
+            self._requests.put(json.loads(line))
+        # Lineal was killed. Nobody checks or records our work now, so stop and free the database.
+        os._exit(1)

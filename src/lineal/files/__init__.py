@@ -1,0 +1,1 @@
+"""Read users' files and folders, however they were saved."""

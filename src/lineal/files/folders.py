@@ -1,0 +1,89 @@
+"""Walk a folder as a person would: past what git ignores, environments and build output."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from lineal.files.text import MEGABYTE, read_text
+from lineal.model.errors import InputError
+
+_NEVER = frozenset({"node_modules", "site-packages", "__pycache__", "dbt_packages", "dbt_modules"})
+
+
+def walk(root: Path, skip: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
+    """Every file below `root`, a folder's own first. Folders for which `skip` holds are passed."""
+    todo: list[tuple[Path, list[tuple[Path, GitIgnoreSpec]]]] = [(root, [])]
+    seen = {root.resolve()}
+    while todo:
+        folder, rules = todo.pop()
+        rules = rules + _ignore_rules(folder)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: natural(entry.name))
+        except OSError as error:
+            hint = "Fix its permissions, or name it in .gitignore."
+            raise InputError(f"Cannot list {folder}: {error.strerror}.", hint) from error
+        below = []
+        for entry in entries:
+            path = folder / entry.name
+            if entry.name.startswith(".") or _ignored(path, entry.is_dir(), rules):
+                continue
+            if entry.is_file():
+                yield path
+            elif entry.is_dir() and not _is_tooling(path) and not skip(path):
+                # A link may lead back up, or to a folder that is walked anyway.
+                real = path.resolve()
+                if real not in seen and not (entry.is_symlink() and real.is_relative_to(root)):
+                    seen.add(real)
+                    below.append((path, rules))
+        todo += reversed(below)
+
+
+def natural(name: str) -> list[tuple[int, str]]:
+    """A sort key by which `2_load.sql` comes before `10_report.sql`."""
+    pieces = re.split(r"(\d{1,30})", name.lower())
+    return [(int(piece), "") if odd % 2 else (-1, piece) for odd, piece in enumerate(pieces)]
+
+
+def relative(path: Path, root: Path) -> str:
+    """How a path is written in the store: from the workspace, so that the folder can move."""
+    try:
+        return Path(os.path.relpath(path, root)).as_posix()
+    except ValueError:  # on another drive
+        return path.as_posix()
+
+
+def hash_file(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        return f"unreadable: {error.strerror}"
+
+
+def hash_files(paths: Iterable[Path], root: Path) -> dict[str, str]:
+    return {relative(path, root): hash_file(path) for path in paths}
+
+
+def _is_tooling(folder: Path) -> bool:
+    markers = ("pyvenv.cfg", "conda-meta")
+    return folder.name in _NEVER or any(os.access(folder / name, os.F_OK) for name in markers)
+
+
+def _ignore_rules(folder: Path) -> list[tuple[Path, GitIgnoreSpec]]:
+    try:
+        lines = read_text(folder / ".gitignore", MEGABYTE).splitlines()
+        return [(folder, GitIgnoreSpec.from_lines(lines))]
+    except (InputError, ValueError):
+        return []
+
+
+def _ignored(path: Path, is_dir: bool, rules: list[tuple[Path, GitIgnoreSpec]]) -> bool:
+    for folder, spec in reversed(rules):
+        name = path.relative_to(folder).as_posix() + ("/" if is_dir else "")
+        if (verdict := spec.check_file(name).include) is not None:
+            return verdict
+    return False

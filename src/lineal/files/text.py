@@ -1,0 +1,47 @@
+"""Decode a text file, whatever its encoding and line ends."""
+
+import codecs
+import re
+from pathlib import Path
+
+from lineal.model.errors import InputError
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+MEGABYTE = 1 << 20
+
+
+def read_text(path: Path, limit: int) -> str:
+    """The text of a file of at most `limit` bytes, with `\\n` for line ends."""
+    try:
+        if path.stat().st_size > limit:
+            raise InputError(f"{path} is larger than the limit of {limit // MEGABYTE} MB.")
+        text = _decode(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise InputError(f"{path} is not text, or is cut short.", "Save it as UTF-8.") from error
+    if "\0" in text:
+        raise InputError(f"{path} is not text: it holds NUL bytes.", "Save it as UTF-8.")
+    # Ctrl-Z is how DOS tools end a file.
+    return re.sub(r"\r\r?\n?", "\n", text).lstrip("\ufeff").rstrip("\x1a")
+
+
+def _decode(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return data.decode(encoding)
+    # UTF-16 with no mark: code is mostly ASCII, so every other byte is zero.
+    head = data[:400]
+    for zeros, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
+        if zeros.count(0) > len(head) // 4:
+            return data.decode(encoding)
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError:
+        return data.decode("cp1252")

@@ -1,0 +1,1 @@
+"""Choose sources, read them, and store what they yield."""

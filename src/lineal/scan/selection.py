@@ -1,0 +1,146 @@
+"""Decide which sources a scan reads, and which it forgets."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lineal.config import FILE, Config, expand
+from lineal.files.folders import relative
+from lineal.model.errors import InputError
+from lineal.model.fragments import ScannedSource, SourceSpec
+from lineal.model.secrets import is_secret_name, scrub
+from lineal.sources.base import Source
+from lineal.sources.declared import SPEC as DECLARED
+
+
+@dataclass(slots=True)
+class Selection:
+    """`read` maps an id to the source, and to whether a scan with no argument found it."""
+
+    read: dict[str, tuple[SourceSpec, bool]] = field(default_factory=dict)
+    forget: set[str] = field(default_factory=set)
+
+
+class Selector:
+    def __init__(
+        self,
+        root: Path,
+        config: Config,
+        types: Mapping[str, Source],
+        stored: Sequence[ScannedSource],
+    ) -> None:
+        self._root, self._config, self._types = root, config, types
+        self._stored = {source.spec.id: source for source in stored}
+
+    def select(self, paths: Sequence[str], type: str | None, options: dict[str, str]) -> Selection:
+        selection = Selection()
+        for spec in self._found(paths, type, options):
+            selection.read[spec.id] = (spec, not paths)
+        if (self._root / FILE).exists():
+            selection.read[DECLARED.id] = (DECLARED, True)
+        for id, source in self._stored.items():
+            unwanted = source.discovered and not paths and type in (None, source.spec.type)
+            if id not in selection.read and (unwanted or not self._path(source.spec).exists()):
+                selection.forget.add(id)
+        for spec, _ in list(selection.read.values()):
+            self._settle_overlaps(spec, selection)
+        return selection
+
+    def _found(
+        self, paths: Sequence[str], type: str | None, options: dict[str, str]
+    ) -> list[SourceSpec]:
+        sections = self._config.sources
+        configured = {
+            self._absolute(expand(section.path)): section.model_dump(exclude_none=True)
+            for section in sections
+        }
+        places = [self._absolute(path) for path in paths] or [*configured] or [self._root]
+        specs: list[SourceSpec] = []
+        for place in places:
+            settings = configured.get(place, {})
+            found = self._at(place, type or settings.get("type"), {**settings, **options})
+            has_graph = not paths and not sections and (self._config.assets or self._others())
+            if not found and not has_graph and not (type and len(places) > 1 and not paths):
+                raise self._nothing(place, type)
+            specs += found
+        if not specs and not self._config.assets:
+            specs = self._others()
+        return specs
+
+    def _others(self) -> list[SourceSpec]:
+        """Sources that were scanned by their path, and are still there."""
+        specs = (source.spec for source in self._stored.values() if not source.discovered)
+        return [spec for spec in specs if self._path(spec).exists()]
+
+    def _at(self, place: Path, type: str | None, options: dict[str, str]) -> list[SourceSpec]:
+        if type is not None and type not in self._types:
+            known = ", ".join(self._types)
+            raise InputError(f"There is no type of source called {type}.", f"The types: {known}.")
+        if not place.exists():
+            raise InputError(f"{place} does not exist.", "Give a project's folder or a file in it.")
+        _refuse_secrets(options.get("vars", ""))
+        return [
+            SourceSpec(
+                name,
+                relative(path, self._root),
+                {key: value for key, value in options.items() if key in source.options},
+            )
+            for name, source in self._types.items()
+            if type in (None, name)
+            for path in source.find(place, self._root)
+        ]
+
+    def _settle_overlaps(self, spec: SourceSpec, selection: Selection) -> None:
+        """A file that two scans reach must count once."""
+        if spec.id not in selection.read or spec == DECLARED:
+            return
+        chosen = {id: one for id, (one, _) in selection.read.items()}
+        known = {id: source.spec for id, source in self._stored.items()} | chosen
+        for id, other in known.items():
+            if id == spec.id or id in selection.forget or other.type != spec.type:
+                continue
+            mine, theirs = self._path(spec), self._path(other)
+            if not self._types[spec.type].by_file:
+                # A project and the manifest in it are two views of one thing. The later scan wins.
+                nested = mine.is_relative_to(theirs) or theirs.is_relative_to(mine)
+                if nested and id not in chosen and (mine.is_file() or theirs.is_file()):
+                    selection.forget.add(id)
+            elif theirs.is_relative_to(mine) and other.options in ({}, spec.options):
+                selection.read.pop(id, None)
+                selection.forget.add(id)
+            elif mine.is_relative_to(theirs):
+                # The outer folder is read again: to cover this one, or else to leave it out.
+                if id not in selection.read:
+                    selection.read[id] = (other, self._stored[id].discovered)
+                if spec.options in ({}, other.options):
+                    selection.read.pop(spec.id)
+                    selection.forget.add(spec.id)
+                    return
+
+    def _nothing(self, place: Path, type: str | None) -> InputError:
+        wanted = f"{type} source" if type else "dbt project, manifest.json or .sql file"
+        return InputError(
+            f"Found nothing to scan: there is no {wanted} in {place}.",
+            "Run `lineal scan` in your project, or give its path. `lineal demo` makes one to try.",
+        )
+
+    def _path(self, spec: SourceSpec) -> Path:
+        return self._absolute(spec.path)
+
+    def _absolute(self, path: str) -> Path:
+        if "://" in path:
+            raise InputError(f"No installed source reads a URL: {path}", "Give a folder or a file.")
+        return Path(os.path.normpath(self._root / Path(path).expanduser()))
+
+
+def _refuse_secrets(given: str) -> None:
+    """Variables are stored with the source and in its plans, so that a run can repeat them."""
+    keys = [piece.rpartition(",")[2] for piece in given.split(":")[:-1]]
+    if "${" not in given and (
+        scrub(given) != given or any(is_secret_name(k.strip(" {\"'")) for k in keys)
+    ):
+        raise InputError(
+            "The dbt variables look like a credential, and would be stored.",
+            "Write ${NAME} in its place, in single quotes: Lineal reads it from the environment.",
+        )

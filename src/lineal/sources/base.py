@@ -1,0 +1,51 @@
+"""What a source is, what it is handed, and which ones are installed."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Protocol
+
+from lineal.config import Config
+from lineal.model.fragments import Fragment, SourceSpec
+from lineal.warehouses.locate import Warehouses
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    root: Path
+    # A folder in which a source may keep a cache.
+    state: Path
+    config: Config
+    warehouses: Warehouses
+    # Every source that the graph will have after this scan, and the ids of those it has now.
+    sources: tuple[SourceSpec, ...]
+    stored: frozenset[str]
+    say: Callable[[str], None]
+
+    def path(self, spec: SourceSpec) -> Path:
+        return Path(os.path.normpath(self.root / spec.path))
+
+
+class Source(Protocol):
+    """Registered, as a class, under the entry point group `lineal.sources`."""
+
+    # The names of the options that it takes.
+    options: frozenset[str]
+    # It reads a folder file by file, and leaves out what another source of its type covers.
+    by_file: bool
+
+    def find(self, path: Path, root: Path) -> list[Path]:
+        """What it would read at or below `path`, each as a source of its own."""
+
+    def digest(self, spec: SourceSpec, context: Context) -> str:
+        """Something cheap to work out, which changes whenever `read` might give another result."""
+
+    def read(self, spec: SourceSpec, context: Context) -> Fragment:
+        """Raises InputError if nothing can be read. Anything less is a finding."""
+
+
+def installed_sources() -> dict[str, Source]:
+    points = sorted(entry_points(group="lineal.sources"), key=lambda point: point.name)
+    return {point.name: point.load()() for point in points}

@@ -1,0 +1,53 @@
+"""Say in which file, and on which line, a dbt resource is declared."""
+
+import re
+from functools import cache
+
+from lineal.clients.dbt.manifest import Node
+from lineal.files.folders import relative
+from lineal.files.text import MEGABYTE, read_text
+from lineal.model.assets import Origin
+from lineal.model.errors import InputError
+from lineal.sources.dbt.obtain import Obtained
+
+_NAMED = re.compile(r"""^[\s-]*\{?\s*name\s*:\s*["']?(.*?)["']?\s*(?:[,}#].*)?$""")
+
+
+class Origins:
+    def __init__(self, obtained: Obtained) -> None:
+        self._project = obtained.project
+        self._root_package = obtained.manifest.metadata.project_name
+        packages = self._project.packages() if self._project else ()
+        self._packages = {package.setting("name"): package.folder for package in packages}
+        self._lines = cache(self._read_names)
+
+    def of(self, node: Node, *names: str) -> Origin:
+        """In a YAML file, the line is found by following `names` down it."""
+        path = node.original_file_path.replace("\\", "/")
+        if self._project is None:
+            inside = (
+                ""
+                if node.package_name == self._root_package
+                else f"dbt_packages/{node.package_name}/"
+            )
+            return Origin(inside + path)
+        folder = self._packages.get(node.package_name, self._project.folder)
+        file = relative(folder / path, self._project.workspace)
+        if not path.endswith((".yml", ".yaml")):
+            return Origin(file, 1)
+        line = 0
+        for name in filter(None, names):
+            line = next((found for found in self._lines(file).get(name, ()) if found > line), line)
+        return Origin(file, line or None)
+
+    def _read_names(self, file: str) -> dict[str, list[int]]:
+        assert self._project is not None
+        try:
+            text = read_text(self._project.workspace / file, 16 * MEGABYTE)
+        except InputError:
+            return {}
+        lines: dict[str, list[int]] = {}
+        for number, line in enumerate(text.split("\n"), 1):
+            if "name" in line and (found := _NAMED.match(line)):
+                lines.setdefault(found[1], []).append(number)
+        return lines

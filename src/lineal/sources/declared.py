@@ -1,0 +1,110 @@
+"""The `[assets]` of `lineal.toml`: what the user says beyond what their code shows."""
+
+import re
+from pathlib import Path
+
+from sqlglot import exp
+
+from lineal.config import FILE, AssetSection, Config, expand
+from lineal.model.assets import Asset, Edge, Origin
+from lineal.model.errors import InputError
+from lineal.model.fragments import Fragment, SourceSpec
+from lineal.model.names import DECLARED, Ref, split_name
+from lineal.model.recipes import Check
+from lineal.model.secrets import scrub
+from lineal.model.stamps import digest
+from lineal.model.words import count
+from lineal.sources.base import Context
+from lineal.sql.reads import reads_of
+from lineal.sql.statements import parse_script
+
+SPEC = SourceSpec("config", FILE)
+
+_QUERY = re.compile(r"[\s(]*(select|with|from|values|table|pivot|unpivot)\b", re.I)
+
+
+class DeclaredSource:
+    options: frozenset[str] = frozenset()
+    by_file = False
+
+    def find(self, path: Path, root: Path) -> list[Path]:
+        return []
+
+    def digest(self, spec: SourceSpec, context: Context) -> str:
+        return f"{places_digest(context.config)}:{digest(context.config.text)}"
+
+    def read(self, spec: SourceSpec, context: Context) -> Fragment:
+        assets: list[Asset] = []
+        edges: list[Edge] = []
+        checks: list[Check] = []
+        for name, section in context.config.assets.items():
+            origin = Origin(FILE, _line(context.config.text, name))
+            asset = _asset(name, section, origin)
+            assets.append(asset)
+            for need in section.needs:
+                assets.append(Asset(Ref(DECLARED, split_name(need)), need, origin=origin))
+                edges.append(Edge(assets[-1].id, asset.id, origin=origin))
+            for text in section.checks:
+                sql, tables = _query(text, origin)
+                read = [Asset(ref, ref.name, origin=origin) for ref in tables]
+                assets += read
+                ids = tuple(one.id for one in read)
+                label = " ".join(sql.split())
+                checks.append(Check(asset.id, label, "sql", digest(sql), origin, ids, sql))
+        summary = f"{count(len(context.config.assets), 'asset')} described"
+        return Fragment(tuple(assets), tuple(edges), checks=tuple(checks), summary=summary)
+
+
+def places_digest(config: Config) -> str:
+    """Changes when the list of sources does, which calls for choosing them again."""
+    return digest([section.model_dump() for section in config.sources])
+
+
+def _asset(name: str, section: AssetSection, origin: Origin) -> Asset:
+    tasks = (
+        section.manual,
+        section.restore and f"restore it from {section.restore}",
+        section.run and f"run `{section.run}`",
+        section.call and f"call {section.call}",
+        section.verify and f"see that `{section.verify}` succeeds",
+    )
+    return Asset(
+        ref=Ref(DECLARED, split_name(name)),
+        name=name,
+        kind=section.kind,
+        origin=origin,
+        defined=bool(section.kind or section.needs),
+        owners=tuple(sorted(map(expand, section.owner))),
+        tags=tuple(sorted(section.tags)),
+        description=section.description,
+        history=section.history,
+        may_be_empty=section.allow_empty,
+        task=scrub(", then ".join(filter(None, tasks))),
+    )
+
+
+def _query(text: str, origin: Origin) -> tuple[str, list[Ref]]:
+    """A check's one query, and the tables that it reads."""
+    statements = list(parse_script(text, "duckdb"))
+    # What the parser does not know is left to DuckDB, which is given it only as a subquery.
+    if len(statements) != 1 or not _QUERY.match(statements[0].text) or _writes(statements[0].tree):
+        raise InputError(
+            f"{FILE}, line {origin.line}: a check must be one query, but this is not: {text}",
+            "Write a SELECT that returns the rows that are wrong.",
+        )
+    sql, tree = statements[0].text, statements[0].tree
+    if scrub(sql) != sql:
+        message = f"{FILE}, line {origin.line}: a check holds a credential, which would be stored."
+        raise InputError(message, "Read it from the environment with ${NAME}.")
+    return sql, [Ref(DECLARED, name) for name in reads_of(tree).tables] if tree else []
+
+
+def _writes(tree: exp.Expr | None) -> bool:
+    return tree is not None and bool(tree.find(exp.Insert, exp.Update, exp.Delete, exp.Merge))
+
+
+def _line(text: str, name: str) -> int | None:
+    found = re.search(
+        rf"""^[ \t]*(\[\s*assets\s*\.\s*)?["']?{re.escape(name)}["'\]\s]""", text, re.M
+    )
+    return text.count("\n", 0, found.start()) + 1 if found else None

@@ -1,0 +1,110 @@
+"""Split a script into statements and parse each alone, so that a bad one costs only itself."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from sqlglot import Dialect, Dialects, exp
+from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.tokenizer_core import Token, TokenType
+
+from lineal.model.errors import InputError
+from lineal.model.secrets import MASK, scrub
+
+_SPELLINGS = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "t-sql": "tsql"}
+# Lines for the client, not the database: `.timer on`, `\set x`.
+_CLIENT_LINE = re.compile(
+    r"(\A(?:\s*--[^\n]*\n)*|;(?:[ \t]*--[^\n]*)?\n)((?:\s*[.\\][a-zA-Z][^\n]*)+)"
+)
+_BATCH_END = re.compile(r"^([ \t]*)GO[ \t]*;?[ \t]*$", re.I | re.M)
+_CREDENTIALS = re.compile(
+    r"\b(secret|credentials|password|identified)\b|secret_|_secret|_token\b|access_key|_password",
+    re.I,
+)
+_STRING = re.compile(r"'(?:[^']|'')*'")
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    """`tree` is None when the statement does not parse; `problem` then says why."""
+
+    text: str
+    line: int
+    tree: exp.Expr | None
+    tokens: list[Token]
+    problem: str = ""
+
+
+def dialect_named(name: str) -> str:
+    """sqlglot's name for a dialect."""
+    known = sorted(dialect.value for dialect in Dialects if dialect.value)
+    wanted = _SPELLINGS.get(name.lower(), name.lower())
+    if wanted not in known:
+        close = get_close_matches(wanted, known, n=1)
+        hint = f"Did you mean {close[0]}?" if close else f"Choose one of: {', '.join(known)}."
+        raise InputError(f"There is no SQL dialect called {name}.", hint)
+    return wanted
+
+
+def parse_script(script: str, dialect_name: str) -> Iterator[Parsed]:
+    dialect = Dialect.get_or_raise(dialect_name)
+    script = _CLIENT_LINE.sub(lambda found: found[1] + "\n" * found[2].count("\n"), script)
+    if dialect_name == "tsql":
+        script = _BATCH_END.sub(r"\1;", script)
+    line = 1
+    while script:
+        tokenizer, cut_short = dialect.tokenizer(), False
+        try:
+            tokens = tokenizer.tokenize(script)
+        except SqlglotError:
+            tokens, cut_short = tokenizer.tokens, True
+        ends = [at for at, token in enumerate(tokens) if token.token_type == TokenType.SEMICOLON]
+        first = counted = 0
+        for end in ends if cut_short else [*ends, len(tokens)]:
+            if end > first:
+                start = tokens[first].start
+                stop = tokens[end].start if end < len(tokens) else len(script)
+                line += script.count("\n", counted, start)
+                counted = start
+                yield _parse(dialect, script, script[start:stop].rstrip(), line, tokens[first:end])
+            first = end + 1
+        if not cut_short:
+            return
+        # An unclosed quote or comment swallows the rest. Go on from the next line that ends in `;`.
+        start = tokens[first].start if first < len(tokens) else tokens[-1].end + 1 if tokens else 0
+        resume = found.end() if (found := re.compile(r";[ \t]*\n").search(script, start)) else None
+        line += script.count("\n", counted, start)
+        text = script[start:resume]
+        yield Parsed(text, line, None, tokens[first:], "a quote or comment is not closed")
+        line += text.count("\n")
+        script = script[resume:] if resume else ""
+
+
+def masked(text: str) -> str:
+    """A statement with its credentials hidden."""
+    words = _STRING.sub("''", text)
+    sets_up = re.match(r"\s*(create\s+(\w+\s+){0,3}secret|set|attach|copy|pragma)\b", words, re.I)
+    if sets_up and _CREDENTIALS.search(words):
+        return _STRING.sub(f"'{MASK}'", text)
+    return scrub(text)
+
+
+def _parse(dialect: Dialect, script: str, text: str, line: int, tokens: list[Token]) -> Parsed:
+    try:
+        trees = dialect.parser().parse(tokens, script)
+    except ParseError as error:
+        detail = error.errors[0] if error.errors else {}
+        near = str(detail.get("highlight", ""))[:40]
+        where = f" at {near!r}" if near and "'" not in near else ""
+        offset = max(0, int(detail.get("line") or 0) - tokens[0].line)
+        return Parsed(text, line, None, tokens, f"syntax error{where} on line {line + offset}")
+    except RecursionError:
+        return Parsed(text, line, None, tokens, "it is nested too deeply")
+    except Exception:
+        # On syntax it does not expect, sqlglot can fail with any error at all.
+        return Parsed(text, line, None, tokens, "the parser does not know this syntax")
+    tree = trees[0] if trees else None
+    if tree is None or isinstance(tree, exp.Command):
+        return Parsed(text, line, None, tokens, "the parser does not know this syntax")
+    return Parsed(text, line, tree, tokens)

@@ -1,0 +1,92 @@
+"""Work out which databases a workspace's tables are in."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from lineal.clients.dbt.profile import Profile, read_profile
+from lineal.clients.dbt.project import Project
+from lineal.config import Config, expand
+from lineal.files.folders import relative
+from lineal.model.assets import RELATION_KINDS, Asset
+from lineal.model.errors import InputError
+from lineal.model.fragments import SourceSpec
+from lineal.model.names import DECLARED
+from lineal.warehouses.duckdb import DuckDBFile
+
+
+@dataclass(frozen=True, slots=True)
+class Warehouses:
+    """`default` holds the tables whose source names no database."""
+
+    known: dict[str, DuckDBFile]
+    default: DuckDBFile | None
+
+    def of(self, asset: Asset) -> DuckDBFile | None:
+        """The file that holds this asset, if it is a table or view in one."""
+        if asset.ref.exact or asset.external or (asset.kind or "table") not in RELATION_KINDS:
+            return None
+        namespace = asset.ref.namespace
+        return self.default if namespace in ("", DECLARED) else self.known.get(namespace)
+
+
+def locate(root: Path, config: Config, sources: Iterable[SourceSpec]) -> Warehouses:
+    """The default is the configured one, else dbt's only one, else the only file here."""
+    known: dict[str, DuckDBFile] = {}
+    for spec in sources:
+        if spec.type == "dbt" and (root / spec.path).is_dir():
+            try:
+                found = profile_warehouse(read_profile(Project.at(spec.path, root, spec.options)))
+            except InputError:
+                continue  # Scanning that source reports it.
+            if found:
+                known[found.namespace] = found
+    if config.warehouse:
+        default = _from_url(root, expand(config.warehouse.url))
+    else:
+        files = [*known.values()] or [_file(root, path) for path in duckdb_files(root)]
+        default = files[0] if len(files) == 1 else None
+    if default:
+        default = known.setdefault(default.namespace, default)
+    return Warehouses(known, default)
+
+
+def profile_warehouse(profile: Profile) -> DuckDBFile | None:
+    if profile.file is None:
+        return None
+    return DuckDBFile(profile.namespace, profile.file, profile.cwd, profile.attached)
+
+
+def duckdb_files(root: Path) -> list[Path]:
+    """The DuckDB files in the workspace, or one folder down."""
+    named = [
+        path
+        for pattern in ("*.duckdb", "*.ddb", "*.db", "*/*.duckdb")
+        for path in sorted(root.glob(pattern))
+        if path.is_file() and not path.relative_to(root).as_posix().startswith(".")
+    ]
+    return [path for path in named if path.suffix != ".db" or _starts_as_duckdb(path)]
+
+
+def _starts_as_duckdb(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(12)[8:] == b"DUCK"
+
+
+def _from_url(root: Path, url: str) -> DuckDBFile | None:
+    """None for another kind of database: its SQL is still scanned."""
+    scheme, separator, rest = url.partition("://")
+    if separator and scheme.lower() != "duckdb":
+        return None
+    if not separator or not rest.startswith("/") or rest == "/":
+        raise InputError(
+            f"The warehouse url in lineal.toml names no file: {url}",
+            'Write url = "duckdb:///warehouse.duckdb", with a fourth slash for an absolute path.',
+        )
+    return _file(root, root / Path(rest[1:]).expanduser())
+
+
+def _file(root: Path, path: Path) -> DuckDBFile:
+    path = Path(os.path.normpath(path))
+    return DuckDBFile(f"duckdb://{relative(path, root)}", path, root)

@@ -1,0 +1,76 @@
+"""Ask a DuckDB about its tables, through whichever connection has it open."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from lineal.model.assets import Column
+from lineal.model.errors import QueryError
+from lineal.model.names import Name
+
+_GONE = re.compile(r"(Table with name|schema|Schema with name) .* does not exist", re.S)
+_FAMILIES = {
+    "number": r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DECIMAL\(.*\)|FLOAT|DOUBLE|BIGNUM",
+    "time": r"DATE|TIMESTAMP.*",
+    "text": r"VARCHAR|ENUM\(.*\)|JSON|UUID",
+    "boolean": r"BOOLEAN",
+}
+
+
+class Query(Protocol):
+    """Runs statements on one connection and returns the last one's rows, or raises QueryError."""
+
+    def __call__(self, *statements: str) -> Sequence[Sequence[Any]]: ...
+
+
+def quoted(*parts: str) -> str:
+    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def family(type: str | None) -> str:
+    """Types that differ only in width or precision are one family."""
+    found = (name for name, types in _FAMILIES.items() if re.fullmatch(types, type or "", re.I))
+    return next(found, "other")
+
+
+def is_gone(error: QueryError) -> bool:
+    """Whether a statement failed because a table that it needs does not exist."""
+    return _GONE.search(error.message) is not None
+
+
+def columns_of(query: Query, table: Name) -> tuple[Column, ...]:
+    """Selecting binds a view again, so one whose table is gone fails here."""
+    return tuple(Column(*row[:2]) for row in query(f"describe select * from {quoted(*table)}"))
+
+
+def count_rows(query: Query, relation: str) -> int:
+    return int(query(f"select count(*) from {relation}")[0][0])
+
+
+def catalog_filter(table: Name, catalog: str, schema: str, name: str) -> str:
+    """A condition that finds `table`, however it is qualified, by a catalog view's columns."""
+
+    def equals(column: str, value: str) -> str:
+        return f"lower({column}) = lower({value})"
+
+    parts = [literal(part) for part in table]
+    here = equals(catalog, "current_database()")
+    if len(parts) == 3:
+        place = f"{equals(catalog, parts[0])} and {equals(schema, parts[1])}"
+    elif len(parts) == 2:
+        as_catalog = f"{equals(catalog, parts[0])} and {schema} = 'main'"
+        place = f"(({here} and {equals(schema, parts[0])}) or ({as_catalog}))"
+    else:
+        place = f"{here} and {schema} = 'main'"
+    return f"{place} and {equals(name, parts[-1])}"
+
+
+def kind_of(query: Query, table: Name) -> str | None:
+    """`table`, `view`, or None if there is neither."""
+    where = catalog_filter(table, "table_catalog", "table_schema", "table_name")
+    rows = query(f"select table_type from system.information_schema.tables where {where}")
+    return None if not rows else "view" if rows[0][0] == "VIEW" else "table"

@@ -1,0 +1,104 @@
+"""Choose the DuckDB that writes to a file, and run it in a child process.
+
+A newer DuckDB can leave a file that the project's own no longer reads whole: 1.4 rejects a view
+whose stored types came from 2.0, and 1.0 rejects every index that a later one wrote. So a file
+that an older DuckDB made is written by the project's own, wherever that can be found.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from lineal.clients.child import Child, Row
+from lineal.clients.environments import project_programs
+from lineal.model.errors import InputError
+from lineal.warehouses.duckdb import DuckDBFile
+
+Version = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Engine:
+    """`file_version` is set when the engine is newer than the file, and so must take care."""
+
+    python: str
+    version: Version
+    file_version: Version | None = None
+
+
+def choose_engine(warehouse: DuckDBFile, root: Path, named: str | None) -> Engine:
+    if named:
+        python = shutil.which(root / named) or shutil.which(named)
+        if python is None or (version := _duckdb_in(python)) is None:
+            message = f"lineal.toml names {named} as the warehouse's python, but it has no duckdb."
+            raise InputError(message, "Name the Python that the project uses DuckDB from.")
+        return Engine(python, version)
+    ours, made_by = _version(duckdb.__version__), warehouse.created_by()
+    for python, is_projects in _candidates(root) if made_by != ours else ():
+        version = _duckdb_in(python)
+        if version and (version == made_by or (is_projects and version > (made_by or (0, 0)))):
+            return Engine(python, version)
+    return Engine(sys.executable, ours, made_by if made_by and made_by < ours else None)
+
+
+class Writer:
+    """Holds the file only between `open` and `close`."""
+
+    def __init__(self, warehouse: DuckDBFile, engine: Engine) -> None:
+        self._warehouse, self._engine = warehouse, engine
+        self._child = Child("DuckDB", engine.python, "duckdb_server", warehouse.cwd, os.environ)
+
+    @property
+    def alive(self) -> bool:
+        return self._child.alive
+
+    def open(self) -> None:
+        # DuckDB 2 gives a new file a format that 1.x cannot open. An existing file keeps its own.
+        config = {"storage_compatibility_version": "v1.0.0"} if self._engine.version[0] > 1 else {}
+        self._warehouse.path.parent.mkdir(parents=True, exist_ok=True)
+        self._child.ask("open", path=str(self._warehouse.path), config=config)
+
+    def query(self, *statements: str) -> Sequence[Row]:
+        return self._child.query(*statements)
+
+    def close(self) -> None:
+        """Rolls back what was not committed, and leaves no write-ahead log."""
+        if self.alive:
+            self._child.ask("close")
+
+    def stop(self) -> None:
+        self._child.stop()
+
+    def kill(self) -> None:
+        self._child.kill()
+
+
+def _candidates(root: Path) -> Iterator[tuple[str, bool]]:
+    """Pythons, and whether each is the project's own rather than merely at hand."""
+    for python in project_programs("python", [root]):
+        yield python, True
+    if dbt := shutil.which(os.environ.get("LINEAL_DBT") or "dbt"):
+        yield str(Path(dbt).resolve().parent / "python"), False
+    for name in ("python", "python3"):
+        if python_on_path := shutil.which(name):
+            yield python_on_path, False
+
+
+def _duckdb_in(python: str) -> Version | None:
+    ask = "from importlib.metadata import version; print(version('duckdb'))"
+    try:
+        done = subprocess.run([python, "-c", ask], capture_output=True, text=True, check=True)
+        return _version(done.stdout.splitlines()[-1])
+    except (OSError, subprocess.CalledProcessError, ValueError, IndexError):
+        return None
+
+
+def _version(text: str) -> Version:
+    major, minor = text.split(".")[:2]
+    return int(major), int(minor)
