@@ -1,0 +1,1 @@
+"""Plans, approvals, the executor, the ledger and evidence. Nothing here knows what a step does."""

@@ -1,0 +1,109 @@
+"""Seal what an invocation did into a folder of its own, and check later that it is unaltered."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from lineal.files.folders import hash_file
+from lineal.model.runs import Approval, Run, StepResult
+from lineal.model.stamps import digest, now
+from lineal.store.records import Entry
+
+FORMAT = 1
+_MANIFEST = "manifest.json"
+
+
+def seal(
+    folder: Path, run: Run, plan: Mapping[str, Any], approval: Approval, ledger: Sequence[Entry]
+) -> str:
+    """Write the folder, whole or not at all. Returns the hash of its manifest."""
+    results = {result.id: result for result in (*run.steps, *run.kept)}.values()
+    logs = {f"logs/{file_name(r.id)}.log": r.log + "\n" for r in results if r.log}
+    files = {
+        "plan.json": _json(plan),
+        "approval.json": _json(asdict(approval)),
+        "run.json": _json(run_document(run)),
+        "ledger.json": _json([{**asdict(e), "data": json.loads(e.data)} for e in ledger]),
+        "report.txt": "\n".join(_report(run, approval)) + "\n",
+        **logs,
+    }
+    partial = folder.with_name(f".{folder.name}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    for name, text in files.items():
+        _write(partial / name, text)
+    hashes = {name: hash_file(partial / name) for name in files}
+    _write(partial / _MANIFEST, _json({"format": FORMAT, "sealed": now(), "sha256": hashes}))
+    partial.rename(folder)
+    return hash_file(folder / _MANIFEST)
+
+
+def problems(folder: Path, sealed: str) -> list[str]:
+    """Each file that is altered, added or missing."""
+    manifest = folder / _MANIFEST
+    if hash_file(manifest) != sealed:
+        return [f"{_MANIFEST} is {'altered' if manifest.exists() else 'missing'}"]
+    expected = {**json.loads(manifest.read_text("utf-8"))["sha256"], _MANIFEST: sealed}
+    files = (path for path in folder.rglob("*") if not path.is_dir())
+    found = {path.relative_to(folder).as_posix(): hash_file(path) for path in files}
+    states = dict.fromkeys(expected, "missing") | dict.fromkeys(found, "added")
+    states |= dict.fromkeys(expected.keys() & found.keys(), "altered")
+    differing = (name for name in sorted(states) if expected.get(name) != found.get(name))
+    return [f"{name} is {states[name]}" for name in differing]
+
+
+def run_document(run: Run) -> dict[str, Any]:
+    """A run as JSON, in evidence and on the command line."""
+
+    def step(result: StepResult) -> dict[str, Any]:
+        return {
+            key: value for key, value in asdict(result).items() if key not in ("log", "columns")
+        }
+
+    return {
+        "plan": run.plan,
+        "run": run.id,
+        "status": run.status,
+        "evidence": run.evidence,
+        "steps": [step(result) for result in run.steps],
+        "kept": [step(result) for result in run.kept],
+        "warnings": list(run.warnings),
+    }
+
+
+def file_name(id: str) -> str:
+    """A name for a step's files that is safe everywhere, whatever the table is called."""
+    readable = re.sub(r"[^a-z0-9_.]+", "_", id.rpartition("/")[2].lower())[-60:].strip(".")
+    return f"{readable}-{digest(id)[:8]}"
+
+
+def _report(run: Run, approval: Approval) -> Iterator[str]:
+    yield f"Run {run.id} of plan {run.plan}: {run.status}"
+    yield f"Approved by {approval.by} at {approval.at}"
+    yield from run.warnings
+    steps = [result for result in run.steps if result not in run.kept]
+    for title, results in (("Steps", steps), ("Checked and kept", run.kept)):
+        yield from ("", title) if results else ()
+        for result in results:
+            rows = f", {result.rows:,} rows" if result.rows is not None else ""
+            yield f"  {result.status:<10} {result.asset} (attempts: {result.attempts}{rows})"
+            details = result.message.splitlines()
+            details += [f"earlier rows: {result.set_aside}"] if result.set_aside else []
+            details += (f"{c.status:<8} {c.name}  {c.message}".rstrip() for c in result.checks)
+            yield from (f"{'':<13}{line}" for line in details)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, indent=2, sort_keys=True) + "\n"
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("x", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())

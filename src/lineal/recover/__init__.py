@@ -1,0 +1,1 @@
+"""Compile the graph into a recovery plan, and do its steps."""

@@ -1,0 +1,167 @@
+"""Rebuild a table from its statements, in a transaction that commits only if its gates pass."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from lineal.files.text import read_text
+from lineal.model.errors import LinealError, QueryError
+from lineal.model.names import Name
+from lineal.model.plans import Gate, Step
+from lineal.model.recipes import Statement
+from lineal.model.runs import Outcome
+from lineal.recover.actions.protection import Protection, left_as_it_was
+from lineal.recover.checking import run_gates
+from lineal.sources.sql import FILE_LIMIT
+from lineal.sql.statements import masked, parse_script
+from lineal.warehouses.duckdb import DuckDBFile
+from lineal.warehouses.tables import catalog_filter, kind_of, literal, quoted
+from lineal.warehouses.writer import Engine, Writer
+
+
+class SqlAction:
+    # DuckDB spreads one statement over every core, and scripts' work tables may share names.
+    capacity = 1
+
+    def __init__(
+        self, warehouse: DuckDBFile, engine: Engine, root: Path, protection: Protection
+    ) -> None:
+        self._warehouse, self._engine = warehouse, engine
+        self._root, self._protection = root, protection
+        self._writer: Writer | None = None
+        self._interrupted = False
+
+    def perform(self, step: Step, gates: Sequence[Gate], key: str) -> Outcome:
+        tables = [table for table in (step.table, *step.also) if table]
+        log = ";\n\n".join(statement.sql for statement in step.statements) + ";"
+        with self._open() as db:
+            self._set_paths(db, step)
+            if self._view_can_stay(db, step):
+                return run_gates(step, gates, db.query, self._root)
+            existed = any(kind_of(db.query, table) for table in tables)
+            asides = [self._protection.set_aside(step, table, key, db.query) for table in tables]
+            try:
+                self._build(db, step, tables)
+                outcome = run_gates(step, gates, db.query, self._root)
+                for aside in asides:
+                    outcome = self._protection.judge(step, aside, outcome)
+                if not outcome.failed:
+                    db.query("commit")
+            except QueryError as error:
+                outcome = Outcome(error=error.message)
+        if outcome.failed and existed:
+            for aside in filter(None, asides):
+                aside.discard()
+            outcome = left_as_it_was(outcome)
+        return replace(outcome, log=log)
+
+    def inspect(self, step: Step, gates: Sequence[Gate]) -> Outcome:
+        with self._open() as db:
+            self._set_paths(db, step)
+            db.query("begin")  # and never committed, whatever a check's functions do
+            return run_gates(step, gates, db.query, self._root)
+
+    def release(self) -> Sequence[str]:
+        writer, self._writer = self._writer, None
+        if writer:
+            writer.stop()
+        return []
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+        if self._writer:
+            self._writer.kill()
+
+    @contextlib.contextmanager
+    def _open(self) -> Iterator[Writer]:
+        """A connection for one step, so that no setting or temporary table reaches the next."""
+        if self._interrupted:
+            raise LinealError("The run was interrupted.")
+        if self._writer is None or not self._writer.alive:
+            self._writer = Writer(self._warehouse, self._engine)
+        writer = self._writer
+        writer.open()
+        try:
+            yield writer
+        finally:
+            writer.close()
+
+    def _set_paths(self, db: Writer, step: Step) -> None:
+        """A script's relative paths may start at any folder from the workspace to its own."""
+        scripts = {self._root / (statement.origin.file or "") for statement in step.statements}
+        folders = {self._root} | {script.parent for script in scripts}
+        folders |= {
+            up for script in scripts for up in script.parents if up.is_relative_to(self._root)
+        }
+        usable = sorted(os.path.normpath(folder) for folder in folders if "," not in str(folder))
+        db.query(f"set file_search_path = {literal(','.join(usable))}")
+
+    def _view_can_stay(self, db: Writer, step: Step) -> bool:
+        """A view holds no rows to rebuild, and an older DuckDB may reject one that ours makes."""
+        undamaged = step.is_view and step.role != "damaged" and not step.also
+        return bool(
+            self._engine.file_version and undamaged and kind_of(db.query, step.table) == "view"
+        )
+
+    def _build(self, db: Writer, step: Step, tables: list[Name]) -> None:
+        schemas = [
+            f"create schema if not exists {quoted(*t[:-1])}" for t in tables if self._has_schema(t)
+        ]
+        # A missing schema may hold macros, which come before the transaction.
+        shared = [statement for statement in step.statements if statement.shared]
+        for sql in (*schemas, *(self._text(one, step) for one in shared)) if shared else ():
+            with contextlib.suppress(QueryError):  # It is there already, or the build will say so.
+                db.query(sql)
+        db.query("begin", *schemas)
+        indexes = {name: sql for table in tables for name, sql in _indexes(db, table).items()}
+        for table in reversed(tables):
+            if kind := kind_of(db.query, table):
+                db.query(f"drop {kind} {quoted(*table)}")
+        for statement in step.statements:
+            try:
+                if not statement.shared:
+                    db.query(self._text(statement, step))
+            except QueryError as error:
+                said = error.message.partition("\n")[0] if statement.masked else error.message
+                raise QueryError(f"{statement.origin}: {said}") from None
+        # The script may have changed the schema in use, which the gates must not inherit.
+        db.query(f"use {quoted(self._warehouse.catalog, 'main')}")
+        made = {name for table in tables for name in _indexes(db, table)}
+        db.query(*(sql for name, sql in indexes.items() if name not in made))
+        self._refuse_unreadable_index(db, tables)
+
+    def _has_schema(self, table: Name) -> bool:
+        names_catalog = len(table) == 2 and table[0].lower() == self._warehouse.catalog.lower()
+        return len(table) > 1 and not names_catalog
+
+    def _refuse_unreadable_index(self, db: Writer, tables: list[Name]) -> None:
+        for table in (
+            tables if self._engine.file_version and self._engine.file_version < (1, 1) else ()
+        ):
+            where = catalog_filter(table, "database_name", "schema_name", "table_name")
+            if db.query(f"select 1 from duckdb_tables() where index_count > 0 and {where}"):
+                raise QueryError(
+                    "It has a key or an index, and after Lineal's DuckDB wrote one, the DuckDB 1.0 "
+                    "or older that made this database could not open it. Name the Python whose "
+                    "DuckDB you use as `python`, under [warehouse] in lineal.toml."
+                )
+
+    def _text(self, statement: Statement, step: Step) -> str:
+        """The plan has a statement's credentials masked. They are read from its file only now."""
+        if not statement.masked:
+            return statement.sql
+        script = read_text(self._root / (statement.origin.file or ""), FILE_LIMIT)
+        same = [p for p in parse_script(script, step.dialect) if masked(p.text) == statement.sql]
+        if not same:
+            raise QueryError(f"{statement.origin} is no longer the statement in the plan.")
+        return min(same, key=lambda parsed: abs(parsed.line - (statement.origin.line or 0))).text
+
+
+def _indexes(db: Writer, table: Name) -> dict[str, str]:
+    where = catalog_filter(table, "database_name", "schema_name", "table_name")
+    rows = db.query(
+        f"select index_name, sql from duckdb_indexes() where sql is not null and {where}"
+    )
+    return {name.lower(): sql for name, sql in rows}

@@ -1,0 +1,97 @@
+"""The part of the graph that a recovery looks at, beside what the warehouse now holds."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from lineal.config import Config
+from lineal.model.assets import Asset, Edge
+from lineal.model.recipes import Recipe
+from lineal.model.sightings import Sighting, TableState
+from lineal.store.graph import GraphReader
+from lineal.store.sightings import read_sightings
+from lineal.warehouses.duckdb import DuckDBFile
+from lineal.warehouses.locate import locate
+
+# `emptied`: it had rows before. `broken`: a view whose table is gone. `unknown`: out of our sight.
+Condition = Literal["present", "empty", "emptied", "missing", "broken", "unknown"]
+
+
+class Estate:
+    """Reads only the assets that it is asked to `load`."""
+
+    def __init__(self, connection: Connection, root: Path, config: Config) -> None:
+        self._connection, self.root, self.config = connection, root, config
+        self.graph = GraphReader(connection)
+        self.sources = {source.spec.id: source.spec for source in self.graph.sources()}
+        self.warehouses = locate(root, config, self.sources.values())
+        self.assets: dict[str, Asset] = {}
+        self.parents: dict[str, list[str]] = {}
+        self.recipes: dict[str, list[Recipe]] = {}
+        self.states: dict[str, TableState | None] = {}
+        self.sightings: dict[str, Sighting] = {}
+
+    def feeds_from(self, ids: Collection[str]) -> list[Edge]:
+        return [edge for edge in self.graph.edges_from(ids) if edge.kind == "feeds"]
+
+    def load(self, ids: Iterable[str], *, survey: bool = True) -> None:
+        assets = self.graph.assets(set(ids) - self.assets.keys())
+        self.assets |= assets
+        self.recipes |= self.graph.recipes(assets)
+        parents: dict[str, set[str]] = {id: set() for id in assets}
+        for edge in self.graph.edges_to(assets):
+            if edge.kind == "feeds" and edge.source != edge.target:
+                parents[edge.target].add(edge.source)
+        self.parents |= {id: sorted(found) for id, found in parents.items()}
+        tables: dict[DuckDBFile, list[Asset]] = defaultdict(list)
+        for asset in assets.values() if survey else ():
+            if warehouse := self.warehouses.of(asset):
+                tables[warehouse].append(asset)
+        for warehouse, listed in tables.items():
+            self._survey(warehouse, listed)
+
+    def warehouse(self, id: str) -> DuckDBFile | None:
+        return self.warehouses.of(self.assets[id])
+
+    def recipe(self, id: str) -> Recipe | None:
+        """The one way to build it. dbt's outranks a script's; two of a kind are none."""
+        every = self.recipes.get(id, [])
+        best = [recipe for recipe in every if recipe.node] or every
+        if self.assets[id].history or len({recipe.fingerprint for recipe in best}) != 1:
+            return None
+        return best[0]
+
+    def is_inline(self, id: str) -> bool:
+        return self.assets[id].kind == "ephemeral"
+
+    def is_view(self, id: str) -> bool:
+        state = self.states.get(id)
+        return state.is_view if state else self.assets[id].kind == "view"
+
+    def local_file(self, id: str) -> str:
+        """The path of a file on this machine, from the workspace; empty for any other asset."""
+        asset = self.assets[id]
+        return asset.ref.parts[0] if asset.kind == "path" and asset.ref.namespace == "file" else ""
+
+    def condition(self, id: str) -> Condition:
+        if (file := self.local_file(id)) and id in self.recipes:
+            return "present" if (self.root / file).exists() else "missing"
+        if id not in self.states:
+            return "unknown"
+        state, seen = self.states[id], self.sightings.get(id)
+        if state is None or state.broken:
+            return "missing" if state is None else "broken"
+        if state.has_rows is False:
+            had_rows = seen is not None and seen.had_rows and not self.assets[id].may_be_empty
+            return "emptied" if had_rows else "empty"
+        return "present"
+
+    def _survey(self, warehouse: DuckDBFile, assets: list[Asset]) -> None:
+        states = warehouse.survey({asset.ref.parts for asset in assets})
+        keys = {asset.id: warehouse.key(asset.ref.parts) for asset in assets}
+        seen = read_sightings(self._connection, warehouse.namespace, set(keys.values()))
+        self.states |= {a.id: states[a.ref.parts] for a in assets if a.ref.parts in states}
+        self.sightings |= {id: seen[key] for id, key in keys.items() if key in seen}

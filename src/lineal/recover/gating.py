@@ -1,0 +1,116 @@
+"""Give each step of a recovery the checks that it must pass."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+
+from lineal.graph.order import reaches, units
+from lineal.model.errors import InputError
+from lineal.model.plans import Gate, Step
+from lineal.model.recipes import Check
+from lineal.recover.estate import Estate
+from lineal.recover.expectations import Expectations
+from lineal.recover.sites import Sites
+
+
+def add_gates(
+    steps: Mapping[str, Step],
+    estate: Estate,
+    expected: Expectations,
+    sites: Sites,
+    skipped: Collection[str],
+) -> dict[str, Step]:
+    gates = {id: _table_gates(step, expected) for id, step in steps.items()}
+    checks = [check for listed in estate.graph.checks(steps).values() for check in listed]
+    estate.load({id for check in checks for id in check.reads})
+    # A test that is declared on no one table is listed under each, and runs once.
+    same: dict[tuple[str, str], list[Check]] = defaultdict(list)
+    for check in sorted(checks, key=lambda check: (check.name, check.node, check.asset)):
+        same[check.source, check.node or f"{check.asset} {check.sql}"].append(check)
+    order = _Order(steps)
+    for copies in same.values():
+        check = copies[0]
+        inside = {id for id in (*check.reads, *(copy.asset for copy in copies)) if id in steps}
+        owner, after = order.place([copy.asset for copy in copies], inside)
+        outside = (id for id in check.reads if id not in steps)
+        absent = next((id for id in outside if _is_absent(estate, id)), None)
+        gates[owner].append(
+            Gate(
+                kind=check.action,
+                name=check.name,
+                site=sites.of_check(check, steps[owner].site),
+                after=after,
+                sql=check.sql,
+                node=check.node,
+                skip=f"it reads {estate.assets[absent].name}, which is missing and not in this plan"
+                if absent
+                else "",
+            )
+        )
+    _refuse_unknown(skipped, {gate.name for listed in gates.values() for gate in listed})
+    return {
+        id: replace(
+            step,
+            gates=tuple(
+                replace(gate, skip="--skip-check names it") if gate.name in skipped else gate
+                for gate in gates[id]
+            ),
+        )
+        for id, step in steps.items()
+    }
+
+
+def _is_absent(estate: Estate, id: str) -> bool:
+    # A name that only a check uses may be misspelt, and then the check must fail, not be skipped.
+    known = id in estate.sightings or id in estate.recipes
+    return known and estate.condition(id) in ("missing", "broken")
+
+
+def _table_gates(step: Step, expected: Expectations) -> list[Gate]:
+    if step.file and step.site:
+        return [Gate("file", "exists", step.site)]
+    if not step.table:
+        return []
+    gates = [Gate("exists", "exists", step.site)]
+    columns, binding = expected.columns(step.id)
+    if columns:
+        gates.append(Gate("schema", "schema", step.site, columns=columns, advisory=not binding))
+    emptiness = expected.emptiness[step.id]
+    if emptiness != "expected":
+        gates.append(Gate("rows", "not empty", step.site, advisory=emptiness == "warn"))
+    return gates
+
+
+def _refuse_unknown(skipped: Collection[str], names: set[str]) -> None:
+    for name in sorted(set(skipped) - names):
+        close = get_close_matches(name, names, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "`lineal show ASSET` lists its checks."
+        raise InputError(f"This plan has no check called {name}.", hint)
+
+
+class _Order:
+    """Places a check that reads several of the plan's tables, so that no two steps wait in a ring.
+
+    A step is built once its parents are verified, and verified once all that its checks read is
+    built.
+    """
+
+    def __init__(self, steps: Mapping[str, Step]) -> None:
+        self._steps = steps
+        self._waits = {f"build {id}": [f"verify {p}" for p in s.parents] for id, s in steps.items()}
+        self._waits |= {f"verify {id}": [f"build {id}"] for id in steps}
+        ordered = units({id: step.parents for id, step in steps.items()})
+        self._position = {unit[0]: place for place, unit in enumerate(ordered)}
+
+    def place(self, declared_on: list[str], tables: set[str]) -> tuple[str, tuple[str, ...]]:
+        """The step whose gate it is, and the other steps that it waits for."""
+        latest_first = sorted(tables, key=self._position.__getitem__, reverse=True)
+        # What is kept is there from the start, and should not be failed by what is being rebuilt.
+        work = [id for id in latest_first if self._steps[id].role != "kept"]
+        for owner in sorted(work or latest_first, key=lambda id: id not in declared_on):
+            after = tuple(sorted(id for id in work if id != owner))
+            if not any(reaches(self._waits, f"build {id}", f"verify {owner}") for id in after):
+                self._waits[f"verify {owner}"] += (f"build {id}" for id in after)
+                return owner, after
+        raise AssertionError("In an order without cycles, one of the tables is built last.")

@@ -1,0 +1,122 @@
+"""Decide which assets a recovery holds, and why each is there."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from lineal.graph.order import units
+from lineal.graph.walk import downstream
+from lineal.model.assets import RELATION_KINDS
+from lineal.model.errors import InputError
+from lineal.model.plans import Role
+from lineal.recover.estate import Estate
+
+_LOST = ("missing", "emptied")
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    roles: dict[str, Role]
+    # The damaged assets and all that is downstream of them.
+    affected: frozenset[str]
+    # What each must wait for.
+    parents: dict[str, list[str]]
+
+
+def find_damage(estate: Estate) -> list[str]:
+    """The tables that are missing or emptied, less those that are only a symptom of another."""
+    estate.load(estate.graph.assets())
+    if not estate.states:
+        raise no_warehouse(estate)
+    has_dbt = any(spec.type == "dbt" for spec in estate.sources.values())
+
+    def should_exist(id: str) -> bool:
+        # A stray script beside a dbt project may never have been meant for this database.
+        meant = estate.config.warehouse is not None or not has_dbt
+        recipes = estate.recipes.get(id, ())
+        return id in estate.sightings or any(meant or recipe.node for recipe in recipes)
+
+    lost = {id for id in estate.states if estate.condition(id) in _LOST and should_exist(id)}
+    # A view is empty because its table is.
+    symptoms = {
+        id
+        for id in lost
+        if estate.condition(id) == "emptied"
+        and estate.is_view(id)
+        and any(estate.condition(parent) in _LOST for parent in estate.parents[id])
+    }
+    needed = {
+        parent
+        for id in estate.states
+        if estate.condition(id) == "broken"
+        for parent in estate.parents[id]
+        if estate.condition(parent) == "missing"
+    }
+    return sorted((lost - symptoms) | needed)
+
+
+def no_warehouse(estate: Estate, id: str | None = None) -> InputError:
+    what = estate.assets[id].name if id else "these tables"
+    specs = [spec for spec in estate.sources.values() if spec.type == "dbt"]
+    if any((estate.root / spec.path).is_file() for spec in specs):
+        message = f"A manifest alone does not say where to rebuild {what}."
+        return InputError(message, "Run `lineal scan` in the dbt project, with its profiles.yml.")
+    if estate.config.warehouse or (specs and (id is None or estate.assets[id].ref.namespace)):
+        return InputError(
+            f"Cannot rebuild {what}: recovery needs the warehouse to be a DuckDB file.",
+            "Check the target, with `lineal scan --target NAME`, or [warehouse] in lineal.toml.",
+        )
+    return InputError(
+        f"Cannot tell which warehouse holds {what}.",
+        'Name it in lineal.toml:\n  [warehouse]\n  url = "duckdb:///warehouse.duckdb"',
+    )
+
+
+def scope_of(estate: Estate, damaged: Collection[str]) -> Scope:
+    affected = frozenset(downstream(damaged, estate.feeds_from).depth)
+    estate.load(affected)
+    roles: dict[str, Role] = {}
+    for id in affected:
+        if estate.is_inline(id):
+            roles[id] = "inline"
+        elif id in damaged:
+            roles[id] = "damaged"
+        elif estate.assets[id].history and estate.condition(id) not in _LOST:
+            roles[id] = "kept"
+        else:
+            roles[id] = "downstream"
+
+    def reads_parents(id: str) -> bool:
+        """Whether it is any good only if its parents are: it will be built, or it is a view."""
+        if roles[id] == "kept":
+            return estate.is_view(id)
+        return roles[id] == "inline" or bool(estate.recipe(id) or estate.assets[id].task)
+
+    fresh = set(affected)
+    while fresh:
+        wanted = {parent for id in fresh if reads_parents(id) for parent in estate.parents[id]}
+        estate.load(wanted)
+        joining = {id: role for id in wanted - roles.keys() if (role := _prerequisite(estate, id))}
+        roles |= joining
+        fresh = set(joining)
+
+    parents = {
+        id: [parent for parent in estate.parents[id] if parent in roles]
+        if id in affected or reads_parents(id)
+        else []
+        for id in roles
+    }
+    for unit in units(parents):
+        for id in unit:
+            if roles[id] == "kept" and len(unit) > 1:
+                # It is not rebuilt, so a cycle through it is none.
+                parents[id] = [parent for parent in parents[id] if parent not in unit]
+    return Scope(roles, affected, parents)
+
+
+def _prerequisite(estate: Estate, id: str) -> Role | None:
+    condition = estate.condition(id)
+    if estate.is_inline(id):
+        return "inline"
+    if condition == "missing" or (condition == "broken" and estate.recipe(id)):
+        return "missing"
+    return "kept" if estate.assets[id].kind in RELATION_KINDS else None

@@ -1,0 +1,254 @@
+"""The Python API: a folder's configuration, its store, and every operation on them.
+
+Whatever a question about the graph does not need is imported where it is used, so that questions
+start without a SQL parser, DuckDB or Pydantic.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from lineal.explore import questions
+from lineal.explore.lookup import find_asset
+from lineal.model.answers import Details, Graph, Lineage, ScanReport, Verification
+from lineal.model.assets import Asset
+from lineal.model.errors import InputError
+from lineal.store.database import Store
+from lineal.store.graph import GraphReader
+
+if TYPE_CHECKING:
+    from lineal.model.plans import Plan
+    from lineal.model.runs import Approval, PlanRecord, Run, RunRecord, StepResult
+    from lineal.plans.actions import Action
+    from lineal.plans.runs import Runs
+    from lineal.recover.estate import Estate
+    from lineal.scan.scanner import Scanner
+
+
+class Workspace:
+    """A folder with an optional `lineal.toml`, and its state in `.lineal/`.
+
+    An asset is named by its id, or by any unambiguous dotted tail of its name. Bad input raises
+    `InputError`; a plan that may not run raises `RefusedError`. `on_message` is told of slow work.
+    """
+
+    def __init__(
+        self, root: str | os.PathLike[str] = ".", *, on_message: Callable[[str], None] | None = None
+    ) -> None:
+        self.root = Path(root).resolve()
+        if not self.root.is_dir():
+            raise InputError(f"{root} is not a folder.", "A workspace is your project's folder.")
+        if os.environ.get("LINEAL_STORE"):
+            message = "LINEAL_STORE is set, but the only store is the SQLite file in .lineal/."
+            raise InputError(message, "Unset LINEAL_STORE.")
+        self._state = self.root / ".lineal"
+        self._say = on_message or (lambda _: None)
+        self._opened: Store | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the store. The workspace opens it again if it is used again."""
+        if self._opened is not None:
+            self._opened.close()
+            self._opened = None
+
+    def scan(
+        self,
+        *paths: str | os.PathLike[str],
+        type: str | None = None,
+        dialect: str | None = None,
+        target: str | None = None,
+        profiles_dir: str | os.PathLike[str] | None = None,
+        vars: str | None = None,
+    ) -> ScanReport:
+        """Read `paths`, else the sources in `lineal.toml`, else the folder. All or nothing."""
+        options = _given(dialect=dialect, target=target, profiles_dir=profiles_dir, vars=vars)
+        return self._scanner().scan([os.fspath(path) for path in paths], type, options)
+
+    def ls(self, pattern: str | None = None) -> tuple[Asset, ...]:
+        """The assets whose name holds `pattern`, or matches it as a glob."""
+        with self._graph() as graph:
+            return questions.list_assets(graph, pattern)
+
+    def show(self, asset: str) -> Details:
+        """An asset with its neighbours, recipe, checks and findings."""
+        with self._graph() as graph:
+            return questions.describe(graph, asset)
+
+    def impact(self, asset: str, *, depth: int | None = None) -> Lineage:
+        """Everything downstream of an asset."""
+        with self._graph() as graph:
+            return questions.impact(graph, asset, depth)
+
+    def trace(self, asset: str, *, depth: int | None = None) -> Lineage:
+        """Everything upstream of an asset."""
+        with self._graph() as graph:
+            return questions.trace(graph, asset, depth)
+
+    def path(self, start: str, end: str) -> tuple[Asset, ...]:
+        """A shortest way downstream from `start` to `end`; empty if there is none."""
+        with self._graph() as graph:
+            return questions.shortest_path(graph, start, end)
+
+    def export(self) -> Graph:
+        """The whole graph, sorted."""
+        with self._graph() as graph:
+            return questions.whole_graph(graph)
+
+    def recover(
+        self,
+        *assets: str,
+        target: str | None = None,
+        allow_empty: Sequence[str] = (),
+        skip_checks: Sequence[str] = (),
+    ) -> "Plan | None":
+        """Compile and save a plan to recover `assets`. Nothing runs until it is approved.
+
+        With no assets, it looks for missing and emptied tables, and returns None if there are none.
+        """
+        from lineal.plans.documents import save_plan
+        from lineal.recover.planner import compile_recovery
+        from lineal.recover.scope import find_damage
+        from lineal.store.records import Records
+
+        self._scanner().refresh(_given(target=target))
+        with self._estate() as estate:
+            damaged = {find_asset(estate.graph, name).id for name in assets}
+            empty = {find_asset(estate.graph, name).id for name in allow_empty}
+            damaged = damaged or set(find_damage(estate))
+            if not damaged:
+                return None
+            plan = compile_recovery(estate, damaged, empty, skip_checks)
+        with self._store(create=True).writing() as connection:
+            return save_plan(Records(connection), plan)
+
+    def plan(self, id: str) -> "Plan":
+        """A saved plan, by its id or the start of it."""
+        from lineal.plans.documents import load_plan
+        from lineal.store.records import Records
+
+        with self._store().reading() as connection:
+            return load_plan(Records(connection), id)
+
+    def approve(self, plan: "Plan | str", *, afresh: bool = False) -> "Approval":
+        """Approve one run of a plan, as the caller. `afresh` abandons an unfinished run of it."""
+        saved = self.plan(plan if isinstance(plan, str) else plan.id)
+        self._ensure_fresh(saved)
+        return self._runs().approve(saved, _caller(), afresh=afresh)
+
+    def run(
+        self,
+        plan: "Plan | str",
+        *,
+        jobs: int | None = None,
+        done: Sequence[str] = (),
+        on_step: "Callable[[StepResult], None] | None" = None,
+    ) -> "Run":
+        """Run an approved plan, or resume its run. `done` names manual steps that are now done."""
+        from lineal.recover.actions import open_actions
+        from lineal.recover.memory import remember
+
+        if jobs is not None and jobs < 1:
+            raise InputError(f"Cannot run {jobs} steps at a time.", "Give 1 or more jobs.")
+        saved = self.plan(plan if isinstance(plan, str) else plan.id)
+
+        def prepare() -> "dict[str, Action]":
+            self._ensure_fresh(saved)
+            with self._estate() as estate:
+                return open_actions(estate, saved, self._state, jobs)
+
+        confirmed = [self._manual_step(saved, name) for name in done]
+        report = on_step or (lambda _: None)
+        run = self._runs().run(saved, prepare, confirmed, _caller(), jobs, report)
+        with self._store().writing() as connection:
+            remember(connection, saved, run)
+        return run
+
+    def plans(self) -> "tuple[PlanRecord, ...]":
+        """The saved plans, newest first."""
+        return self._runs().plans()
+
+    def runs(self) -> "tuple[RunRecord, ...]":
+        """The runs, newest first."""
+        return self._runs().runs()
+
+    def verify(self, run: str) -> Verification:
+        """Compare a run's evidence with the hashes that it was sealed with."""
+        return self._runs().verify(run)
+
+    def _ensure_fresh(self, plan: "Plan") -> None:
+        from lineal.recover.fingerprint import ensure_fresh
+
+        self._scanner().refresh({})
+        with self._estate() as estate:
+            ensure_fresh(estate, plan)
+
+    def _manual_step(self, plan: "Plan", name: str) -> str:
+        with self._graph() as graph:
+            asset = find_asset(graph, name)
+        manual = {step.id: step.asset for step in plan.steps if step.action == "manual"}
+        if asset.id not in manual:
+            hint = f"Its manual steps: {', '.join(map(str, manual.values())) or 'none'}."
+            raise InputError(f"{asset.name} is not a manual step of plan {plan.id}.", hint)
+        return asset.id
+
+    def _store(self, *, create: bool = False) -> Store:
+        """A question about a folder with no store gets an empty one, and leaves nothing behind."""
+        path = self._state / "store.sqlite"
+        if create and not path.exists():
+            try:
+                self._state.mkdir(exist_ok=True)
+                (self._state / ".gitignore").write_text("*\n")
+            except OSError as error:
+                hint = "Use a folder that you can write to: lineal -C DIR scan PATH"
+                raise InputError(f"Cannot make {self._state}: {error.strerror}.", hint) from error
+        wanted = path if create or path.exists() else None
+        if self._opened is None or self._opened.path != wanted:
+            self.close()
+            self._opened = Store(wanted)
+        return self._opened
+
+    @contextmanager
+    def _graph(self) -> Iterator[GraphReader]:
+        with self._store().reading() as connection:
+            yield GraphReader(connection)
+
+    @contextmanager
+    def _estate(self) -> "Iterator[Estate]":
+        from lineal.config import load_config
+        from lineal.recover.estate import Estate
+
+        with self._store().reading() as connection:
+            yield Estate(connection, self.root, load_config(self.root))
+
+    def _scanner(self) -> "Scanner":
+        from lineal.scan.scanner import Scanner
+
+        with self._graph() as graph:
+            stored = graph.sources()
+        return Scanner(self.root, self._state, stored, lambda: self._store(create=True), self._say)
+
+    def _runs(self) -> "Runs":
+        from lineal.plans.runs import Runs
+
+        return Runs(self._store(), self.root, self._state)
+
+
+def _given(**options: str | os.PathLike[str] | None) -> dict[str, str]:
+    return {name: os.fspath(value) for name, value in options.items() if value is not None}
+
+
+def _caller() -> str:
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "unknown"
