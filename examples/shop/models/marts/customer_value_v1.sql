@@ -1,0 +1,1 @@
+select customer_id, sum(amount) as revenue from {{ ref('fct_orders') }} group by customer_id

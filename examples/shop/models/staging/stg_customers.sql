@@ -1,0 +1,1 @@
+select id as customer_id, country_code, tier from {{ source('raw', 'customers') }}

@@ -1,0 +1,14 @@
+"""The `lineal` command: parse, call the workspace, show the result."""
+
+import gc
+import sys
+
+
+def main() -> None:
+    # Start-up makes many objects and frees none, so to look for garbage then is wasted time.
+    gc.set_threshold(100_000)
+    from lineal.cli.app import invoke
+
+    status = invoke(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,68 @@
+"""Assemble the commands, and turn errors into messages and exit statuses."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lineal.cli import graph_commands, plan_commands
+from lineal.cli.terminal import Screen, print_json
+from lineal.model.errors import InputError, LinealError
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (*graph_commands.COMMANDS, *plan_commands.COMMANDS):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def lineal(
+    context: typer.Context,
+    folder: Annotated[
+        Path, typer.Option("-C", metavar="DIR", help="The workspace. Paths start from it.")
+    ] = Path(),
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Lineage you can run.
+
+    In a dbt project or a folder of SQL, start with `lineal scan`. To look around first, try
+    `lineal demo`.
+    """
+    context.obj = folder
+    if version:
+        from importlib.metadata import version as installed
+
+        typer.echo(f"lineal {installed('lineal')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+def invoke(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit status."""
+    try:
+        return int(app(list(arguments), prog_name="lineal", standalone_mode=False) or 0)
+    except typer.Abort:
+        return 130
+    except LinealError as error:
+        failure = error
+    except typer.TyperException as error:
+        context = getattr(error, "ctx", None)
+        path = context.command_path if context else "lineal"
+        failure = InputError(error.format_message(), f"See `{path} --help`.")
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        failure = InputError(f"{where}{error.strerror or error}.")
+    screen = Screen(sys.stderr)
+    screen.paragraph(failure.message, lead=("error: ", "bad"), hang=False)
+    screen.paragraph(failure.hint)
+    if "--json" in arguments:
+        details = {"message": failure.message, "hint": failure.hint, "status": failure.exit_status}
+        print_json({"error": details})
+    return failure.exit_status

@@ -1,0 +1,106 @@
+"""The JSON that commands print. Scripts rely on it: fields may be added, never changed."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lineal.model.answers import Details, Graph, Lineage, ScanReport
+    from lineal.model.assets import Asset, Finding
+    from lineal.model.plans import Plan, Step
+
+Document = dict[str, Any]
+
+
+def asset(one: "Asset") -> Document:
+    return {
+        "id": one.id,
+        "kind": one.kind,
+        "name": one.name,
+        "owners": one.owners,
+        "tags": one.tags,
+        "columns": [asdict(column) for column in one.columns],
+        **asdict(one.origin),
+    }
+
+
+def finding(one: "Finding") -> Document:
+    return {"asset": one.asset, "code": one.code, "message": one.message, **asdict(one.origin)}
+
+
+def scan(report: "ScanReport") -> Document:
+    return {**asdict(report), "findings": [finding(one) for one in report.findings]}
+
+
+def details(shown: "Details") -> Document:
+    return {
+        **asset(shown.asset),
+        "description": shown.asset.description,
+        "aliases": [ref.id for ref in shown.asset.aliases],
+        "history": bool(shown.asset.history),
+        "upstream": [one.name for one in shown.upstream],
+        "downstream": [one.name for one in shown.downstream],
+        "recipe": asdict(shown.recipe) if shown.recipe else None,
+        "no_recipe": None if shown.recipe else shown.asset.note or None,
+        "checks": [asdict(check) for check in shown.checks],
+        "findings": [finding(one) for one in shown.findings],
+    }
+
+
+def lineage(walked: "Lineage") -> Document:
+    return {
+        "asset": walked.start.name,
+        "assets": [
+            {
+                "id": one.asset.id,
+                "name": one.asset.name,
+                "kind": one.asset.kind,
+                "depth": one.depth,
+                "owners": one.asset.owners,
+                "columns": one.columns,
+            }
+            for one in walked.assets
+        ],
+        "truncated": walked.truncated,
+        "findings": [finding(one) for one in walked.findings],
+    }
+
+
+def graph(whole: "Graph") -> Document:
+    def flat(edge: Any) -> Document:
+        fields = {name: getattr(edge, name) for name in edge.__slots__ if name != "origin"}
+        return {**fields, "file": edge.origin.file, "line": edge.origin.line}
+
+    return {
+        "assets": [asset(one) for one in whole.assets],
+        "edges": [flat(edge) for edge in whole.edges],
+        "column_edges": [flat(edge) for edge in whole.column_edges],
+        "findings": [finding(one) for one in whole.findings],
+    }
+
+
+def plan(saved: "Plan") -> Document:
+    return {
+        "plan": saved.id,
+        "steps": [_step(step) for step in saved.steps],
+        "kept": [_step(step) for step in saved.kept],
+        "left_out": saved.left_out,
+        "databases": sorted({site.settings["database"] for site in saved.sites.values()}),
+        "warnings": saved.warnings,
+    }
+
+
+def _step(step: "Step") -> Document:
+    return {
+        "id": step.id,
+        "asset": step.asset,
+        "action": step.action,
+        "wave": step.wave,
+        "needs": step.needs,
+        "role": step.role,
+        "owners": step.owners,
+        "command": step.command or None,
+        "sql": [statement.sql for statement in step.statements],
+        "checks": [gate.name for gate in step.gates if not gate.skip],
+        "skipped_checks": {gate.name: gate.skip for gate in step.gates if gate.skip},
+        "note": step.note,
+    }

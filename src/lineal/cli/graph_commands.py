@@ -1,0 +1,141 @@
+"""The commands that build the graph and ask it questions."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lineal.cli import documents, graph_views
+from lineal.cli.options import Json, Target, open_workspace
+from lineal.cli.terminal import Screen, as_json, print_json
+from lineal.model.answers import Lineage
+from lineal.model.errors import InputError
+
+AssetName = Annotated[
+    str, typer.Argument(metavar="ASSET", help="An id, or an unambiguous tail of a name.")
+]
+Depth = Annotated[int | None, typer.Option(metavar="N", help="Go no further than N hops.")]
+
+
+def scan(
+    context: typer.Context,
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="PATH", help="By default lineal.toml's sources, else the folder."),
+    ] = None,
+    dialect: Annotated[
+        str | None, typer.Option(metavar="D", help="The SQL files' dialect.")
+    ] = None,
+    type: Annotated[str | None, typer.Option(metavar="T", help="Read only dbt, or sql.")] = None,
+    target: Target = None,
+    profiles_dir: Annotated[
+        str | None, typer.Option(metavar="DIR", help="The folder of dbt's profiles.yml.")
+    ] = None,
+    vars: Annotated[str | None, typer.Option(metavar="YAML", help="As dbt's --vars.")] = None,
+    json: Json = False,
+) -> None:
+    """Read dbt projects, manifests and SQL files into the graph."""
+    report = open_workspace(context).scan(
+        *paths or (),
+        type=type,
+        dialect=dialect,
+        target=target,
+        profiles_dir=profiles_dir,
+        vars=vars,
+    )
+    if json:
+        graph_views.findings(Screen(sys.stderr), report.findings)
+        print_json(documents.scan(report))
+    else:
+        graph_views.scan(Screen(), report)
+
+
+def ls(
+    context: typer.Context,
+    pattern: Annotated[
+        str | None, typer.Argument(metavar="PATTERN", help="Part of a name, or a glob: 'raw.*'.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List the assets."""
+    assets = open_workspace(context).ls(pattern)
+    if json:
+        print_json({"assets": [documents.asset(asset) for asset in assets]})
+    else:
+        graph_views.listing(Screen(), assets, pattern)
+
+
+def show(context: typer.Context, asset: AssetName, json: Json = False) -> None:
+    """Show an asset's owners, columns, neighbours, recipe and checks."""
+    details = open_workspace(context).show(asset)
+    if json:
+        print_json(documents.details(details))
+    else:
+        graph_views.details(Screen(), details)
+
+
+def impact(
+    context: typer.Context, asset: AssetName, depth: Depth = None, json: Json = False
+) -> None:
+    """Show everything downstream of an asset, with its owners."""
+    _lineage(open_workspace(context).impact(asset, depth=depth), "downstream", json)
+
+
+def trace(
+    context: typer.Context, asset: AssetName, depth: Depth = None, json: Json = False
+) -> None:
+    """Show everything upstream of an asset."""
+    _lineage(open_workspace(context).trace(asset, depth=depth), "upstream", json)
+
+
+def _lineage(walked: Lineage, side: str, json: bool) -> None:
+    if walked.column:
+        note = f"Lineage is known by table, so this is all that is {side} of {walked.start.name}."
+        Screen(sys.stderr).paragraph(note)
+    if json:
+        print_json(documents.lineage(walked))
+    else:
+        graph_views.lineage(Screen(), walked, side)
+
+
+def path(
+    context: typer.Context,
+    start: Annotated[str, typer.Argument(metavar="FROM")],
+    end: Annotated[str, typer.Argument(metavar="TO")],
+    json: Json = False,
+) -> None:
+    """Show a shortest way from one asset down to another."""
+    assets = open_workspace(context).path(start, end)
+    if json:
+        listed = [{**documents.asset(asset), "depth": hop} for hop, asset in enumerate(assets)]
+        print_json({"path": [asset.name for asset in assets], "assets": listed})
+    else:
+        graph_views.path(Screen(), assets, start, end)
+    raise typer.Exit(0 if assets else 1)
+
+
+def export(
+    context: typer.Context,
+    format: Annotated[str, typer.Option(metavar="json", help="The format.")] = "json",
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Write the whole graph, sorted."""
+    if format.lower() != "json":
+        raise InputError(f"There is no export format called {format}.", "Use --format json.")
+    workspace = open_workspace(context)
+    text = as_json(documents.graph(workspace.export()))
+    if output is None:
+        sys.stdout.write(text)
+        return
+    (workspace.root / output).write_text(text, "utf-8", newline="\n")
+    if json:
+        print_json({"file": str(workspace.root / output)})
+    else:
+        Screen(sys.stderr).line(f"Wrote {output}")
+
+
+COMMANDS = (scan, ls, show, impact, trace, path, export)

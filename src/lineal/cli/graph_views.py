@@ -1,0 +1,152 @@
+"""Show scans and answers about the graph in a terminal."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from lineal.cli.terminal import Piece, Screen
+from lineal.model.answers import Details, Lineage, Reached, ScanReport
+from lineal.model.assets import Asset, Finding
+from lineal.model.recipes import Check, Statement
+from lineal.model.words import count, some
+
+_MOST_FINDINGS = 20
+# Past this depth a tree stops moving right, and numbers its levels instead.
+_DEEPEST_INDENT = 10
+
+
+def scan(screen: Screen, report: ScanReport) -> None:
+    sizes = (
+        count(report.assets, "asset"),
+        count(report.edges, "edge"),
+        count(report.checks, "check"),
+    )
+    screen.line((f"The graph has {sizes[0]}, {sizes[1]} and {sizes[2]}.", "bold"))
+    screen.table(((source.type, "dim"), source.path, source.summary) for source in report.sources)
+    findings(screen, report.findings)
+    if report.missing:
+        screen.line()
+        screen.paragraph(
+            some(report.missing, 8), ("Missing from the warehouse: ", "warn"), hang=False
+        )
+    screen.next(["recover" if report.missing else "ls"])
+
+
+def findings(screen: Screen, found: Sequence[Finding]) -> None:
+    if found:
+        screen.heading(count(len(found), "finding"))
+    for finding in found[:_MOST_FINDINGS]:
+        screen.beside(["  ", (str(finding.origin), "warn"), "  "], finding.message, 4)
+    if rest := found[_MOST_FINDINGS:]:
+        files = list(dict.fromkeys(finding.origin.file or "" for finding in rest))
+        screen.paragraph(f"and {len(rest):,} more, in {some(files, 20)}. --json lists them.", "  ")
+
+
+def listing(screen: Screen, assets: Sequence[Asset], pattern: str | None) -> None:
+    if not assets:
+        screen.line(f"No asset matches {pattern}." if pattern else "There are no assets yet.")
+        screen.next(["ls" if pattern else "scan"])
+        return
+    screen.line((count(len(assets), "asset"), "bold"))
+    screen.table(((a.name, "name"), (a.kind, "dim"), ", ".join(a.owners)) for a in assets)
+    screen.next(["impact", next((a for a in assets if a.kind == "table"), assets[0]).name])
+
+
+def details(screen: Screen, shown: Details) -> None:
+    asset, recipe = shown.asset, shown.recipe
+    screen.line((asset.name, "bold"), "  ", (asset.kind, "dim"))
+    screen.paragraph(asset.description.strip(), "  ")
+    facts = {
+        "id": asset.id,
+        "declared in": str(asset.origin),
+        "owners": ", ".join(asset.owners) or "none",
+        "tags": ", ".join(asset.tags),
+        "upstream": ", ".join(one.name for one in shown.upstream),
+        "downstream": ", ".join(one.name for one in shown.downstream),
+        "history": "yes: it is never rebuilt" if asset.history else "",
+        "recipe": recipe.node if recipe else f"none{': ' * bool(asset.note)}{asset.note}",
+        "by hand": asset.task,
+    }
+    screen.table(((label, "dim"), value) for label, value in facts.items() if value)
+    if asset.columns:
+        screen.heading("Columns")
+        screen.table((column.name, (column.type or "", "dim")) for column in asset.columns)
+    if recipe and recipe.statements:
+        screen.heading("Recipe")
+        statements(screen, recipe.statements)
+    if shown.checks:
+        screen.heading("Checks")
+        for check in shown.checks:
+            screen.beside(["  ", check.name, "  "], (_conditions(check), "dim"), 6)
+    findings(screen, shown.findings)
+    screen.next(["impact" if shown.downstream else "trace", asset.name])
+
+
+def statements(screen: Screen, listed: Sequence[Statement]) -> None:
+    for statement in listed:
+        screen.line("  ", (f"-- {statement.origin}", "dim"))
+        for line in f"{statement.sql};".expandtabs(4).splitlines():
+            screen.line("  ", line)
+
+
+def _conditions(check: Check) -> str:
+    parts = (
+        check.severity == "warn" and "warns only",
+        check.where and f"where {check.where}",
+        check.warn_if != "!= 0" and f"warn if {check.warn_if}",
+        check.error_if != "!= 0" and f"fail if {check.error_if}",
+    )
+    return ", ".join(part for part in parts if part)
+
+
+def lineage(screen: Screen, walked: Lineage, side: str) -> None:
+    start, total = walked.start, len(walked.assets)
+    amount = f"{count(total, 'asset')} {'is' if total == 1 else 'are'}" if total else "Nothing is"
+    screen.line((f"{amount} {side} of {start.name}.", "bold"))
+    if total:
+        screen.line()
+        screen.line((start.name, "name"), "  ", _facts(start))
+        for branch, one in _tree(walked):
+            screen.beside([(branch, "dim"), (one.asset.name, "name"), "  "], _facts(one.asset), 8)
+    if walked.truncated:
+        screen.line(("There is more beyond this depth.", "warn"))
+    owners = Counter(owner for one in walked.assets for owner in one.asset.owners)
+    if owners:
+        screen.heading("Owners")
+        rows: list[list[Piece]] = [[name, count(n, "asset")] for name, n in owners.most_common()]
+        unowned = sum(not one.asset.owners for one in walked.assets)
+        screen.table([*rows, [("no owner", "dim"), count(unowned, "asset")]] if unowned else rows)
+    findings(screen, walked.findings)
+    screen.next(["recover" if side == "downstream" and total else "show", start.name])
+
+
+def _tree(walked: Lineage) -> Iterator[tuple[str, Reached]]:
+    """Each asset once, under the nearest one that leads to it."""
+    shown = {walked.start.id, *(one.asset.id for one in walked.assets)}
+    children: dict[str, list[Reached]] = defaultdict(list)
+    for one in walked.assets:
+        children[one.parents[0] if one.parents[0] in shown else walked.start.id].append(one)
+
+    def below(id: str, rails: str) -> list[tuple[Reached, str, bool]]:
+        return [(one, rails, n == 0) for n, one in enumerate(reversed(children[id]))]
+
+    todo = below(walked.start.id, "")
+    while todo:
+        one, rails, last = todo.pop()
+        deep = one.depth >= _DEEPEST_INDENT
+        yield f"{rails}{'└─' if last else '├─'} {f'({one.depth}) ' * deep}", one
+        todo += below(one.asset.id, rails if deep else rails + ("   " if last else "│  "))
+
+
+def _facts(asset: Asset) -> Piece:
+    return "  ".join(filter(None, [asset.kind, ", ".join(asset.owners)])), "dim"
+
+
+def path(screen: Screen, assets: Sequence[Asset], start: str, end: str) -> None:
+    if not assets:
+        screen.paragraph(f"Nothing leads from {start} down to {end}.", style="bold")
+        screen.next(["trace", end])
+        return
+    hops = count(len(assets) - 1, "hop")
+    screen.paragraph(f"{assets[0].name} reaches {assets[-1].name} in {hops}.", style="bold")
+    screen.table(("→" if n else "", (a.name, "name"), _facts(a)) for n, a in enumerate(assets))
+    screen.next(["show", assets[-1].name])

@@ -1,0 +1,51 @@
+"""Show a run as it goes: a line for each step that ends and, in a terminal, those under way."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from lineal.cli.plan_views import step_line
+from lineal.cli.terminal import Screen, plain
+from lineal.model.plans import Plan
+from lineal.model.runs import StepResult
+from lineal.model.words import some
+
+
+@contextmanager
+def watching(plan: Plan) -> Iterator[Callable[[StepResult], None]]:
+    screen = Screen(sys.stderr)
+    width = max(len(step.asset or "") for step in plan.all_steps)
+    bar = Progress(
+        SpinnerColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        transient=True,
+        disable=not screen.is_terminal,
+    )
+    task = bar.add_task("", total=len(plan.steps) + len(plan.kept))
+    running: dict[str, str] = {}
+
+    def on_step(result: StepResult) -> None:
+        if not bar.live.is_started and not bar.tasks[0].completed and not running:
+            screen.line()
+            bar.start()
+        if result.status == "running":
+            running[result.id] = plain(result.asset or "")
+        else:
+            running.pop(result.id, None)
+            if result.role != "inline" or result.status == "failed":
+                # While the bar is shown, Rich stands in for stderr and prints above it.
+                step_line(Screen(sys.stderr), result, width)
+            bar.advance(task, result.role != "inline")
+        bar.update(task, description=some(list(running.values()), 2)[: screen.width - 24])
+
+    try:
+        yield on_step
+    finally:
+        if bar.live.is_started:
+            bar.stop()

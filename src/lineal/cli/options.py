@@ -1,0 +1,24 @@
+"""Options that several commands share, and the workspace that they act on."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lineal.cli.terminal import Screen
+
+if TYPE_CHECKING:
+    from lineal.workspace import Workspace
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Target = Annotated[
+    str | None, typer.Option("--target", metavar="NAME", help="The target in dbt's profiles.yml.")
+]
+
+
+def open_workspace(context: typer.Context) -> "Workspace":
+    from lineal.workspace import Workspace
+
+    workspace = Workspace(context.obj, on_message=Screen(sys.stderr).paragraph)
+    context.call_on_close(workspace.close)
+    return workspace

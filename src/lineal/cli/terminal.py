@@ -1,0 +1,109 @@
+"""Write lines, paragraphs and tables. Users' text is never read as markup or as control codes."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+# Text, or text with the name of a style.
+Piece = str | tuple[str, str]
+
+_STYLES = {"bold": "1", "dim": "2", "bad": "31", "good": "32", "warn": "33", "name": "36"}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_WIDEST = 100
+_NARROWEST_COLUMN = 28
+
+
+class Screen:
+    def __init__(self, stream: TextIO | None = None, *, suggests: bool = True) -> None:
+        self._stream, self._suggests = stream or sys.stdout, suggests
+        self.is_terminal = self._stream.isatty() and os.environ.get("TERM") != "dumb"
+        self._colour = self.is_terminal and not os.environ.get("NO_COLOR")
+        columns = shutil.get_terminal_size().columns if self.is_terminal else _WIDEST
+        self.width = max(40, min(_WIDEST, columns))
+
+    def line(self, *pieces: Piece) -> None:
+        text = "".join(self._styled(piece) for piece in pieces).rstrip(" ")
+        encoding = self._stream.encoding or "utf-8"
+        self._stream.write(text.encode(encoding, "replace").decode(encoding) + "\n")
+        self._stream.flush()
+
+    def paragraph(self, text: str, lead: Piece = "", style: str = "", *, hang: bool = True) -> None:
+        """Text wrapped between words, after `lead`. Its own line breaks and indents are kept."""
+        margin = len(_text(lead))
+        for source in text.splitlines():
+            own = " " * (len(source) - len(source.lstrip(" ")))
+            room = max(_NARROWEST_COLUMN, self.width - (margin if hang or lead else 0))
+            wrapped = textwrap.wrap(
+                source, room, subsequent_indent=own, break_long_words=False, break_on_hyphens=False
+            )
+            for part in wrapped or [""]:
+                self.line(lead, (part, style))
+                lead = " " * margin if hang else ""
+
+    def table(self, rows: Iterable[Sequence[Piece]], indent: int = 2) -> None:
+        """Aligned columns, of which the last wraps. A name is never cut short."""
+        listed = list(rows)
+        widths = [max(len(_text(cell)) for cell in column) for column in zip(*listed, strict=True)]
+        for *cells, last in listed:
+            pieces: list[Piece] = [" " * indent]
+            for cell, width in zip(cells, widths, strict=False):
+                pieces += [cell, " " * (width - len(_text(cell)) + 2)]
+            self.beside(pieces, last, indent + 4)
+
+    def beside(self, pieces: Sequence[Piece], last: Piece, indent: int) -> None:
+        """`last` after `pieces` if there is room for it to wrap there, and otherwise below."""
+        used, text = sum(len(_text(piece)) for piece in pieces), _text(last)
+        style = "" if isinstance(last, str) else last[1]
+        room = self.width - used
+        if len(text) <= room or not text:
+            self.line(*pieces, last)
+        elif room >= _NARROWEST_COLUMN and max(map(len, text.split())) <= room:
+            first, *rest = textwrap.wrap(text, room, break_on_hyphens=False)
+            self.line(*pieces, (first, style))
+            self.paragraph("\n".join(rest), " " * used, style)
+        else:
+            self.line(*pieces)
+            self.paragraph(text, " " * indent, style)
+
+    def heading(self, title: str) -> None:
+        self.line()
+        self.line((title, "bold"))
+
+    def next(self, *commands: Sequence[str]) -> None:
+        """End with what to type."""
+        if self._suggests:
+            self.line()
+            self.line(("Next: ", "dim"), (" && ".join(map(_command, commands)), "bold"))
+
+    def _styled(self, piece: Piece) -> str:
+        text, style = _text(piece), "" if isinstance(piece, str) else piece[1]
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour and style and text else text
+
+
+def _command(words: Sequence[str]) -> str:
+    """A `lineal` command line that can be pasted."""
+    folder = sys.argv[1:3] if sys.argv[1:2] == ["-C"] and words[0] != "-C" else []
+    return shlex.join(["lineal", *folder, *words])
+
+
+def plain(text: str) -> str:
+    """Control characters, shown as escapes."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def print_json(document: object) -> None:
+    sys.stdout.write(as_json(document))
+
+
+def as_json(document: object) -> str:
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _text(piece: Piece) -> str:
+    return plain(piece if isinstance(piece, str) else piece[0])
