@@ -84,6 +84,7 @@ def plan(saved: "Plan") -> Document:
         "steps": [_step(step) for step in saved.steps],
         "kept": [_step(step) for step in saved.kept],
         "left_out": saved.left_out,
+        "also_missing": saved.also_missing,
         "databases": sorted({site.settings["database"] for site in saved.sites.values()}),
         "warnings": saved.warnings,
     }

@@ -9,7 +9,7 @@ from lineal.model.assets import Asset, Finding
 from lineal.model.recipes import Check, Statement
 from lineal.model.words import count, some
 
-_MOST_FINDINGS = 20
+_MOST_FINDINGS = 10
 # Past this depth a tree stops moving right, and numbers its levels instead.
 _DEEPEST_INDENT = 10
 
@@ -35,7 +35,8 @@ def findings(screen: Screen, found: Sequence[Finding]) -> None:
     if found:
         screen.heading(count(len(found), "finding"))
     for finding in found[:_MOST_FINDINGS]:
-        screen.beside(["  ", (str(finding.origin), "warn"), "  "], finding.message, 4)
+        screen.line("  ", (str(finding.origin), "warn"))
+        screen.paragraph(finding.message, "    ")
     if rest := found[_MOST_FINDINGS:]:
         files = list(dict.fromkeys(finding.origin.file or "" for finding in rest))
         screen.paragraph(f"and {len(rest):,} more, in {some(files, 20)}. --json lists them.", "  ")

@@ -52,12 +52,17 @@ def plan(screen: Screen, saved: Plan) -> None:
         for step in saved.kept:
             _row(screen, step, width, "")
     if saved.left_out:
-        screen.heading("Left out: this recovery does not need them")
+        screen.heading("Left out: unrelated, and not touched")
         screen.paragraph(some(saved.left_out, 12), "  ", "dim")
-    if saved.warnings:
+    if warnings := (*saved.warnings, *_also_missing(saved)):
         screen.heading("Before you approve")
-        for warning in saved.warnings:
+        for warning in warnings:
             screen.paragraph(warning, ("  ! ", "warn"))
+
+
+def _also_missing(saved: Plan) -> list[str]:
+    said = f"Also missing, and not in this plan: {some(saved.also_missing, 8)}."
+    return [f"{said} `lineal recover`, with no name, plans for all."] if saved.also_missing else []
 
 
 def _row(screen: Screen, step: Step, width: int, what: str) -> None:
@@ -94,7 +99,7 @@ def step_line(screen: Screen, result: StepResult, width: int) -> None:
         "kept" if result.role == "kept" else "",
         count(result.rows, "row") if result.rows is not None else "",
         count(ran, "check") if ran else "",
-        f"{result.seconds:.1f}s" if ran else "",
+        f"{result.seconds:.1f}s" if ran and result.role != "kept" else "",
         result.message if result.status in ("blocked", "verified") else "",
     ]
     name = result.asset or result.id

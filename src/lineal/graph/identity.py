@@ -48,6 +48,11 @@ def merge(mentions: Iterable[Asset]) -> Merged:
             asset_of[id] = found[0].id if len(found) == 1 else id
 
     findings = [_ambiguous(names[id], found) for id, found in matches.items() if len(found) > 1]
+    findings += (
+        _unknown(name)
+        for id, name in names.items()
+        if name.ref.namespace == DECLARED and not (matches[id] or name.defined or name.columns)
+    )
     return Merged(_assets(by_id, asset_of), asset_of, findings)
 
 
@@ -119,4 +124,9 @@ def _within(vague: Ref, exact: Ref) -> bool:
 def _ambiguous(name: Asset, candidates: list[Asset]) -> Finding:
     listed = ", ".join(sorted(candidate.name for candidate in candidates))
     message = f"{name.name} could be any of {listed}, so it is kept apart. Qualify the name."
+    return Finding("unresolved", message, name.id, name.origin)
+
+
+def _unknown(name: Asset) -> Finding:
+    message = f"Nothing else knows of {name.name}. Check its spelling, or give it a kind."
     return Finding("unresolved", message, name.id, name.origin)

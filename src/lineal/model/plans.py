@@ -93,10 +93,11 @@ class Plan:
     # By asset id: the state of the graph and code that the plan was compiled from.
     fingerprint: dict[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
-    # Neither is part of the content: the first is its hash, and the second is about the rest of
-    # the graph, which may change freely.
+    # These are no part of the content. The first is its hash; the others are about the rest of
+    # the graph, which may change freely, and only a plan that was just compiled has them.
     id: str = field(default="", compare=False)
     left_out: tuple[str, ...] = field(default=(), compare=False)
+    also_missing: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def steps(self) -> tuple[Step, ...]:

@@ -18,7 +18,7 @@ _ID_LENGTH = 16
 
 def save_plan(records: Records, plan: Plan) -> Plan:
     """The plan, with its id."""
-    content = {"format": FORMAT, **dump(replace(plan, id="", left_out=()))}
+    content = {"format": FORMAT, **dump(replace(plan, id="", left_out=(), also_missing=()))}
     id = digest(content)[:_ID_LENGTH]
     records.save_plan(id, canonical(content))
     return replace(plan, id=id)

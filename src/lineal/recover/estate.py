@@ -8,7 +8,8 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from lineal.config import Config
-from lineal.model.assets import Asset, Edge
+from lineal.model.assets import RELATION_KINDS, Asset, Edge, Origin
+from lineal.model.names import DECLARED
 from lineal.model.recipes import Recipe
 from lineal.model.sightings import Sighting, TableState
 from lineal.store.graph import GraphReader
@@ -28,8 +29,10 @@ class Estate:
         self.graph = GraphReader(connection)
         self.sources = {source.spec.id: source.spec for source in self.graph.sources()}
         self.warehouses = locate(root, config, self.sources.values())
+        self._has_dbt = any(spec.type == "dbt" for spec in self.sources.values())
         self.assets: dict[str, Asset] = {}
         self.parents: dict[str, list[str]] = {}
+        self.overwritten: dict[str, Origin] = {}
         self.recipes: dict[str, list[Recipe]] = {}
         self.states: dict[str, TableState | None] = {}
         self.sightings: dict[str, Sighting] = {}
@@ -43,7 +46,10 @@ class Estate:
         self.recipes |= self.graph.recipes(assets)
         parents: dict[str, set[str]] = {id: set() for id in assets}
         for edge in self.graph.edges_to(assets):
-            if edge.kind == "feeds" and edge.source != edge.target:
+            # What a script writes into a dbt model's table plays no part in rebuilding it.
+            if edge.via and any(recipe.node for recipe in self.recipes.get(edge.target, ())):
+                self.overwritten[edge.target] = edge.origin
+            elif edge.kind == "feeds" and edge.source != edge.target:
                 parents[edge.target].add(edge.source)
         self.parents |= {id: sorted(found) for id, found in parents.items()}
         tables: dict[DuckDBFile, list[Asset]] = defaultdict(list)
@@ -63,6 +69,37 @@ class Estate:
         if self.assets[id].history or len({recipe.fingerprint for recipe in best}) != 1:
             return None
         return best[0]
+
+    def is_stray(self, id: str) -> bool:
+        """Whether only a script beside a dbt project knows of it, and it was never seen to exist.
+
+        Such a script is often a one-off, or meant for another database.
+        """
+        asset = self.assets[id]
+        beside_dbt = self._has_dbt and self.config.warehouse is None
+        from_script = asset.ref.namespace in ("", "file") and asset.kind in (
+            *RELATION_KINDS,
+            "path",
+        )
+        absent = self.condition(id) in ("missing", "unknown") and id not in self.sightings
+        return beside_dbt and from_script and absent and not asset.task
+
+    def should_exist(self, id: str) -> bool:
+        """Whether its absence is damage: it was seen once, or some code here makes it."""
+        asset = self.assets[id]
+        made = asset.defined and asset.ref.namespace != DECLARED
+        return (made or id in self.sightings) and not self.is_stray(id)
+
+    def missing_besides(self, ids: Collection[str]) -> list[str]:
+        """The names of the other tables that should exist, and do not."""
+        absent: list[str] = []
+        others = [asset for id, asset in self.graph.assets().items() if id not in ids]
+        for warehouse in self.warehouses.known.values():
+            inside = [a for a in others if a.defined and self.warehouses.of(a) == warehouse]
+            states = warehouse.survey({asset.ref.parts for asset in inside}, closely=False)
+            absent += (a.id for a in inside if states.get(a.ref.parts, True) is None)
+        self.load(absent)
+        return sorted(self.assets[id].name for id in absent if self.should_exist(id))
 
     def is_inline(self, id: str) -> bool:
         return self.assets[id].kind == "ephemeral"

@@ -63,8 +63,7 @@ def add_gates(
 
 def _is_absent(estate: Estate, id: str) -> bool:
     # A name that only a check uses may be misspelt, and then the check must fail, not be skipped.
-    known = id in estate.sightings or id in estate.recipes
-    return known and estate.condition(id) in ("missing", "broken")
+    return estate.should_exist(id) and estate.condition(id) in ("missing", "broken")
 
 
 def _table_gates(step: Step, expected: Expectations) -> list[Gate]:

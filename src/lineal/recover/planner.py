@@ -8,6 +8,7 @@ from lineal.files.folders import natural
 from lineal.graph.order import units
 from lineal.model.assets import RELATION_KINDS
 from lineal.model.errors import InputError
+from lineal.model.names import DECLARED
 from lineal.model.plans import CHECK, MANUAL, NONE, Plan, Step
 from lineal.model.recipes import Contents, Recipe
 from lineal.model.words import some
@@ -67,12 +68,17 @@ class _Planner:
             fingerprint=fingerprint(estate, steps.keys(), scope.affected),
             warnings=tuple(self._warnings(steps, listed)),
             left_out=tuple(estate.graph.names(kinds=RELATION_KINDS, but=steps.keys())),
+            also_missing=tuple(estate.missing_besides(steps.keys())),
         )
 
     def _step(self, id: str) -> Step:
         estate, role = self._estate, self._scope.roles[id]
         asset, recipe = estate.assets[id], estate.recipe(id)
-        is_table = asset.kind in RELATION_KINDS and not asset.external
+        # What only lineal.toml knows of, and the warehouse never had, need not be a table at all.
+        unseen = asset.ref.namespace == DECLARED and id not in estate.sightings
+        is_table = (
+            asset.kind in RELATION_KINDS and not asset.external and not (unseen and asset.task)
+        )
         step = Step(
             id=id,
             asset=asset.name,
@@ -204,6 +210,8 @@ class _Planner:
                     f"{step.asset} is history, and is not rebuilt. Rows that it recorded while its "
                     "inputs were damaged stay in it."
                 )
+            if step.node and (script := estate.overwritten.get(step.id)):
+                yield f"{script} also writes to {step.asset}. Only dbt's model is run."
         files = {s.origin.file for id in listed for s in steps[id].statements}
         for finding in estate.graph.findings():
             if finding.asset in steps or (finding.asset is None and finding.origin.file in files):

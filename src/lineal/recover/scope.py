@@ -1,11 +1,12 @@
 """Decide which assets a recovery holds, and why each is there."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from lineal.graph.order import units
 from lineal.graph.walk import downstream
-from lineal.model.assets import RELATION_KINDS
+from lineal.model.assets import RELATION_KINDS, Edge
 from lineal.model.errors import InputError
 from lineal.model.plans import Role
 from lineal.recover.estate import Estate
@@ -27,15 +28,7 @@ def find_damage(estate: Estate) -> list[str]:
     estate.load(estate.graph.assets())
     if not estate.states:
         raise no_warehouse(estate)
-    has_dbt = any(spec.type == "dbt" for spec in estate.sources.values())
-
-    def should_exist(id: str) -> bool:
-        # A stray script beside a dbt project may never have been meant for this database.
-        meant = estate.config.warehouse is not None or not has_dbt
-        recipes = estate.recipes.get(id, ())
-        return id in estate.sightings or any(meant or recipe.node for recipe in recipes)
-
-    lost = {id for id in estate.states if estate.condition(id) in _LOST and should_exist(id)}
+    lost = {id for id in estate.states if estate.condition(id) in _LOST and estate.should_exist(id)}
     # A view is empty because its table is.
     symptoms = {
         id
@@ -72,8 +65,14 @@ def no_warehouse(estate: Estate, id: str | None = None) -> InputError:
 
 
 def scope_of(estate: Estate, damaged: Collection[str]) -> Scope:
-    affected = frozenset(downstream(damaged, estate.feeds_from).depth)
-    estate.load(affected)
+    estate.load(downstream(damaged, estate.feeds_from).depth)
+    children: dict[str, list[Edge]] = defaultdict(list)
+    for id, above in estate.parents.items():
+        for parent in () if estate.is_stray(id) else above:
+            children[parent].append(Edge(parent, id))
+    affected = frozenset(
+        downstream(damaged, lambda ids: (e for i in ids for e in children[i])).depth
+    )
     roles: dict[str, Role] = {}
     for id in affected:
         if estate.is_inline(id):

@@ -109,11 +109,11 @@ class Selector:
             elif theirs.is_relative_to(mine) and other.options in ({}, spec.options):
                 selection.read.pop(id, None)
                 selection.forget.add(id)
-            elif mine.is_relative_to(theirs):
-                # The outer folder is read again: to cover this one, or else to leave it out.
+            elif mine.is_relative_to(theirs) or theirs.is_relative_to(mine):
+                # Both are read again: the outer covers the inner, or else leaves it to its options.
                 if id not in selection.read:
                     selection.read[id] = (other, self._stored[id].discovered)
-                if spec.options in ({}, other.options):
+                if mine.is_relative_to(theirs) and spec.options in ({}, other.options):
                     selection.read.pop(spec.id)
                     selection.forget.add(spec.id)
                     return

@@ -53,7 +53,7 @@ class SqlSource:
                 findings.append(Finding("unreadable", message, None, Origin(file)))
         if "dialect" in spec.options:
             dialect, how = dialect_named(spec.options["dialect"]), ""
-        elif _namespace(context):
+        elif context.warehouses.default:
             dialect, how = "duckdb", ", the warehouse's dialect"
         else:
             dialect, how = detect_dialect(list(texts.values())), " (detected; --dialect overrides)"

@@ -24,4 +24,6 @@ def detect_dialect(scripts: Sequence[str]) -> str:
         )
         if not unread[dialect]:
             break
-    return min(unread, key=unread.__getitem__)
+    # Where no dialect reads it all, a slightly better count is chance.
+    best = min(unread, key=unread.__getitem__)
+    return best if 2 * unread[best] < unread[_CANDIDATES[0]] else _CANDIDATES[0]

@@ -127,7 +127,7 @@ def _effects(tree: exp.Expr, dialect: str) -> list[Effect]:
             rename = tree.find(exp.AlterRename)
             if rename is not None:
                 return [Effect("rename", table_name(this), new_name=table_name(rename.this))]
-            return [Effect("change", table_name(this))]
+            return [_write("change", tree, this)]
         case exp.Comment() if isinstance(this, exp.Column):
             return [Effect("annotate", tuple(part.name for part in this.parts[:-1]))]
         case exp.Comment():

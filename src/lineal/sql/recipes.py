@@ -28,7 +28,7 @@ def build_of(writes: Sequence[Write]) -> Build:
     for write in writes:
         if write.effect.verb == "unread":
             where = write.statement.origin
-            return Build(why_not=f"a statement that writes it was not read ({where})", doubt=True)
+            return Build(why_not=f"a statement that writes it was not read ({where})")
     creates = _creates(writes)
     if len({tuple(write.statement.sql.lower().split()) for write in creates}) > 1:
         places = " and ".join(str(write.statement.origin) for write in creates[:3])

@@ -1,7 +1,7 @@
 """Split a script into statements and parse each alone, so that a bad one costs only itself."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -13,10 +13,9 @@ from lineal.model.errors import InputError
 from lineal.model.secrets import MASK, scrub
 
 _SPELLINGS = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "t-sql": "tsql"}
-# Lines for the client, not the database: `.timer on`, `\set x`.
-_CLIENT_LINE = re.compile(
-    r"(\A(?:\s*--[^\n]*\n)*|;(?:[ \t]*--[^\n]*)?\n)((?:\s*[.\\][a-zA-Z][^\n]*)+)"
-)
+# A line for the client, not the database: `.timer on`, `\set x`.
+_CLIENT_LINE = re.compile(r"[.\\][a-zA-Z][^\n]*")
+_STATEMENT_END = re.compile(r";[ \t]*\n|\Z")
 _BATCH_END = re.compile(r"^([ \t]*)GO[ \t]*;?[ \t]*$", re.I | re.M)
 _CREDENTIALS = re.compile(
     r"\b(secret|credentials|password|identified)\b|secret_|_secret|_token\b|access_key|_password",
@@ -49,36 +48,46 @@ def dialect_named(name: str) -> str:
 
 def parse_script(script: str, dialect_name: str) -> Iterator[Parsed]:
     dialect = Dialect.get_or_raise(dialect_name)
-    script = _CLIENT_LINE.sub(lambda found: found[1] + "\n" * found[2].count("\n"), script)
     if dialect_name == "tsql":
         script = _BATCH_END.sub(r"\1;", script)
     line = 1
     while script:
-        tokenizer, cut_short = dialect.tokenizer(), False
-        try:
-            tokens = tokenizer.tokenize(script)
-        except SqlglotError:
-            tokens, cut_short = tokenizer.tokens, True
-        ends = [at for at, token in enumerate(tokens) if token.token_type == TokenType.SEMICOLON]
-        first = counted = 0
-        for end in ends if cut_short else [*ends, len(tokens)]:
-            if end > first:
-                start = tokens[first].start
-                stop = tokens[end].start if end < len(tokens) else len(script)
-                line += script.count("\n", counted, start)
-                counted = start
-                yield _parse(dialect, script, script[start:stop].rstrip(), line, tokens[first:end])
-            first = end + 1
-        if not cut_short:
-            return
-        # An unclosed quote or comment swallows the rest. Go on from the next line that ends in `;`.
+        used = yield from _parse_while_possible(dialect, script, line)
+        line += script.count("\n", 0, used)
+        script = script[used:]
+
+
+def _parse_while_possible(dialect: Dialect, script: str, line: int) -> Generator[Parsed, None, int]:
+    """Returns how far it got: an unclosed quote or comment throws the tokenizer off from there."""
+    tokenizer, cut_short = dialect.tokenizer(), False
+    try:
+        tokens = tokenizer.tokenize(script)
+    except SqlglotError:
+        tokens, cut_short = tokenizer.tokens, True
+    first = counted = 0
+    while first < len(tokens) or cut_short:
         start = tokens[first].start if first < len(tokens) else tokens[-1].end + 1 if tokens else 0
-        resume = found.end() if (found := re.compile(r";[ \t]*\n").search(script, start)) else None
-        line += script.count("\n", counted, start)
-        text = script[start:resume]
-        yield Parsed(text, line, None, tokens[first:], "a quote or comment is not closed")
-        line += text.count("\n")
-        script = script[resume:] if resume else ""
+        line, counted = line + script.count("\n", counted, start), start
+        if client := _CLIENT_LINE.match(script, start):
+            while first < len(tokens) and tokens[first].start < client.end():
+                first += 1
+            if first == len(tokens) or tokens[first - 1].end > client.end():
+                return client.end()
+            continue
+        end = first
+        while end < len(tokens) and tokens[end].token_type != TokenType.SEMICOLON:
+            end += 1
+        if end == len(tokens) and cut_short:
+            found = _STATEMENT_END.search(script, start)
+            assert found is not None
+            problem = "a quote or comment is not closed"
+            yield Parsed(script[start : found.end()], line, None, tokens[first:], problem)
+            return found.end()
+        if end > first:
+            text = script[start : tokens[end].start if end < len(tokens) else len(script)]
+            yield _parse(dialect, script, text.rstrip(), line, tokens[first:end])
+        first = end + 1
+    return len(script)
 
 
 def masked(text: str) -> str:

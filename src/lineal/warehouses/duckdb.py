@@ -77,8 +77,13 @@ class DuckDBFile:
             except OSError:
                 return
 
-    def survey(self, tables: Collection[Name]) -> dict[Name, TableState | None]:
-        """None for a table that is missing. One in a catalog that is not at hand is left out."""
+    def survey(
+        self, tables: Collection[Name], *, closely: bool = True
+    ) -> dict[Name, TableState | None]:
+        """None for a table that is missing. One in a catalog that is not at hand is left out.
+
+        Unless `closely`, only the catalog is read: no view is bound, and no row is looked for.
+        """
         if not self.path.exists():
             return dict.fromkeys(tables)
         with self._reading() as connection:
@@ -92,7 +97,11 @@ class DuckDBFile:
                 full = (*(self.catalog, "main")[: 3 - len(table)], *table)
                 spellings = [full, (table[0], "main", table[1])] if len(table) == 2 else [full]
                 found = next((name for name in spellings if fold(name) in present), None)
-                states[table] = reader.state(found, *present[fold(found)]) if found else None
+                if found is None:
+                    states[table] = None
+                else:
+                    listed = TableState(*present[fold(found)], has_rows=None)
+                    states[table] = reader.state(found, listed) if closely else listed
             return states
 
     @contextlib.contextmanager
@@ -165,7 +174,8 @@ class _Reader:
             **{fold(tuple(name)): (True, ()) for name in views},
         }
 
-    def state(self, table: Name, is_view: bool, columns: tuple[Column, ...]) -> TableState:
+    def state(self, table: Name, listed: TableState) -> TableState:
+        is_view, columns = listed.is_view, listed.columns
         any_row = f"select 1 from {quoted(*table)} limit 1"
         if not is_view:
             return TableState(False, columns, bool(self.query(any_row)))

@@ -64,13 +64,14 @@ class _Builder:
             self._findings.append(Finding("uncompiled", self._obtained.caveat, None, Origin(file)))
         kinds = Counter(node.resource_type for node in self._nodes.values())
         counts = ", ".join(count(kinds[kind], kind) for kind in (*_ASSETS, "test") if kinds[kind])
+        target = f"target {self._obtained.profile.target}, " if self._obtained.profile else ""
         return Fragment(
             assets=(*self._assets.values(), *self._undeclared.values()),
             edges=tuple(edges),
             checks=tuple(checks),
             recipes=tuple(recipes),
             findings=tuple(self._findings),
-            summary=f"{counts or 'no models'}; {self._obtained.how}",
+            summary=f"{counts or 'no models'}; {target}{self._obtained.how}",
         )
 
     def _asset(self, node: Node) -> Asset:
