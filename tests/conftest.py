@@ -1,0 +1,107 @@
+import json
+import os
+import shutil
+from dataclasses import dataclass
+
+import pytest
+from filelock import FileLock
+from hypothesis import settings
+from projects import EXAMPLE, DbtProject, Folder
+
+from lineal.cli.app import invoke
+
+settings.register_profile("lineal", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("lineal")
+
+for name in list(os.environ):
+    if name.startswith("DBT_") or name in ("LINEAL_DBT", "LINEAL_STORE"):
+        del os.environ[name]
+os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "dbt_program" in item.fixturenames:
+            item.add_marker(pytest.mark.dbt)
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def lineal(capsys):
+    """Run a command line in a folder."""
+
+    def run(folder, *words):
+        capsys.readouterr()
+        status = invoke(
+            ["-C", str(folder.root if isinstance(folder, Folder) else folder), *map(str, words)]
+        )
+        return Result(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with Folder(tmp_path / "project") as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def dbt_program():
+    if not os.environ.get("LINEAL_TEST_DBT"):
+        pytest.skip("LINEAL_TEST_DBT names no dbt; scripts/test installs one")
+    return os.environ["LINEAL_TEST_DBT"]
+
+
+@pytest.fixture
+def dbt_on_path(dbt_program, monkeypatch):
+    monkeypatch.setenv("PATH", os.path.dirname(dbt_program) + os.pathsep + os.environ["PATH"])  # noqa: PTH120
+
+
+@pytest.fixture(scope="session")
+def built_example(dbt_program, tmp_path_factory):
+    """The example project, built once for all the workers."""
+    base = tmp_path_factory.getbasetemp()
+    root = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "example"
+    with FileLock(f"{root}.lock"):
+        if not (root / "target" / "catalog.json").exists():
+            leftovers = shutil.ignore_patterns("target", "*.duckdb", ".lineal", "logs")
+            shutil.copytree(EXAMPLE, root, ignore=leftovers, dirs_exist_ok=True)
+            project = DbtProject(root, dbt_program)
+            project.dbt("run-operation", "load_raw")
+            project.dbt("build")
+            project.dbt("docs", "generate")
+            (root / "target" / "partial_parse.msgpack").unlink()
+    return root
+
+
+@pytest.fixture
+def shop(built_example, dbt_program, dbt_on_path, tmp_path):
+    shutil.copytree(built_example, tmp_path / "shop")
+    with DbtProject(tmp_path / "shop", dbt_program) as project:
+        yield project
+
+
+@pytest.fixture
+def project(dbt_program, dbt_on_path, tmp_path):
+    """A dbt project with no models yet."""
+    with DbtProject(tmp_path / "small", dbt_program) as made:
+        made.write(
+            {
+                "dbt_project.yml": "name: small\nprofile: small\nconfig-version: 2\n"
+                "models:\n  +materialized: table\n",
+                "profiles.yml": "small:\n  target: dev\n  outputs:\n"
+                "    dev: {type: duckdb, path: shop.duckdb, threads: 3}\n",
+            }
+        )
+        yield made

@@ -1,0 +1,34 @@
+import subprocess
+import sys
+
+from projects import REPOSITORY
+
+
+def test_the_demo_recovers_what_it_breaks_and_can_be_run_again(tmp_path, lineal):
+    first = lineal(tmp_path, "demo", "shop", "--no-serve")
+    assert first.status == 0
+    assert max(len(line) for line in first.out.splitlines() if str(tmp_path) not in line) <= 100
+    again = lineal(tmp_path, "demo", "shop", "--json").json
+    assert (again["status"], again["differing"]) == ("succeeded", [])
+    assert "analytics.stock_levels" not in [step["asset"] for step in again["steps"]]
+
+
+def test_the_demo_leaves_someone_elses_folder_alone(folder, lineal):
+    folder.write({"mine.txt": "keep"})
+    assert lineal(folder, "demo", ".").status == 2
+    assert [path.name for path in folder.root.iterdir()] == ["mine.txt"]
+
+
+def test_the_wheel_holds_all_that_the_demo_needs(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=REPOSITORY, check=True, capture_output=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    site = tmp_path / "site"
+    subprocess.run([sys.executable, "-m", "zipfile", "-e", wheel, site], check=True)
+    assert (site / "lineal" / "py.typed").exists()
+    code = (
+        f"import sys; sys.path.insert(0, {str(site)!r}); import lineal.cli;"
+        f"assert lineal.cli.__file__.startswith({str(site)!r}); lineal.cli.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", code, "demo", "--no-serve"], cwd=tmp_path)
+    assert done.returncode == 0

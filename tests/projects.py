@@ -1,0 +1,116 @@
+"""Folders to scan and recover, and ways to look at them that do not go through Lineal."""
+
+import subprocess
+import sys
+import textwrap
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from lineal import Workspace
+
+REPOSITORY = Path(__file__).parent.parent
+EXAMPLE = REPOSITORY / "examples" / "shop"
+WAREHOUSE = '[warehouse]\nurl = "duckdb:///shop.duckdb"\n'
+
+
+class Folder:
+    def __init__(self, root):
+        self.root = root
+        root.mkdir(parents=True, exist_ok=True)
+        self.database = root / "shop.duckdb"
+        self.workspace = Workspace(root)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.workspace.close()
+
+    def write(self, files):
+        for name, text in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
+
+    def edit(self, name, old, new):
+        text = (self.root / name).read_text()
+        assert old in text
+        (self.root / name).write_text(text.replace(old, new))
+
+    def sql(self, text):
+        with duckdb.connect(self.database) as connection:
+            return connection.execute(text).fetchall()
+
+    def contents(self):
+        """Every table's and view's columns and rows."""
+        with duckdb.connect(self.database, read_only=True) as connection:
+            names = connection.sql("select table_schema, table_name from information_schema.tables")
+            found = {}
+            for parts in names.fetchall():
+                name = ".".join('"' + part.replace('"', '""') + '"' for part in parts)
+                table = connection.sql(f"from {name}")
+                rows = connection.sql(f"select columns(*)::varchar from {name}").fetchall()
+                types = list(map(str, table.types))
+                found[".".join(parts)] = table.columns, types, sorted(rows, key=repr)
+            return found
+
+    def recover(self, *assets, **options):
+        plan = self.workspace.recover(*assets, **options)
+        self.workspace.approve(plan)
+        return self.workspace.run(plan)
+
+    def feeds(self):
+        graph = self.workspace.export()
+        names = {asset.id: asset.name for asset in graph.assets}
+        return {(names[e.source], names[e.target]) for e in graph.edges if e.kind == "feeds"}
+
+    @contextmanager
+    def locked(self, read_only=False):
+        """Another process has the database open."""
+        code = (
+            f"import duckdb; held = duckdb.connect({str(self.database)!r}, read_only={read_only});"
+            "print(flush=True); input()"
+        )
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
+            process.stdout.readline()
+            try:
+                yield
+            finally:
+                process.kill()
+
+
+class DbtProject(Folder):
+    def __init__(self, root, program):
+        super().__init__(root)
+        self.program = program
+        self.python = str(Path(program).with_name("python"))
+
+    def dbt(self, *words):
+        done = subprocess.run([self.program, *words], cwd=self.root, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    def change(self, sql):
+        """Run statements with the project's own DuckDB."""
+        run_with(self.python, self.database, sql)
+
+
+def run_with(python, database, sql):
+    code = "import duckdb, sys; print(duckdb.connect(sys.argv[1]).execute(sys.argv[2]).fetchall())"
+    done = subprocess.run([python, "-c", code, database, sql], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def short(name):
+    return name.rpartition(".")[2]
+
+
+def statuses(run):
+    return {short(step.asset): step.status for step in run.steps}
+
+
+def step_of(plan_or_run, name):
+    return next(s for s in (*plan_or_run.steps, *plan_or_run.kept) if short(s.asset) == name)

@@ -1,0 +1,72 @@
+"""Rows that nothing can make again."""
+
+import pytest
+from projects import WAREHOUSE, statuses, step_of
+
+from lineal import InputError
+
+LOG = """
+create table if not exists mart.log (day date, n int);
+insert into mart.log select current_date, count(*) from mart.stg;
+create or replace table mart.trend as select sum(n) as n from mart.log;
+"""
+
+
+@pytest.fixture
+def logged(estate):
+    estate.write({"sql/log.sql": LOG})
+    estate.sql(LOG + LOG)
+    return estate
+
+
+def test_history_downstream_is_kept_and_what_follows_it_is_rebuilt(logged):
+    before = logged.contents()
+    logged.sql("drop table mart.stg; drop table mart.trend")
+    run = logged.recover("stg")
+    assert (run.status, statuses(run)["trend"]) == ("succeeded", "verified")
+    assert "mart.log" in [kept.asset for kept in run.kept]
+    assert logged.contents() == before
+
+
+def test_lost_history_waits_until_it_is_back(logged):
+    logged.sql("alter table mart.log rename to backup")
+    run = logged.recover("log")
+    assert (run.status, statuses(run)) == ("waiting", {"log": "waiting", "trend": "blocked"})
+    assert "mart.log" not in logged.contents()
+    logged.sql("alter table mart.backup rename to log")
+    assert logged.workspace.run(run.plan).status == "succeeded"
+
+
+def test_a_damaged_table_with_no_recipe_waits_for_a_persons_word(estate):
+    run = estate.recover("raw.stock")
+    assert statuses(run) == {"stock": "waiting", "levels": "blocked"}
+    assert estate.workspace.run(run.plan).status == "waiting"
+    with pytest.raises(InputError, match="not a manual step"):
+        estate.workspace.run(run.plan, done=["levels"])
+    assert estate.workspace.run(run.plan, done=["stock"]).status == "succeeded"
+
+
+def test_a_persons_word_does_not_pass_a_failing_check(estate):
+    run = estate.recover("raw.stock")
+    estate.sql("delete from raw.stock")
+    assert statuses(estate.workspace.run(run.plan, done=["stock"]))["stock"] == "failed"
+
+
+def test_a_table_that_turns_out_to_be_appended_to_keeps_its_rows(estate):
+    files = {
+        "sql/ddl.sql": "create table t (n int);",
+        "sql/load.sql": "insert into t select sku from raw.stock;",
+    }
+    estate.write(files)
+    estate.sql(files["sql/ddl.sql"] + files["sql/load.sql"] * 2)
+    assert "3 rows, down from 6" in step_of(estate.recover("t"), "t").message
+    assert estate.sql("select count(*) from t") == [(6,)]
+
+    estate.write({"lineal.toml": WAREHOUSE + "[assets.t]\nhistory = false"})
+    aside = estate.root / step_of(estate.recover("t"), "t").set_aside
+    assert estate.sql(f"select (select count(*) from t), count(*) from '{aside}'") == [(3, 6)]
+
+
+def test_the_configuration_can_call_any_table_history(estate):
+    estate.write({"lineal.toml": WAREHOUSE + "[assets.counts]\nhistory = true"})
+    assert step_of(estate.workspace.recover("stg"), "counts").role == "kept"

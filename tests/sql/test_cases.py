@@ -1,0 +1,46 @@
+import json
+import tomllib
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+LINEAGE = [json.loads(line) for line in (HERE / "lineage.jsonl").read_text().splitlines()]
+SCRIPTS = tomllib.loads((HERE / "scripts.toml").read_text())
+
+
+@pytest.mark.parametrize("case", LINEAGE, ids=lambda case: case["id"])
+def test_table_lineage_is_exact(folder, case):
+    folder.write({"case.sql": case["sql"]})
+    folder.workspace.scan(dialect=case["dialect"])
+    assert sorted([a.lower(), b.lower()] for a, b in folder.feeds()) == case["tables"]
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_scripts_give_their_edges_and_recipes(folder, name):
+    case, workspace = SCRIPTS[name], folder.workspace
+    folder.write(case["files"])
+    report = workspace.scan(dialect="duckdb")
+    assert [f"{f.code} {f.origin}" for f in report.findings] == case.get("findings", [])
+    if "feeds" in case:
+        assert folder.feeds() == {tuple(edge.split()) for edge in case["feeds"]}
+    for table, places in case.get("recipes", {}).items():
+        assert [str(s.origin) for s in workspace.show(table).recipe.statements] == places
+    for table in case.get("no_recipe", []) + case.get("history", []):
+        assert workspace.show(table).recipe is None
+    if "history" in case:
+        assert {asset.name for asset in workspace.ls() if asset.history} == set(case["history"])
+
+
+def test_the_dialect_is_detected_and_named(folder):
+    folder.write({"a.sql": "create table `p.d.t` as select * from `p.d.u`"})
+    (source,) = folder.workspace.scan().sources
+    assert "bigquery" in source.summary
+    assert folder.feeds() == {("p.d.u", "p.d.t")}
+
+
+def test_a_statement_nested_past_the_stack_is_a_finding(folder):
+    deep = "select " + "(" * 5000 + "1" + ")" * 5000
+    folder.write({"a.sql": f"{deep};\ncreate table x as select * from a"})
+    assert [f.origin.line for f in folder.workspace.scan(dialect="duckdb").findings] == [1]
+    assert folder.feeds() == {("a", "x")}

@@ -1,0 +1,48 @@
+import duckdb
+import pytest
+
+from lineal.warehouses.aside import Aside
+
+
+@pytest.fixture
+def query():
+    with duckdb.connect() as connection:
+        yield lambda *statements: [connection.execute(sql).fetchall() for sql in statements][-1]
+
+
+def test_rows_are_put_back_with_their_exact_types_and_values(query, tmp_path):
+    query(
+        "create table t as select (2 ** 100)::hugeint + 1 as big, interval 1 microsecond as gap, "
+        "'b'::enum('a', 'b') as mood, {'x': [1.5]} as nested, '101'::bit as bits, "
+        "timestamp_ns '2025-01-01 00:00:00.000000001' as stamp"
+    )
+    read = "select columns(*)::varchar, typeof(columns(*)) from t"
+    before, aside = query(read), Aside(query, ("t",), tmp_path / "t.parquet")
+    aside.take()
+    query("create or replace table t as select 1")
+    aside.take()
+    aside.put_back()
+    assert query(read) == before
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("rebuilt", "loses"),
+    [
+        ("select * from t", False),
+        ("select * from t where day > '2025-01-03'", True),
+        ("select day + 3 as day, born, loaded from t", False),
+        ("select day + 3 as day, born + 3 as born, loaded + 99 as loaded from t", True),
+        ("select day, born, loaded + 99 as loaded from t", False),
+        ("select * from t where day <> '2025-01-05'", False),
+    ],
+)
+def test_history_is_lost_when_the_earliest_rows_are(query, tmp_path, rebuilt, loses):
+    query(
+        "create table t as select date '2025-01-01' + n as day, date '1990-01-01' + n % 5 as born, "
+        "day as loaded from (select range::int as n from range(10))"
+    )
+    aside = Aside(query, ("t",), tmp_path / "t.parquet")
+    aside.take()
+    query(f"create or replace table t as {rebuilt}")
+    assert bool(aside.lost(count_matters=False)) == loses
