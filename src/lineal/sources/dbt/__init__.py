@@ -8,6 +8,7 @@ from lineal.clients.dbt.manifest import read_catalog, read_manifest
 from lineal.clients.dbt.profile import read_profile
 from lineal.clients.dbt.project import PROJECT_FILE, Project
 from lineal.files.folders import hash_file, walk
+from lineal.files.text import MEGABYTE
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import digest
@@ -72,7 +73,7 @@ class DbtSource:
 
 
 def _is_dbts(manifest: Path) -> bool:
-    """Web apps and extensions have a `manifest.json` too. An empty one may be half written."""
+    """Web apps have a `manifest.json` too. One with no end is reported, as it may be dbt's."""
     with manifest.open("rb") as file:
-        head = file.read(4000).replace(b"\0", b"")
-    return b"dbt" in head or manifest.parent.name == "target"
+        head = file.read(64 * MEGABYTE).replace(b"\0", b"")
+    return b"dbt_schema_version" in head or not head.rstrip().endswith(b"}")

@@ -1,0 +1,37 @@
+import re
+
+import typer.main
+from projects import REPOSITORY
+
+from lineal.cli.app import app
+from lineal.config import AssetSection, SourceSection, WarehouseSection
+
+DOCS = REPOSITORY / "docs"
+
+
+def example(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.S)[1]
+
+
+def test_every_command_is_documented_with_its_options():
+    rows = re.findall(r"^\| `lineal (\w+)(.*)", (DOCS / "commands.md").read_text(), re.M)
+    documented = {name: set(re.findall(r"--[a-z-]+", row)) for name, row in rows}
+    for name, command in typer.main.get_command(app).commands.items():
+        options = {word for param in command.params for word in param.opts if word[:2] == "--"}
+        assert options - {"--json"} <= documented.pop(name)
+    assert documented == {}
+
+
+def test_every_configuration_key_is_documented():
+    text = (DOCS / "configuration.md").read_text()
+    keys = {*AssetSection.model_fields, *SourceSection.model_fields, *WarehouseSection.model_fields}
+    assert {key for key in keys if f"`{key}`" not in text} == set()
+
+
+def test_the_examples_run_on_the_demo(tmp_path, lineal, monkeypatch):
+    lineal(tmp_path, "demo", "shop")
+    monkeypatch.chdir(tmp_path / "shop")
+    (tmp_path / "shop" / "lineal.toml").write_text(example("configuration.md", "toml"))
+    names = {}
+    exec(example("commands.md", "python"), names)
+    assert "weekly_report" in [step.asset for step in names["run"].steps]
