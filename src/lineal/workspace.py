@@ -7,6 +7,7 @@ start without a SQL parser, DuckDB or Pydantic.
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -231,9 +232,9 @@ class Workspace:
     def _scanner(self) -> "Scanner":
         from lineal.scan.scanner import Scanner
 
-        with self._graph() as graph:
-            stored = graph.sources()
-        return Scanner(self.root, self._state, stored, lambda: self._store(create=True), self._say)
+        with self._store().reading() as connection:
+            open_store = partial(self._store, create=True)
+            return Scanner(self.root, self._state, connection, open_store, self._say)
 
     def _runs(self) -> "Runs":
         from lineal.plans.runs import Runs

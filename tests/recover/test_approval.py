@@ -140,3 +140,12 @@ def wait_until_free(estate):
         except InputError:
             time.sleep(0.05)
     raise AssertionError("the runner's child still has the database open")
+
+
+def test_code_that_looks_like_a_credential_is_shown_and_fingerprinted(estate):
+    estate.write({"sql/t.sql": "create table t as from a join b on a.token=b.token"})
+    plan = estate.workspace.recover("t")
+    assert plan.steps[-1].statements[0].sql.endswith("a.token=b.token")
+    estate.edit("sql/t.sql", "=b.token", "=b.other")
+    with pytest.raises(RefusedError, match="stale"):
+        estate.workspace.approve(plan)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import pytest
 from projects import short, statuses, step_of
@@ -128,6 +129,7 @@ def test_a_lost_source_is_waited_for_though_the_project_cannot_compile(shop):
     (shop.root / "target" / "manifest.json").unlink()
     run = shop.recover("fct_orders")
     assert (run.status, statuses(run)["payments"]) == ("waiting", "waiting")
+    assert "payments does not exist" in step_of(run, "payments").message
     shop.change("alter table raw.moved rename to payments")
     shop.workspace.scan()
     assert shop.workspace.run(run.plan).status == "succeeded"
@@ -259,3 +261,36 @@ def test_a_dbt_that_cannot_start_fails_the_run_with_its_reason(shop, monkeypatch
     run = shop.workspace.run(plan)
     assert run.status == "failed"
     assert "No module named 'dbt'" in run.steps[0].message
+
+
+def test_an_incremental_model_over_a_landing_table_is_not_cut_down_to_it(project):
+    newer = "{% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}"
+    project.write(
+        {
+            "models/a.sql": "from main.landing",
+            "models/events.sql": "{{ config(materialized='incremental') }} select * from {{ ref('a') }}"
+            + newer,
+        }
+    )
+    project.change(
+        "create table events as select range id from range(11); create table landing as from events where id > 8"
+    )
+    project.workspace.scan()
+    assert "id would start at 9, not 0" in step_of(project.recover("a"), "events").message
+    assert project.sql("select count(*) from events") == [(11,)]
+    project.change("drop table events")
+    assert "2 rows, and had 11" in step_of(project.recover("events"), "events").message
+
+
+def test_a_table_function_is_made_but_not_checked_as_a_table(project):
+    if not list(
+        Path(project.program).parents[1].glob("lib/*/*/dbt/include/duckdb/**/table_function.sql")
+    ):
+        pytest.skip("this dbt-duckdb has no table functions")
+    project.write(
+        {
+            "models/f.sql": "{{ config(materialized='table_function') }} select 1 as n",
+            "models/m.sql": "select * from {{ ref('f') }}()",
+        }
+    )
+    assert statuses(project.recover()) == {"f": "unchecked", "m": "verified"}

@@ -70,3 +70,52 @@ def test_a_table_that_turns_out_to_be_appended_to_keeps_its_rows(estate):
 def test_the_configuration_can_call_any_table_history(estate):
     estate.write({"lineal.toml": WAREHOUSE + "[assets.counts]\nhistory = true"})
     assert step_of(estate.workspace.recover("stg"), "counts").role == "kept"
+
+
+APPENDED = {
+    "sql/ddl.sql": "create table t (id int);",
+    "sql/load.sql": "insert into t select sku from raw.stock;",
+}
+
+
+def test_more_rows_do_not_hide_that_the_old_ones_would_go(estate):
+    estate.write(APPENDED)
+    estate.sql(
+        "".join(APPENDED.values())
+        + "create or replace table raw.stock as select range sku from range(3, 30)"
+    )
+    assert "id would start at 3, not 0" in step_of(estate.recover("t"), "t").message
+
+
+def test_a_dropped_table_that_was_appended_to_is_not_passed_off_as_whole(estate):
+    estate.write(APPENDED)
+    estate.sql("".join(APPENDED.values()) + APPENDED["sql/load.sql"])
+    estate.workspace.scan()
+    estate.sql("drop table t")
+    assert "it has 3 rows, and had 6" in step_of(estate.recover(), "t").message
+
+
+def test_one_off_copies_and_exports_are_set_aside(estate):
+    estate.write(
+        {
+            "sql/once.sql": "create table kept as from mart.levels;\ncopy mart.levels to 'levels.csv'",
+            "sql/levels.csv": "old",
+        }
+    )
+    estate.sql("create table kept as select 99 as sku")
+    run = estate.recover("mart.levels")
+    assert estate.sql(f"from '{estate.root / step_of(run, 'kept').set_aside}'") == [(99,)]
+    assert (estate.root / step_of(run, "csv").set_aside).read_text() == "old"
+    assert (estate.root / "sql/levels.csv").read_text().split() == ["sku", "0", "1", "2"]
+
+
+def test_a_later_attempt_neither_reuses_nor_removes_an_earlier_copy(estate):
+    estate.write({"in.csv": "n\n1\n2\n", "sql/t.sql": "create or replace table t as from 'in.csv'"})
+    estate.sql("create table t as select 7 as n")
+    run = estate.recover("t", "raw.stock")
+    estate.sql("delete from t; insert into t values (8)")
+    (estate.root / "in.csv").rename(estate.root / "away.csv")
+    assert statuses(estate.workspace.run(run.plan))["t"] == "failed"
+    (estate.root / "away.csv").rename(estate.root / "in.csv")
+    estate.workspace.run(run.plan)
+    assert estate.sql(f"from '{estate.root}/.lineal/aside/*/*.parquet' order by 1") == [(7,), (8,)]

@@ -148,7 +148,7 @@ def test_odd_names_stay_names(estate):
 
 
 def test_a_credential_in_a_script_is_used_but_never_stored(estate):
-    script = "set variable api_token = 'hunter2-x';\ncreate table t as select len(getvariable('api_token')) n"
+    script = "set variable api_key = 'hunter2-x';\ncreate table t as select len(getvariable('api_key')) n"
     estate.write({"sql/t.sql": script, "sql/s.sql": "create secret (type s3, secret 'hunter2-y');"})
     assert estate.recover("t").status == "succeeded"
     assert estate.sql("from t") == [(9,)]
@@ -171,3 +171,108 @@ def test_a_declared_model_waits_for_a_person_and_a_dashboard_does_not(estate):
     assert (run.status, statuses(run)["board"]) == ("waiting", "unchecked")
     assert step_of(run, "model").message == "train it"
     assert estate.workspace.run(run.plan, done=["model"]).status == "succeeded"
+
+
+@pytest.mark.parametrize(
+    ("files", "damage"),
+    [
+        pytest.param(
+            {
+                "sql/keys.sql": """
+                    create table parent (id int primary key);
+                    create table child (id int references parent (id));
+                    insert into parent select id from raw.orders;
+                    insert into child select sku from raw.stock;
+                """
+            },
+            damage,
+            id=f"foreign key, {damage[:4]}",
+        )
+        for damage in (
+            "delete from child; delete from parent",
+            "drop table child; drop table parent",
+        )
+    ]
+    + [
+        pytest.param(
+            {
+                "sql/ids.sql": """
+                    drop table if exists t; drop sequence if exists ids; create sequence ids;
+                    create table t (id int default nextval('ids'), sku int);
+                    insert into t (sku) select sku from raw.stock order by 1;
+                """
+            },
+            "delete from t",
+            id="sequence",
+        ),
+        pytest.param(
+            {
+                "sql/m.sql": "drop macro if exists f; create macro f(x) as x * 2; create table t as select f(sku) n from raw.stock;"
+            },
+            "create or replace macro f(x) as x; drop table t",
+            id="macro",
+        ),
+        pytest.param(
+            {
+                "sql/a.sql": "use mart; create table t as from raw.stock; create table main.t as from raw.stock; use main;",
+                "sql/b.sql": "delete from t where sku > 1;",
+            },
+            "drop table main.t",
+            id="use",
+        ),
+        pytest.param(
+            {
+                "sql/0.sql": "attach 'ROOT/side.duckdb' as side; create table side.k as select 7 as n;",
+                "sql/t.sql": "create table t as from side.k;",
+            },
+            "drop table t",
+            id="attach",
+        ),
+    ],
+)
+def test_scripts_as_people_write_them_give_back_the_same_rows(estate, files, damage):
+    files = {name: text.replace("ROOT", str(estate.root)) for name, text in files.items()}
+    estate.write(files)
+    estate.sql("".join(files.values()))
+    before = estate.contents()
+    assert estate.workspace.scan().missing == ()
+    estate.sql(damage)
+    assert estate.recover().status == "succeeded"
+    assert estate.contents() == before
+
+
+def test_a_backup_is_never_taken_for_a_deleted_warehouse(estate):
+    (estate.root / "lineal.toml").unlink()
+    estate.workspace.scan()
+    estate.database.rename(estate.root / "monday.duckdb")
+    (site,) = estate.workspace.recover("stg").sites.values()
+    assert site.settings["database"] == "shop.duckdb"
+
+
+def test_a_bare_name_that_the_warehouse_has_is_its_own_table(estate):
+    (estate.root / "lineal.toml").unlink()
+    estate.sql("create table stg as select 1 as n")
+    estate.write({"sql/t.sql": "create table t as from stg"})
+    estate.workspace.scan()
+    assert ("stg", "t") in estate.feeds()
+
+
+def test_a_table_that_two_sources_write_is_not_rebuilt_from_one(estate):
+    sources = '[[sources]]\npath = "sql"\n[[sources]]\npath = "fixes"'
+    estate.write(
+        {"lineal.toml": WAREHOUSE + sources, "fixes/a.sql": "delete from mart.levels where sku = 1"}
+    )
+    step = step_of(estate.workspace.recover("levels"), "levels")
+    assert (step.action, "fixes/a.sql:1 also writes" in step.note) == ("manual", True)
+
+
+def test_a_resume_rebuilds_what_was_made_from_an_input_that_has_been_repaired(estate):
+    check = '[assets."mart.revenue"]\nchecks = ["select * from mart.revenue where total < 0"]'
+    estate.write({"lineal.toml": WAREHOUSE + check})
+    before = estate.contents()
+    estate.sql("update raw.orders set amount = -9999 where id = 1")
+    run = estate.recover("stg", "levels")
+    estate.sql("update raw.orders set amount = 10 where id = 1")
+    resumed = estate.workspace.run(run.plan)
+    assert estate.contents() == before
+    assert [step_of(resumed, name).attempts for name in ("stg", "levels")] == [2, 1]

@@ -20,7 +20,6 @@ def test_rows_are_put_back_with_their_exact_types_and_values(query, tmp_path):
     before, aside = query(read), Aside(query, ("t",), tmp_path / "t.parquet")
     aside.take()
     query("create or replace table t as select 1")
-    aside.take()
     aside.put_back()
     assert query(read) == before
     assert list(tmp_path.iterdir()) == []

@@ -23,12 +23,12 @@ def scan(screen: Screen, report: ScanReport) -> None:
     screen.line((f"The graph has {sizes[0]}, {sizes[1]} and {sizes[2]}.", "bold"))
     screen.table(((source.type, "dim"), source.path, source.summary) for source in report.sources)
     findings(screen, report.findings)
-    if report.missing:
-        screen.line()
-        screen.paragraph(
-            some(report.missing, 8), ("Missing from the warehouse: ", "warn"), hang=False
-        )
-    screen.next(["recover" if report.missing else "ls"])
+    lost = {"Missing from the warehouse: ": report.missing, "Emptied: ": report.emptied}
+    for label, names in lost.items():
+        if names:
+            screen.line()
+            screen.paragraph(some(names, 8), (label, "warn"), hang=False)
+    screen.next(["recover" if report.missing or report.emptied else "ls"])
 
 
 def findings(screen: Screen, found: Sequence[Finding]) -> None:
@@ -102,7 +102,8 @@ def _conditions(check: Check) -> str:
 def lineage(screen: Screen, walked: Lineage, side: str) -> None:
     start, total = walked.start, len(walked.assets)
     amount = f"{count(total, 'asset')} {'is' if total == 1 else 'are'}" if total else "Nothing is"
-    screen.line((f"{amount} {side} of {start.name}.", "bold"))
+    within = ", at this depth" if walked.truncated and not total else ""
+    screen.line((f"{amount} {side} of {start.name}{within}.", "bold"))
     if total:
         screen.line()
         screen.line((start.name, "name"), "  ", _facts(start))

@@ -125,10 +125,19 @@ def run(screen: Screen, saved: Plan, finished: Run, root: Path) -> None:
     if finished.status == "succeeded":
         screen.next(["verify", finished.id])
         return
+    unsound = [result.asset or result.id for result in finished.kept if result.status == "failed"]
+    if unsound:
+        screen.paragraph(
+            f"The plan takes {some(unsound)} for healthy. Put that right and resume with "
+            f"`lineal run {saved.id}`, or plan again with it among the damaged."
+        )
+        damaged = (step.asset or step.id for step in saved.steps if step.role == "damaged")
+        screen.next(["recover", *unsound, *damaged])
+        return
     if finished.status == "failed":
         screen.paragraph(
-            "Fix the cause and resume; what is verified is not built again. If you change code, or "
-            "data that a verified table was built from, plan again with `lineal recover`."
+            "Fix the cause and resume: what is verified is built again only if its inputs have "
+            "changed. If you change code, plan again with `lineal recover`."
         )
     screen.next(["run", saved.id, *(word for r in waiting for word in ("--done", r.asset or r.id))])
 

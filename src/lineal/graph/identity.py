@@ -75,6 +75,7 @@ def combine(mentions: Sequence[Asset]) -> Asset:
         made[0],
         kind=next((mention.kind for mention in ranked if mention.kind), ""),
         defined=any(mention.defined for mention in ranked),
+        pinned=any(mention.pinned for mention in ranked),
         aliases=tuple(dict.fromkeys(ref for mention in made for ref in mention.aliases)),
         owners=tuple(sorted({owner for mention in ranked for owner in mention.owners})),
         tags=tuple(sorted({tag for mention in ranked for tag in mention.tags})),
@@ -112,7 +113,7 @@ def _shortens(short: Asset, long: Asset) -> bool:
         return False
     # `create table orders as select * from raw.orders` makes a second table. So does any bare name
     # in a known database: there the engine, not a guess, supplies the schema.
-    if len(a.parts) == 1 < len(b.parts) and (short.defined or a.namespace):
+    if len(a.parts) == 1 < len(b.parts) and (short.defined or short.pinned or a.namespace):
         return b.parts[-2].lower() in _DEFAULT_SCHEMAS
     return True
 

@@ -65,6 +65,8 @@ class ScanReport:
     findings: tuple[Finding, ...]
     # Tables that are not in the warehouse, though they have a recipe or were seen there before.
     missing: tuple[str, ...] = ()
+    # Tables that had rows, and now have none.
+    emptied: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

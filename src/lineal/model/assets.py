@@ -49,6 +49,8 @@ class Asset:
     tags: tuple[str, ...] = ()
     columns: tuple[Column, ...] = ()
     description: str = ""
+    # As a bare name, it is known to be in the default schema.
+    pinned: bool = False
     # It holds rows that nothing can make again. None: this source does not say.
     history: bool | None = None
     may_be_empty: bool = False

@@ -32,7 +32,7 @@ class Site:
 class Gate:
     """One check that a step must pass."""
 
-    kind: Literal["exists", "schema", "rows", "file", "sql", "dbt"]
+    kind: Literal["exists", "schema", "rows", "history", "file", "sql", "dbt"]
     name: str
     site: str
     # Other steps whose tables it reads; it waits until they are built.
@@ -40,6 +40,8 @@ class Gate:
     sql: str = ""
     node: str = ""
     columns: tuple[Column, ...] = ()
+    # The fewest rows that it may have.
+    rows: int = 0
     # A failure is only a warning.
     advisory: bool = False
     # Why it is not run.

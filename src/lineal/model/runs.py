@@ -26,6 +26,7 @@ class Outcome:
     log: str = ""
     rows: int | None = None
     columns: tuple[Column, ...] = ()
+    checksum: str = ""
     # The file that holds the rows it overwrote.
     set_aside: str = ""
 
@@ -47,6 +48,7 @@ class StepResult:
     checks: tuple[CheckResult, ...] = ()
     rows: int | None = None
     columns: tuple[Column, ...] = ()
+    checksum: str = ""
     set_aside: str = ""
     seconds: float = 0.0
     log: str = ""

@@ -13,7 +13,7 @@ _SECRET_NAME = re.compile(
 _URL_PASSWORD = re.compile(r"(://[^\s/:@'\"]*:)[^\s/'\"]+(?=@)")
 # Only without spaces or quotes, as in a connection string or a URL: `password = 'x'` is a filter.
 _PAIR = re.compile(
-    r"((?:\b|_)(?:password|pwd|token|secret|sig|signature|credential|api_?key|accountkey)=)"
+    r"((?:\b|_)(?:password|passwd|pwd|token|secret|sig|signature|credential|api_?key|accountkey)=)"
     r"[^\s&;'\"{$]+",
     re.I,
 )

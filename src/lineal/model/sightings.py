@@ -14,6 +14,8 @@ class TableState:
     has_rows: bool | None
     # It is a view, and something it selects from is gone.
     broken: bool = False
+    # Counted for a table, but not for a view.
+    rows: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +30,14 @@ class Sighting:
     first_seen: str
     # The last time that it was no emptier than it had been.
     last_whole: str
+    # How many rows it had when it last had any; 0 for a view.
+    rows: int = 0
 
 
 def updated(old: Sighting | None, state: TableState, code: str, now: str) -> Sighting:
     """The memory of a table, after seeing it in `state`."""
     if old is None:
-        return Sighting(state.columns, code, state.has_rows, now, now)
+        return Sighting(state.columns, code, state.has_rows, now, now, state.rows)
     emptied = old.had_rows and state.has_rows is False
     return Sighting(
         columns=state.columns,
@@ -41,4 +45,5 @@ def updated(old: Sighting | None, state: TableState, code: str, now: str) -> Sig
         had_rows=old.had_rows if state.has_rows is None else old.had_rows or state.has_rows,
         first_seen=old.first_seen,
         last_whole=old.last_whole if emptied else now,
+        rows=state.rows or old.rows,
     )

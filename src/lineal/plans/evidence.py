@@ -85,7 +85,7 @@ def _report(run: Run, approval: Approval) -> Iterator[str]:
     yield f"Run {run.id} of plan {run.plan}: {run.status}"
     yield f"Approved by {approval.by} at {approval.at}"
     yield from run.warnings
-    steps = [result for result in run.steps if result not in run.kept]
+    steps = [result for result in run.steps if result.role != "kept"]
     for title, results in (("Steps", steps), ("Checked and kept", run.kept)):
         yield from ("", title) if results else ()
         for result in results:

@@ -12,7 +12,7 @@ from lineal.model.runs import Outcome, StepResult, StepStatus
 from lineal.model.secrets import scrub
 from lineal.plans.actions import Action
 from lineal.plans.ledger import Ledger
-from lineal.plans.progress import Progress, Task, builds
+from lineal.plans.progress import Progress, Task
 
 
 class Executor:
@@ -42,7 +42,7 @@ class Executor:
         # Whether each step's table is there to be read, once that is known; and who waits to know.
         self._built: dict[str, bool] = {}
         self._watching: dict[str, list[Progress]] = defaultdict(list)
-        # The last place in the ledger at which a step, or what it only passes on, was changed.
+        # The last place in the ledger at which a step, or anything upstream of it, was changed.
         self._changed: dict[str, int] = {}
         self._causes: dict[str, StepResult] = {}
         self.results: dict[str, StepResult] = {}
@@ -115,7 +115,9 @@ class Executor:
         elif step.confirm and step.id not in self._ledger.confirmed:
             self._settle(Progress(step), "waiting", step.note)
         else:
-            is_current = self._ledger.began.get(step.id, 0) > self._inputs_changed(step)
+            # A view holds no rows, and so cannot be out of date.
+            began = self._ledger.began.get(step.id, 0)
+            is_current = began > (0 if step.is_view else self._inputs_changed(step))
             self._next(Progress(step, self._ledger.done.get(step.id) if is_current else None))
 
     def _take(self, progress: Progress, outcome: Outcome) -> None:
@@ -169,8 +171,8 @@ class Executor:
         self._report(result)
         if not result.done:
             self._causes.setdefault(step.id, result)
-        own = self._ledger.began.get(step.id, 0)
-        self._changed[step.id] = own if builds(step) else self._inputs_changed(step)
+        own = self._ledger.began.get(step.id, 0), self._ledger.altered.get(step.id, 0)
+        self._changed[step.id] = max(*own, self._inputs_changed(step))
         self._mark_built(step.id, result.done)
         for child in self._children[step.id]:
             self._unsettled[child] -= 1

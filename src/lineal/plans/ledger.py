@@ -21,6 +21,9 @@ class Ledger:
         self.began: dict[str, int] = {}
         # Steps that were done, and have neither acted nor failed since.
         self.done: dict[str, StepResult] = {}
+        # The place at which each step's table was last found to differ from the time before.
+        self.altered: dict[str, int] = {}
+        self._checksums: dict[str, str] = {}
         self.confirmed: set[str] = set()
         with store.reading() as connection:
             for entry in Records(connection).entries(run):
@@ -55,6 +58,10 @@ class Ledger:
             self.confirmed.add(entry.step)
         elif entry.event == _END:
             result = load(StepResult, json.loads(entry.data))
+            if result.checksum:
+                if self._checksums.get(entry.step, result.checksum) != result.checksum:
+                    self.altered[entry.step] = entry.seq
+                self._checksums[entry.step] = result.checksum
             if result.done:
                 self.done[entry.step] = result
             elif result.status == "failed":

@@ -30,7 +30,7 @@ class Progress:
 
     def __post_init__(self) -> None:
         step = self.step
-        acts = builds(step) and self.earlier is None
+        acts = step.action not in (CHECK, MANUAL, NONE) and self.earlier is None
         groups: dict[tuple[bool, bool, str], list[Gate]] = {}
         if acts:
             groups[False, False, step.site] = []
@@ -55,6 +55,7 @@ class Progress:
             log="\n".join(filter(None, [so_far.log, more.log])),
             rows=so_far.rows if more.rows is None else more.rows,
             columns=more.columns or so_far.columns,
+            checksum=more.checksum or so_far.checksum,
             set_aside=more.set_aside or so_far.set_aside,
         )
 
@@ -70,6 +71,7 @@ class Progress:
             checks=tuple(sorted(outcome.checks, key=lambda check: check.status == "skipped")),
             rows=outcome.rows,
             columns=outcome.columns,
+            checksum=outcome.checksum,
             set_aside=outcome.set_aside,
             seconds=round(time.monotonic() - self.started, 3),
             log=outcome.log,
@@ -85,7 +87,3 @@ class Progress:
     @property
     def was_checked(self) -> bool:
         return any(check.status != "skipped" for check in self.outcome.checks)
-
-
-def builds(step: Step) -> bool:
-    return step.action not in (CHECK, MANUAL, NONE)

@@ -6,7 +6,7 @@ from pathlib import Path
 from lineal.config import expand
 from lineal.model.assets import Column
 from lineal.model.errors import InputError, QueryError
-from lineal.model.plans import Gate, Step
+from lineal.model.plans import CHECK, MANUAL, Gate, Step
 from lineal.model.runs import CheckResult, Outcome
 from lineal.model.words import count, some
 from lineal.warehouses.tables import Query, columns_of, count_rows, family, is_gone, quoted
@@ -22,14 +22,12 @@ def run_gates(
     """Runs them all, to show everything that is wrong, unless a statement fails outright."""
     results: list[CheckResult] = []
     columns: tuple[Column, ...] = ()
-    rows = None
+    rows, checksum = None, ""
     for gate in gates:
         try:
-            if gate.kind in ("exists", "schema", "rows") and rows is None:
-                columns, rows = (
-                    columns_of(query, step.table),
-                    count_rows(query, quoted(*step.table)),
-                )
+            if gate.kind in ("exists", "schema", "rows", "history") and rows is None:
+                columns = columns_of(query, step.table)
+                rows, checksum = _measure(step, query)
             if gate.kind == "dbt" and run_test is not None:
                 results.append(run_test(gate))
             else:
@@ -40,7 +38,18 @@ def run_gates(
             gone = gate.kind == "exists" and isinstance(error, QueryError) and is_gone(error)
             results.append(CheckResult(gate.name, "failed", said.splitlines()[0] if gone else said))
             break
-    return Outcome(tuple(results), rows=rows, columns=columns)
+    return Outcome(tuple(results), rows=rows, columns=columns, checksum=checksum)
+
+
+def _measure(step: Step, query: Query) -> tuple[int, str]:
+    """The row count; and for an input, which a person may repair before a resume, a checksum."""
+    if step.action not in (CHECK, MANUAL) or step.is_view:
+        return count_rows(query, quoted(*step.table)), ""
+    totals = (
+        f"select count(*), sum(hash(_whole_row))::varchar from {quoted(*step.table)} _whole_row"
+    )
+    rows, checksum = query(totals)[0]
+    return int(rows), checksum or "0"
 
 
 def _result(gate: Gate, problem: str) -> CheckResult:
@@ -55,6 +64,11 @@ def _problem(
     if gate.kind == "rows" and not rows:
         hint = f" If empty is right, plan again with --allow-empty {step.asset}"
         return "it has no rows." + ("" if gate.advisory else hint)
+    if gate.kind == "history" and (rows or 0) < gate.rows:
+        return (
+            f"it has {count(rows or 0, 'row')}, and had {gate.rows:,}: its inputs may have lost "
+            "the rest. Restore it from a backup, or set history = false for it in lineal.toml"
+        )
     if gate.kind == "schema":
         return _schema_problem(gate, columns)
     if gate.kind == "file" and not (root / step.file).exists():

@@ -1,5 +1,6 @@
 """The part of the graph that a recovery looks at, beside what the warehouse now holds."""
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -13,7 +14,7 @@ from lineal.model.names import DECLARED
 from lineal.model.recipes import Recipe
 from lineal.model.sightings import Sighting, TableState
 from lineal.store.graph import GraphReader
-from lineal.store.sightings import read_sightings
+from lineal.store.sightings import read_sightings, sighted_warehouses
 from lineal.warehouses.duckdb import DuckDBFile
 from lineal.warehouses.locate import locate
 
@@ -28,17 +29,22 @@ class Estate:
         self._connection, self.root, self.config = connection, root, config
         self.graph = GraphReader(connection)
         self.sources = {source.spec.id: source.spec for source in self.graph.sources()}
-        self.warehouses = locate(root, config, self.sources.values())
+        self.warehouses = locate(
+            root, config, self.sources.values(), sighted_warehouses(connection)
+        )
         self._has_dbt = any(spec.type == "dbt" for spec in self.sources.values())
         self.assets: dict[str, Asset] = {}
         self.parents: dict[str, list[str]] = {}
+        # From the table that is referred to, to the one that refers to it.
+        self.foreign_keys: set[tuple[str, str]] = set()
+        # Tables that a script from outside their recipe's source also writes to.
         self.overwritten: dict[str, Origin] = {}
         self.recipes: dict[str, list[Recipe]] = {}
         self.states: dict[str, TableState | None] = {}
         self.sightings: dict[str, Sighting] = {}
 
-    def feeds_from(self, ids: Collection[str]) -> list[Edge]:
-        return [edge for edge in self.graph.edges_from(ids) if edge.kind == "feeds"]
+    def edges_from(self, ids: Collection[str]) -> list[Edge]:
+        return [edge for edge in self.graph.edges_from(ids) if edge.kind in ("feeds", "uses")]
 
     def load(self, ids: Iterable[str], *, survey: bool = True) -> None:
         assets = self.graph.assets(set(ids) - self.assets.keys())
@@ -46,11 +52,16 @@ class Estate:
         self.recipes |= self.graph.recipes(assets)
         parents: dict[str, set[str]] = {id: set() for id in assets}
         for edge in self.graph.edges_to(assets):
+            recipes = self.recipes.get(edge.target, [])
+            if edge.kind == "writes":
+                if recipes and self._source_of(edge.origin) not in {r.source for r in recipes}:
+                    self.overwritten[edge.target] = edge.origin
             # What a script writes into a dbt model's table plays no part in rebuilding it.
-            if edge.via and any(recipe.node for recipe in self.recipes.get(edge.target, ())):
-                self.overwritten[edge.target] = edge.origin
-            elif edge.kind == "feeds" and edge.source != edge.target:
-                parents[edge.target].add(edge.source)
+            elif edge.source != edge.target and not (edge.via and any(r.node for r in recipes)):
+                if edge.kind in ("feeds", "uses"):
+                    parents[edge.target].add(edge.source)
+                if edge.kind == "uses":
+                    self.foreign_keys.add((edge.source, edge.target))
         self.parents |= {id: sorted(found) for id, found in parents.items()}
         tables: dict[DuckDBFile, list[Asset]] = defaultdict(list)
         for asset in assets.values() if survey else ():
@@ -68,7 +79,7 @@ class Estate:
         best = [recipe for recipe in every if recipe.node] or every
         if self.assets[id].history or len({recipe.fingerprint for recipe in best}) != 1:
             return None
-        return best[0]
+        return best[0] if best[0].node or id not in self.overwritten else None
 
     def is_stray(self, id: str) -> bool:
         """Whether only a script beside a dbt project knows of it, and it was never seen to exist.
@@ -125,6 +136,16 @@ class Estate:
             had_rows = seen is not None and seen.had_rows and not self.assets[id].may_be_empty
             return "emptied" if had_rows else "empty"
         return "present"
+
+    def _source_of(self, origin: Origin) -> str | None:
+        """The innermost SQL source that holds a file."""
+        file = Path(os.path.normpath(self.root / (origin.file or "")))
+        places = {
+            Path(os.path.normpath(self.root / spec.path)): id
+            for id, spec in self.sources.items()
+            if spec.type == "sql"
+        }
+        return next((places[path] for path in (file, *file.parents) if path in places), None)
 
     def _survey(self, warehouse: DuckDBFile, assets: list[Asset]) -> None:
         states = warehouse.survey({asset.ref.parts for asset in assets})

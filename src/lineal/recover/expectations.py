@@ -39,6 +39,11 @@ class Expectations:
         predates = self._has_changed(id) or seen.last_whole <= self._before
         return seen.columns, predates and id not in self._recoded
 
+    def lost_rows(self, id: str) -> int:
+        """How many rows a table had, if it has lost them all."""
+        seen = self._estate.sightings.get(id)
+        return seen.rows if seen and self._estate.condition(id) in ("missing", "emptied") else 0
+
     def _has_changed(self, id: str) -> bool:
         seen, state = self._estate.sightings.get(id), self._estate.states.get(id)
         if seen is None:

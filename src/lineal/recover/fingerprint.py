@@ -17,7 +17,7 @@ def fingerprint(estate: Estate, ids: Collection[str], affected: Collection[str])
     estate.load(ids, survey=False)
     checks = estate.graph.checks(ids)
     children: dict[str, set[str]] = defaultdict(set)
-    for edge in estate.feeds_from(affected):
+    for edge in estate.edges_from(affected):
         children[edge.source].add(edge.target)
     prints = {}
     for id in sorted(estate.assets.keys() & ids):
@@ -28,6 +28,7 @@ def fingerprint(estate: Estate, ids: Collection[str], affected: Collection[str])
             sorted({recipe.fingerprint for recipe in estate.recipes.get(id, ())}),
             sorted({check.fingerprint for check in checks.get(id, ())}),
             estate.parents[id],
+            id in estate.overwritten,
             sorted(children[id]),
         )
         prints[id] = _WITH_CHILDREN * (id in affected) + content[:16]

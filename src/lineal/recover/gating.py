@@ -78,6 +78,9 @@ def _table_gates(step: Step, expected: Expectations) -> list[Gate]:
     emptiness = expected.emptiness[step.id]
     if emptiness != "expected":
         gates.append(Gate("rows", "not empty", step.site, advisory=emptiness == "warn"))
+    # With no rows left to compare with, their number is all that shows a loss of history.
+    if step.contents in ("incremental", "appended") and (rows := expected.lost_rows(step.id)):
+        gates.append(Gate("history", "has all its rows", step.site, rows=rows))
     return gates
 
 

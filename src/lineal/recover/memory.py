@@ -30,6 +30,7 @@ def remember(connection: Connection, plan: Plan, run: Run) -> None:
                 had_rows=bool(result.rows),
                 first_seen=old[key].first_seen if key in old else time,
                 last_whole=time,
+                rows=0 if steps[result.id].is_view else result.rows or 0,
             )
             for key, result in results.items()
         }

@@ -10,7 +10,7 @@ from lineal.model.assets import RELATION_KINDS
 from lineal.model.errors import InputError
 from lineal.model.names import DECLARED
 from lineal.model.plans import CHECK, MANUAL, NONE, Plan, Step
-from lineal.model.recipes import Contents, Recipe
+from lineal.model.recipes import Contents, Recipe, Statement
 from lineal.model.words import some
 from lineal.recover.estate import Estate
 from lineal.recover.expectations import Expectations
@@ -88,7 +88,7 @@ class _Planner:
             needs=self._needs(id),
             owners=asset.owners,
             table=asset.ref.parts if is_table else (),
-            is_view=asset.kind == "view",
+            is_view=asset.kind == "view" if recipe and role != "kept" else estate.is_view(id),
             file=estate.local_file(id),
         )
         if recipe and step.listed:
@@ -137,6 +137,10 @@ class _Planner:
         asset, recipes = self._estate.assets[id], self._estate.recipes.get(id, ())
         if asset.history:
             return f"history is never rebuilt ({asset.note or 'lineal.toml says it is history'})"
+        if script := self._estate.overwritten.get(id):
+            return (
+                f"{script} also writes to it, from another source (scan a folder that holds both)"
+            )
         if len(recipes) > 1:
             return f"it is built in several ways ({some([str(r.origin) for r in recipes])})"
         return (
@@ -163,7 +167,7 @@ class _Planner:
         return tuple(sorted(found))
 
     def _as_one(self, cycle: list[Step]) -> list[Step]:
-        """Tables that feed each other are built together, by the first one's step."""
+        """Tables that depend on each other are built together, by the first one's step."""
         ids = {step.id for step in cycle}
         outside = tuple(sorted({p for step in cycle for p in step.parents} - ids))
         names = some([step.asset or "" for step in cycle])
@@ -173,18 +177,18 @@ class _Planner:
             why = f"it is in a cycle ({names})"
             bare = (replace(s, parents=outside, statements=(), node="", command="") for s in cycle)
             return [self._manual(step, why) if step.listed else step for step in bare]
-        statements = sorted(
-            dict.fromkeys(statement for step in cycle for statement in step.statements),
-            key=lambda s: (not s.shared, natural(s.origin.file or ""), s.origin.line or 0),
-        )
-        first, *rest = cycle
+        # A foreign key makes a cycle of tables that still have an order. Other cycles do not.
+        by_id = {step.id: step for step in cycle}
+        parts = units({id: self._estate.parents[id] for id in by_id})
+        statements = _interleaved([[by_id[id] for id in part] for part in parts])
+        first, *rest = (by_id[id] for part in parts for id in part)
         leader = replace(
             first,
             parents=outside,
             statements=tuple(statements),
             contents=max((step.contents for step in cycle), key=get_args(Contents).index),
             also=tuple(step.table for step in rest),
-            note=f"a cycle, built as one: {names}",
+            note=f"tied by a cycle or a foreign key, and built as one: {names}",
         )
         note = f"built with {first.asset}"
         return [
@@ -226,3 +230,19 @@ class _Planner:
                     "file stays readable, but an expression's type can differ between versions. To "
                     "use your own DuckDB, name its `python` under [warehouse] in lineal.toml."
                 )
+
+
+def _interleaved(parts: list[list[Step]]) -> list[Statement]:
+    """Each part's statements as its scripts order them. What two parts share runs once."""
+    merged: list[Statement] = []
+    for part in parts:
+        own = dict.fromkeys(statement for step in part for statement in step.statements)
+        # USE holds only until the next script, so it is given again.
+        done = {
+            statement for statement in merged if statement.sql[:3].lower() not in ("use", "set")
+        }
+        new = [statement for statement in own if statement not in done]
+        if len(part) > 1:
+            new.sort(key=lambda s: (not s.shared, natural(s.origin.file or ""), s.origin.line or 0))
+        merged += new
+    return merged

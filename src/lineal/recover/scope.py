@@ -65,7 +65,7 @@ def no_warehouse(estate: Estate, id: str | None = None) -> InputError:
 
 
 def scope_of(estate: Estate, damaged: Collection[str]) -> Scope:
-    estate.load(downstream(damaged, estate.feeds_from).depth)
+    estate.load(downstream(damaged, estate.edges_from).depth)
     children: dict[str, list[Edge]] = defaultdict(list)
     for id, above in estate.parents.items():
         for parent in () if estate.is_stray(id) else above:
@@ -104,6 +104,12 @@ def scope_of(estate: Estate, damaged: Collection[str]) -> Scope:
         else []
         for id in roles
     }
+    for referred, referring in estate.foreign_keys:
+        # A table cannot be dropped while another refers to it, so the two are rebuilt as one.
+        if all(
+            roles.get(id, "kept") != "kept" and estate.recipe(id) for id in (referred, referring)
+        ):
+            parents[referred].append(referring)
     for unit in units(parents):
         for id in unit:
             if roles[id] == "kept" and len(unit) > 1:
@@ -116,6 +122,9 @@ def _prerequisite(estate: Estate, id: str) -> Role | None:
     condition = estate.condition(id)
     if estate.is_inline(id):
         return "inline"
+    # Nothing shows whether a function is there, and to make it again costs nothing.
+    if estate.assets[id].kind == "function":
+        return "missing"
     if condition == "missing" or (condition == "broken" and estate.recipe(id)):
         return "missing"
     return "kept" if estate.assets[id].kind in RELATION_KINDS else None

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from lineal.config import FILE, load_config
 from lineal.model.answers import ScanReport, SourceReport
 from lineal.model.assets import Asset, Column
@@ -19,7 +21,7 @@ from lineal.sources.declared import DeclaredSource, places_digest
 from lineal.store.database import Store
 from lineal.store.fragments import replace_fragments
 from lineal.store.graph import GraphReader
-from lineal.store.sightings import read_sightings, write_sightings
+from lineal.store.sightings import read_sightings, sighted_warehouses, write_sightings
 from lineal.warehouses.duckdb import DuckDBFile
 from lineal.warehouses.locate import locate
 
@@ -31,11 +33,12 @@ class Scanner:
         self,
         root: Path,
         state: Path,
-        stored: Sequence[ScannedSource],
+        connection: Connection,
         open_store: Callable[[], Store],
         say: Callable[[str], None],
     ) -> None:
         self._root, self._state, self._open_store, self._say = root, state, open_store, say
+        stored, self._sighted = GraphReader(connection).sources(), sighted_warehouses(connection)
         self._stored = {source.spec.id: source for source in stored}
         self._config = load_config(root)
         self._types = installed_sources()
@@ -53,7 +56,13 @@ class Scanner:
         was = declared.digest.partition(":")[0] if declared else None
         moved = self._config.sources if was is None else was != places_digest(self._config)
         if moved or not self._stored:
-            self._read(self._selector.select((), None, options), look_again=False)
+            selection = self._selector.select((), None, options)
+            for id in selection.read.keys() & self._stored.keys():
+                # A target that was given to the last scan must not quietly become the default one.
+                spec, discovered = selection.read[id]
+                kept = self._stored[id].spec.options | spec.options
+                selection.read[id] = replace(spec, options=kept), discovered
+            self._read(selection, look_again=False)
             return
         selection, context = Selection(), self._context(Selection())
         for id, source in self._stored.items():
@@ -86,12 +95,17 @@ class Scanner:
                 write_sightings(connection, namespace, sightings)
             graph = GraphReader(connection)
             reports = (SourceReport(s.spec.type, s.spec.path, f.summary) for s, f in read)
-            missing = graph.assets(set(graph.asset_ids(view.missing).values())).values()
+
+            def names(written: set[str]) -> tuple[str, ...]:
+                assets = graph.assets(set(graph.asset_ids(written).values())).values()
+                return tuple(sorted(asset.name for asset in assets))
+
             return ScanReport(
                 tuple(reports),
                 *graph.size(),
                 findings=tuple(graph.findings()),
-                missing=tuple(sorted(asset.name for asset in missing)),
+                missing=names(view.missing),
+                emptied=names(view.emptied),
             )
 
     def _context(self, selection: Selection) -> Context:
@@ -101,7 +115,7 @@ class Scanner:
             root=self._root,
             state=self._state,
             config=self._config,
-            warehouses=locate(self._root, self._config, specs.values()),
+            warehouses=locate(self._root, self._config, specs.values(), self._sighted),
             sources=tuple(specs.values()),
             stored=frozenset(self._stored),
             say=self._say,
@@ -124,6 +138,7 @@ class _WarehouseView:
     ) -> None:
         self.sightings: dict[str, dict[str, Sighting]] = defaultdict(dict)
         self.missing: set[str] = set()
+        self.emptied: set[str] = set()
         self._columns: dict[str, tuple[Column, ...]] = {}
         self._code = {r.asset: r.fingerprint for fragment in fragments for r in fragment.recipes}
         tables: dict[DuckDBFile, dict[str, Asset]] = defaultdict(dict)
@@ -137,7 +152,9 @@ class _WarehouseView:
 
     def with_columns(self, fragment: Fragment) -> Fragment:
         assets = (
-            replace(asset, columns=self._columns.get(asset.id) or asset.columns)
+            replace(asset, columns=self._columns[asset.id], pinned=True)
+            if asset.id in self._columns
+            else asset
             for asset in fragment.assets
         )
         return replace(fragment, assets=tuple(assets))
@@ -156,9 +173,7 @@ class _WarehouseView:
                     self.sightings[warehouse.namespace][key] = seen
             elif key in old:
                 self._columns[asset.id] = old[key].columns
-            if (
-                state is None
-                and asset.ref.parts in states
-                and (key in old or asset.id in self._code)
-            ):
-                self.missing.add(asset.id)
+            if state is None and asset.ref.parts in states:
+                self.missing |= {asset.id} if key in old or asset.id in self._code else set()
+            elif state and state.has_rows is False and key in old and old[key].had_rows:
+                self.emptied.add(asset.id)

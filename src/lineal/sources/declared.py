@@ -16,10 +16,11 @@ from lineal.model.stamps import digest
 from lineal.model.words import count
 from lineal.sources.base import Context
 from lineal.sql.reads import reads_of
-from lineal.sql.statements import parse_script
+from lineal.sql.statements import masked, parse_script
 
 SPEC = SourceSpec("config", FILE)
 
+_HEADING = re.compile(r"""\s*\[\s*assets\s*\.\s*["']?(.*?)["']?\s*\]""")
 _QUERY = re.compile(r"[\s(]*(select|with|from|values|table|pivot|unpivot)\b", re.I)
 
 
@@ -37,8 +38,9 @@ class DeclaredSource:
         assets: list[Asset] = []
         edges: list[Edge] = []
         checks: list[Check] = []
+        lines = _lines(context.config.text)
         for name, section in context.config.assets.items():
-            origin = Origin(FILE, _line(context.config.text, name))
+            origin = Origin(FILE, lines.get(name))
             asset = _asset(name, section, origin)
             assets.append(asset)
             for need in section.needs:
@@ -93,7 +95,7 @@ def _query(text: str, origin: Origin) -> tuple[str, list[Ref]]:
             "Write a SELECT that returns the rows that are wrong.",
         )
     sql, tree = statements[0].text, statements[0].tree
-    if scrub(sql) != sql:
+    if masked(sql) != sql:
         message = f"{FILE}, line {origin.line}: a check holds a credential, which would be stored."
         raise InputError(message, "Read it from the environment with ${NAME}.")
     return sql, [Ref(DECLARED, name) for name in reads_of(tree).tables] if tree else []
@@ -103,8 +105,7 @@ def _writes(tree: exp.Expr | None) -> bool:
     return tree is not None and bool(tree.find(exp.Insert, exp.Update, exp.Delete, exp.Merge))
 
 
-def _line(text: str, name: str) -> int | None:
-    found = re.search(
-        rf"""^[ \t]*(\[\s*assets\s*\.\s*)?["']?{re.escape(name)}["'\]\s]""", text, re.M
-    )
-    return text.count("\n", 0, found.start()) + 1 if found else None
+def _lines(text: str) -> dict[str, int]:
+    """The line of each asset's heading."""
+    headings = (_HEADING.match(line) for line in text.split("\n"))
+    return {found[1]: number for number, found in enumerate(headings, 1) if found}

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Literal
 
 from sqlglot import exp
@@ -16,31 +17,42 @@ Verb = Literal[
     "add",  # INSERT, MERGE, COPY FROM
     "overwrite",  # INSERT OVERWRITE
     "clear",  # TRUNCATE, or DELETE of every row
-    "change",  # UPDATE, DELETE WHERE, ALTER
+    "change",  # UPDATE, DELETE WHERE
+    "alter",
     "annotate",  # an index or a comment: the rows stay as they are
     "drop",
     "rename",
     "export",  # COPY TO
     "query",
-    "define",  # a macro, a type or a sequence
-    "session",  # SET, ATTACH, LOAD: it holds for the rest of the script
+    "define",  # a macro, a type, a sequence or an attached database
+    "undefine",
+    "session",  # SET, LOAD: it holds for the rest of the script
     "use",
+    "begin",
+    "commit",
+    "rollback",
     "unread",
+    "suspect",  # somewhere inside a statement that was not read, it looks written to
 ]
 
 _PART = r'(?:"(?:[^"]|"")+"|`[^`]+`|[\w$#]+)'
 _NAME = rf"({_PART}(?:\.{_PART})*)"
 _CREATE = r"create\s+(?:or\s+replace\s+)?(?:(?:temp|temporary|persistent|materialized)\s+)?"
 _IF = r"(?:if\s+(?:not\s+)?exists\s+)?"
-_SESSION = re.compile(rf"(set|reset|attach|detach|install|load|pragma|{_CREATE}secret)\b", re.I)
+_SESSION = re.compile(rf"(set|reset|install|load|pragma|{_CREATE}secret)\b", re.I)
 _SEARCH_PATH = re.compile(
     r"""set\s+(?:session\s+|local\s+)?(?:search_path|schema)\s*(?:=|to\b)?\s*'?([\w".]+)""", re.I
 )
-_DEFINE = re.compile(rf"{_CREATE}(?:macro|function|type|sequence)\s+{_IF}{_NAME}", re.I)
+_OBJECT = r"(?:macro(?:\s+table)?|function|type|(sequence))"
+_DEFINE = re.compile(rf"{_CREATE}{_OBJECT}\s+{_IF}{_NAME}", re.I)
+_UNDEFINE = re.compile(rf"drop\s+{_OBJECT}\s+{_IF}{_NAME}", re.I)
+_ATTACH = re.compile(rf"attach\b[^']*'((?:[^']|'')*)'(?:\s+as\s+({_PART}))?", re.I)
+_TRANSACTION = re.compile(r"(?:(begin|start)|(rollback|abort)|commit|end)(\s+\w+)?$", re.I)
+_RENAMES_COLUMN = re.compile(rf"\brename\s+{_PART}\s+to\b", re.I)
 _NO_LINEAGE = re.compile(
-    r"(begin|start|commit|end|rollback|(force\s+)?checkpoint|vacuum|analy[sz]e|grant|revoke|show"
+    r"(end|detach|(force\s+)?checkpoint|vacuum|analy[sz]e|grant|revoke|show"
     r"|describe|explain|summarize|print|refresh|(create|drop)\s+(or\s+replace\s+)?"
-    r"(schema|database|extension|role|user)|drop\s+(index|macro|function|type|sequence))\b",
+    r"(schema|database|extension|role|user)|drop\s+index)\b",
     re.I,
 )
 _WRITES = re.compile(
@@ -64,6 +76,9 @@ class Effect:
     fills: bool = False
     columns: tuple[Column, ...] = ()
     new_name: Name = ()
+    # Of a definition: it attaches a database; it is a sequence.
+    attaches: bool = False
+    counts: bool = False
     # The file that an export writes.
     path: str = ""
 
@@ -80,24 +95,32 @@ def effects_of(statement: Parsed, dialect: str) -> list[Effect]:
         return [Effect("use", split_name(found[1]))]
     if _SESSION.match(text):
         return [Effect("session", reads=reads_of(tree) if isinstance(tree, exp.Set) else Reads())]
+    if found := _ATTACH.match(text):
+        alias = split_name(found[2] or PurePosixPath(found[1]).name or "?")[:1]
+        return [Effect("define", alias, attaches=True)]
     if found := _DEFINE.match(text):
         body = tree.args.get("expression") if tree else None
         reads = reads_of(body) if isinstance(body, exp.Expr) else Reads()
-        return [Effect("define", split_name(found[1])[-1:], reads)]
-    if _NO_LINEAGE.match(text) and not _hides_statement(statement):
+        replaces = re.match(r"create\s+or\s", text, re.I) is not None
+        name = split_name(found[2])[-1:]
+        return [Effect("define", name, reads, replaces=replaces, counts=bool(found[1]))]
+    if found := _UNDEFINE.match(text):
+        return [Effect("undefine", split_name(found[2])[-1:])]
+    if found := _TRANSACTION.match(text):
+        return [Effect("begin" if found[1] else "rollback" if found[2] else "commit")]
+    if _NO_LINEAGE.match(text):
         return []
+    if isinstance(tree, exp.Alter) and _RENAMES_COLUMN.search(text):
+        # Without the word COLUMN, sqlglot takes this for a new name of the table.
+        return [Effect("alter", table_name(tree.this))]
     effects = _effects(tree, dialect) if tree is not None else []
     if effects and all(e.target or e.verb in ("query", "export", "session") for e in effects):
         return effects
     if isinstance(tree, exp.Comment):
         return []
     written = _WRITES.match(text)
-    return [Effect("unread", split_name(written[1]) if written else ())]
-
-
-def _hides_statement(statement: Parsed) -> bool:
-    """BEGIN may open a block, whose first statement then follows with no semicolon."""
-    return statement.text[:5].lower() == "begin" and len(statement.tokens) > 6
+    inner = (Effect("suspect", split_name(found[1])) for found in _WRITES.finditer(text, 1))
+    return [Effect("unread", split_name(written[1]) if written else ()), *inner]
 
 
 def _effects(tree: exp.Expr, dialect: str) -> list[Effect]:
@@ -117,7 +140,9 @@ def _effects(tree: exp.Expr, dialect: str) -> list[Effect]:
             return [_write("change", tree, _unaliased(tree, this))]
         case exp.Delete():
             where = tree.args.get("where")
-            everything = not tree.args.get("using") and (not where or where.this == exp.true())
+            everything = not tree.args.get("using") and (
+                not where or where.this.sql() in ("TRUE", "1 = 1")
+            )
             return [_write("clear" if everything else "change", tree, this)]
         case exp.TruncateTable():
             return [Effect("clear", table_name(table)) for table in tree.expressions]
@@ -127,7 +152,7 @@ def _effects(tree: exp.Expr, dialect: str) -> list[Effect]:
             rename = tree.find(exp.AlterRename)
             if rename is not None:
                 return [Effect("rename", table_name(this), new_name=table_name(rename.this))]
-            return [_write("change", tree, this)]
+            return [_write("alter", tree, this)]
         case exp.Comment() if isinstance(this, exp.Column):
             return [Effect("annotate", tuple(part.name for part in this.parts[:-1]))]
         case exp.Comment():

@@ -19,9 +19,11 @@ _CLOCKS = frozenset({"now", "today", "getdate", "sysdate", "getvariable", "geten
 class Reads:
     tables: list[Name] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
+    # The tables of its foreign keys, from which no rows come.
+    references: list[Name] = field(default_factory=list)
     # Calls that read something whose name is worked out when they run.
     unknown: list[str] = field(default_factory=list)
-    # Macros, types, sequences and variables that it may need, in lower case.
+    # Macros, types, sequences and databases that it may need, in lower case.
     objects: set[str] = field(default_factory=set)
     # Its result depends on when, or with which parameters, it runs.
     varies: bool = False
@@ -51,7 +53,8 @@ def reads_of(tree: exp.Expr, skip: Collection[exp.Expr] = ()) -> Reads:
             if id(node) not in skipped:
                 _add_table(found, node, ctes)
         elif isinstance(node, exp.Reference):
-            continue  # A foreign key names a table, but no rows come from it.
+            found.references.append(table_name(node.this))
+            continue
         elif isinstance(node, (exp.Identifier, exp.Literal, exp.Column)):
             continue
         else:

@@ -1,10 +1,11 @@
 """Decide whether the statements that write a table can rebuild it from nothing."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from lineal.model.names import fold
 from lineal.model.recipes import Contents, Statement
+from lineal.sql.definitions import Definitions
 from lineal.sql.scripts import Placed, Write
 
 
@@ -26,7 +27,7 @@ class Build:
 def build_of(writes: Sequence[Write]) -> Build:
     """`writes` are all those to one table, by file and then by line."""
     for write in writes:
-        if write.effect.verb == "unread":
+        if write.effect.verb in ("unread", "suspect"):
             where = write.statement.origin
             return Build(why_not=f"a statement that writes it was not read ({where})")
     creates = _creates(writes)
@@ -50,39 +51,34 @@ def build_of(writes: Sequence[Write]) -> Build:
     if _reads_itself(create):
         return Build(history=True, why_not="it is made from its own earlier rows")
 
-    contents: Contents = "derived"
+    chosen = (create, *later)
+    from_tables = any(write.effect.reads.tables for write in chosen)
+    contents: Contents = "derived" if from_tables or create.effect.is_view else "loaded"
     if not create.effect.is_view and not emptied:
         apart = [write for write in adds if _file(write) != _file(create)]
         piles_up = any(write.effect.reads.varies or _reads_itself(write) for write in apart)
         if piles_up or (adds and create.effect.if_absent):
-            return Build((create, *later), "appended", True, "each run adds to the rows it has")
-        remade = create.effect.replaces or _dropped_before(create, writes)
-        if apart or create.effect.if_absent or (adds and not remade):
+            return Build(chosen, "appended", True, "each run adds to the rows it has")
+        # A script that cannot run twice may set up a table for others to fill, or keep a copy.
+        runs_once = not (create.effect.replaces or _dropped_before(create, writes))
+        if apart or (runs_once and adds and not from_tables):
             contents = "appended"
-    chosen = (create, *later)
-    from_tables = any(write.effect.reads.tables for write in chosen)
-    if contents == "derived" and not from_tables and not create.effect.is_view:
-        contents = "loaded"
+        elif runs_once:
+            contents = "loaded"
     return Build(chosen, contents)
 
 
-def statements_of(writes: Iterable[Write], definitions: Mapping[str, Write]) -> list[Statement]:
+def statements_of(writes: Iterable[Write], definitions: Definitions) -> list[Statement]:
     """The writes, with the macros, settings and temporary tables that they rest on."""
     by_file: dict[str | None, set[Placed]] = {}
-    shared: dict[str, Statement] = {}
-
-    def need(objects: set[str], asking: frozenset[str]) -> None:
-        for name in sorted((objects & definitions.keys()) - asking):
-            if name not in shared:
-                need(definitions[name].effect.reads.objects, asking | {name})
-                shared[name] = definitions[name].statement
-
+    needed: list[Statement] = []
     for write in writes:
-        need(write.effect.reads.objects, frozenset())
+        for definition in definitions.needed_by(write):
+            needed += (*(drop for _, drop in definition.support), definition.statement)
         placed = by_file.setdefault(_file(write), set())
         placed |= {(write.place, write.statement), *write.support}
     own = (sorted(placed, key=lambda one: one[0]) for placed in by_file.values())
-    return [*shared.values(), *(statement for placed in own for _, statement in placed)]
+    return [*dict.fromkeys(needed), *(statement for placed in own for _, statement in placed)]
 
 
 def _creates(writes: Sequence[Write]) -> list[Write]:

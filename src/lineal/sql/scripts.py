@@ -1,5 +1,6 @@
 """Follow a script from top to bottom: its schema, its temporary tables, and what it leaves."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -39,6 +40,7 @@ def read_script(text: str, file: str, dialect: str) -> Script:
         other = parseable_form(parsed)
         readable = next(parse_script(other, dialect)) if other else parsed
         steps.append((parsed, effects_of(readable, dialect)))
+    _undo_rollbacks([effects for _, effects in steps])
     _qualify(effect for _, effects in steps for effect in effects)
     _mark_work_tables([effect for _, effects in steps for effect in effects])
     reader = _Reader(Script(file))
@@ -52,6 +54,19 @@ def read_script(text: str, file: str, dialect: str) -> Script:
     return reader.script
 
 
+def _undo_rollbacks(statements: list[list[Effect]]) -> None:
+    """Take away the effects of what is rolled back, and those of BEGIN and COMMIT themselves."""
+    began = None
+    for place, effects in enumerate(statements):
+        verb = effects[0].verb if effects else None
+        if verb in ("begin", "commit", "rollback"):
+            if verb == "rollback" and began is not None:
+                for undone in statements[began:place]:
+                    undone[:] = [effect for effect in undone if effect.verb in ("use", "session")]
+            began = place if verb == "begin" else None
+            effects.clear()
+
+
 def _qualify(effects: Iterable[Effect]) -> None:
     """Give bare names the schema that USE chose. Temporary tables have none."""
     schema: Name = ()
@@ -63,10 +78,16 @@ def _qualify(effects: Iterable[Effect]) -> None:
         return (*schema, *name) if len(name) == 1 else name
 
     for effect in effects:
-        effect.reads = replace(effect.reads, tables=[qualified(t) for t in effect.reads.tables])
+        reads = effect.reads = replace(
+            effect.reads,
+            tables=[qualified(name) for name in effect.reads.tables],
+            references=[qualified(name) for name in effect.reads.references],
+        )
+        # The first part of a name may be a database that some script attaches.
+        reads.objects = reads.objects | {name[0].lower() for name in reads.tables if name[1:]}
         if effect.verb == "use":
             schema = effect.target
-        elif effect.verb != "define" and effect.target:
+        elif effect.verb not in ("define", "undefine") and effect.target:
             if effect.temporary or effect.target[-1].startswith("#"):
                 effect.temporary = True
                 temporary.add(fold(effect.target[-1:]))
@@ -81,21 +102,24 @@ def _mark_work_tables(effects: list[Effect]) -> None:
     for effect in reversed(effects):
         if effect.verb in ("create", "rename"):
             effect.temporary |= gone.setdefault(fold(effect.new_name or effect.target), False)
-        if effect.target:
+        if effect.target and effect.verb not in ("define", "undefine", "use", "suspect"):
             gone.setdefault(fold(effect.target), effect.verb in ("drop", "rename"))
 
 
 class _Reader:
     def __init__(self, script: Script) -> None:
         self.script = script
+        self._undefined: dict[Name, Write] = {}
         self._session: list[Write] = []
         self._work: dict[Name, list[Write]] = {}
 
     def take(self, write: Write) -> None:
         effect, key = write.effect, fold(write.effect.target)
+        if effect.verb == "undefine":
+            self._undefined[key] = write
+            return
         if effect.verb == "define":
-            write.statement = replace(write.statement, shared=True)
-            self.script.definitions.append(write)
+            self._define(write, self._undefined.pop(key, None))
             return
         self._look_through(write)
         if effect.verb in ("use", "session"):
@@ -114,6 +138,20 @@ class _Reader:
         else:
             self._work[key].append(write)
 
+    def _define(self, write: Write, drop: Write | None) -> None:
+        # A sequence that the script starts afresh can only go once the old table has.
+        shared = not (write.effect.counts and (drop or write.effect.replaces))
+        write.statement = replace(write.statement, shared=shared)
+        if drop is not None:
+            # In a recovery, it may be gone already.
+            sql = re.sub(
+                r"(?i)^(drop\s+(?:macro\s+table|\w+)\s+)(if\s+exists\s+)?",
+                r"\1if exists ",
+                drop.statement.sql,
+            )
+            write.support.add((drop.place, replace(drop.statement, sql=sql, shared=shared)))
+        self.script.definitions.append(write)
+
     def _look_through(self, write: Write) -> None:
         reads = write.effect.reads
         work = [step for name in reads.tables for step in self._work.get(fold(name), ())]
@@ -122,6 +160,7 @@ class _Reader:
             return
         for earlier in self._session:
             write.support |= {(earlier.place, earlier.statement), *earlier.support}
+            reads.objects |= {name.lower() for name in earlier.effect.target[:1]}
         variables = self._session if "getvariable" in reads.objects else []
         for earlier in (*work, *variables):
             _absorb(write, earlier)
@@ -150,7 +189,7 @@ def _absorb(write: Write, earlier: Write) -> None:
     reads.objects = reads.objects | more.objects
     reads.varies |= more.varies
     write.support |= {(earlier.place, earlier.statement), *earlier.support}
-    if earlier.effect.verb == "unread":
+    if earlier.effect.verb in ("unread", "suspect"):
         reads.unknown.append(f"{join_name(earlier.effect.target)}, whose statement was not read")
 
 

@@ -10,18 +10,16 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from lineal.model.errors import InputError
-from lineal.model.secrets import MASK, scrub
+from lineal.model.secrets import MASK, is_secret_name, scrub
 
 _SPELLINGS = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "t-sql": "tsql"}
 # A line for the client, not the database: `.timer on`, `\set x`.
 _CLIENT_LINE = re.compile(r"[.\\][a-zA-Z][^\n]*")
 _STATEMENT_END = re.compile(r";[ \t]*\n|\Z")
 _BATCH_END = re.compile(r"^([ \t]*)GO[ \t]*;?[ \t]*$", re.I | re.M)
-_CREDENTIALS = re.compile(
-    r"\b(secret|credentials|password|identified)\b|secret_|_secret|_token\b|access_key|_password",
-    re.I,
-)
+_CREDENTIALS = re.compile(r"\bidentified\b|(encryption|parquet)_key", re.I)
 _STRING = re.compile(r"'(?:[^']|'')*'")
+_TEXT = re.compile(rf"--[^\n]*|/\*.*?\*/|{_STRING.pattern}", re.S)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,9 +92,11 @@ def masked(text: str) -> str:
     """A statement with its credentials hidden."""
     words = _STRING.sub("''", text)
     sets_up = re.match(r"\s*(create\s+(\w+\s+){0,3}secret|set|attach|copy|pragma)\b", words, re.I)
-    if sets_up and _CREDENTIALS.search(words):
+    names = re.findall(r"\w+", words) if sets_up else []
+    if any(is_secret_name(name) or _CREDENTIALS.search(name) for name in names):
         return _STRING.sub(f"'{MASK}'", text)
-    return scrub(text)
+    # Only in strings and comments: `a.token=b.token` is code, and an edit to it must show.
+    return text if scrub(text) == text else _TEXT.sub(lambda found: scrub(found[0]), text)
 
 
 def _parse(dialect: Dialect, script: str, text: str, line: int, tokens: list[Token]) -> Parsed:

@@ -10,6 +10,7 @@ _PLAIN = (
     "name",
     "kind",
     "defined",
+    "pinned",
     "description",
     "history",
     "may_be_empty",

@@ -30,3 +30,7 @@ def write_sightings(connection: Connection, warehouse: str, seen: Mapping[str, S
             for name in chunk
         ]
         connection.execute(insert(t.sightings), rows)
+
+
+def sighted_warehouses(connection: Connection) -> list[str]:
+    return sorted(connection.scalars(select(t.sightings.c.warehouse).distinct()))

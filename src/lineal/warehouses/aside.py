@@ -1,5 +1,6 @@
 """Set a table's rows aside before a rebuild, see whether it lost any history, and put them back."""
 
+import itertools
 import json
 import re
 from pathlib import Path
@@ -11,6 +12,13 @@ from lineal.warehouses.tables import Query, columns_of, count_rows, family, lite
 
 # Parquet would round these, so they travel as text.
 _INEXACT = re.compile(r"HUGEINT|INTERVAL|\bTIME WITH|\bBIT\b|BIGNUM|VARINT|UNION\(", re.I)
+_ID = re.compile(r"(^|_)(id|key|seq|no|number)$", re.I)
+
+
+def lasting_name(path: Path) -> Path:
+    """The first of `name-1.ext`, `name-2.ext` and so on that is free."""
+    names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
+    return next(name for name in names if not name.exists())
 
 
 class Aside:
@@ -19,17 +27,12 @@ class Aside:
     def __init__(self, query: Query, table: Name, path: Path) -> None:
         self._query, self._table, self.path = query, table, path
         self._types = path.with_suffix(".json")
+        # An attempt that was cut short took this copy, and may have changed the table since.
+        self.inherited = self._types.exists()
         self._rows = f"read_parquet({literal(str(path))}, hive_partitioning = false)"
 
-    @property
-    def exists(self) -> bool:
-        # The types are written last, so a copy that was cut short does not count.
-        return self._types.exists()
-
     def take(self) -> None:
-        """Copy the rows, unless an attempt that was cut short already has."""
-        if self.exists:
-            return
+        """Copy the rows. The types are written last, so a copy that is cut short does not count."""
         columns = columns_of(self._query, self._table)
         selected = ", ".join(map(_exactly, columns))
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -40,16 +43,28 @@ class Aside:
         partial.write_text(json.dumps({"format": 1, "table": self._table, "columns": types}))
         partial.replace(self._types)
 
+    def keep(self) -> Path:
+        """Give the copy a lasting name, which no later attempt will use or remove."""
+        kept = lasting_name(self.path)
+        self.path.rename(kept)
+        self._types.rename(kept.with_suffix(".json"))
+        return kept
+
     def lost(self, *, count_matters: bool) -> str:
-        """What the table, as it now is, lacks of the rows set aside; empty if nothing."""
+        """What the table, as it now is, lacks of the rows set aside; empty if nothing.
+
+        Rows also go when a rebuild removes bad ones. What marks a loss of history is that the
+        earliest go, by time or by id.
+        """
         table = quoted(*self._table)
         before, after = count_rows(self._query, self._rows), count_rows(self._query, table)
         fewer = f"{after:,} rows, down from {before:,}" if after < before else ""
-        now = {column.name.lower(): column for column in columns_of(self._query, self._table)}
-        later, held = [], False
+        now = {c.name.lower(): family(c.type) for c in columns_of(self._query, self._table)}
+        later, time_holds, can_tell = [], False, False
         for column in self._columns():
-            current = now.get(column.name.lower())
-            if current is None or {family(column.type), family(current.type)} != {"time"}:
+            kind = family(column.type)
+            is_id = kind == "number" and _ID.search(column.name)
+            if now.get(column.name.lower()) != kind or not (is_id or kind == "time"):
                 continue
             name = quoted(column.name)
             was, starts, is_later, is_all_new = self._query(
@@ -57,12 +72,17 @@ class Aside:
                 f"(select min({name}) was, max({name}) ended from {self._rows}), "
                 f"(select min({name}) starts from {table})"
             )[0]
-            held |= is_later is False
-            # A column whose every value is new only tells when the rows were loaded.
-            if is_later and (fewer or not is_all_new):
+            can_tell |= is_later is not None
+            time_holds |= is_later is False and not is_id
+            # A time whose every value is new only tells when the rows were loaded.
+            if is_later and (fewer or is_id or not is_all_new):
                 later.append(f"{column.name} would start at {starts}, not {was}")
-        if later and (fewer or not held):
+        if later and (fewer or not time_holds):
             return ", with ".join(filter(None, [later[0], fewer]))
+        if fewer and not (count_matters or can_tell):
+            count_matters = after < count_rows(
+                self._query, f"(select distinct * from {self._rows})"
+            )
         return f"it would have {fewer}" if fewer and count_matters else ""
 
     def put_back(self) -> None:

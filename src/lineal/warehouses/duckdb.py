@@ -16,7 +16,7 @@ from lineal.model.assets import Column
 from lineal.model.errors import InputError, QueryError
 from lineal.model.names import Name, fold, join_name
 from lineal.model.sightings import TableState
-from lineal.warehouses.tables import columns_of, is_gone, literal, quoted
+from lineal.warehouses.tables import columns_of, count_rows, is_gone, literal, quoted
 
 # To see whether a view has a row can take as long as to compute it.
 _SECONDS_FOR_A_VIEW = 2.0
@@ -89,7 +89,7 @@ class DuckDBFile:
         with self._reading() as connection:
             reader = _Reader(connection)
             catalogs = {self.catalog.lower(), *(alias.lower() for alias, _ in self.attached)}
-            present = reader.listing()
+            present = reader.listing({table[-1].lower() for table in tables})
             states: dict[Name, TableState | None] = {}
             for table in tables:
                 if len(table) > 2 and (len(table) > 3 or table[0].lower() not in catalogs):
@@ -99,9 +99,10 @@ class DuckDBFile:
                 found = next((name for name in spellings if fold(name) in present), None)
                 if found is None:
                     states[table] = None
+                elif closely:
+                    states[table] = reader.state(found, present[fold(found)])
                 else:
-                    listed = TableState(*present[fold(found)], has_rows=None)
-                    states[table] = reader.state(found, listed) if closely else listed
+                    states[table] = TableState(present[fold(found)], (), None)
             return states
 
     @contextlib.contextmanager
@@ -159,31 +160,25 @@ class _Reader:
         except duckdb.Error as error:
             raise QueryError(str(error)) from None
 
-    def listing(self) -> dict[Name, tuple[bool, tuple[Column, ...]]]:
-        """Each table with its columns, and each view, whose columns are read when it is bound."""
-        columns: dict[Name, list[Column]] = {}
-        for *name, column, type in self.query(
-            "select c.database_name, c.schema_name, c.table_name, column_name, data_type "
-            "from duckdb_columns() c join duckdb_tables() t using (database_oid, table_oid) "
-            "order by column_index"
-        ):
-            columns.setdefault(fold(tuple(name)), []).append(Column(column, type))
-        views = self.query("select database_name, schema_name, view_name from duckdb_views()")
-        return {
-            **{name: (False, tuple(listed)) for name, listed in columns.items()},
-            **{fold(tuple(name)): (True, ()) for name in views},
-        }
+    def listing(self, names: set[str]) -> dict[Name, bool]:
+        """The tables and views that have one of these names, and whether each is a view."""
+        rows = self.query(
+            "select database_name, schema_name, table_name, false from duckdb_tables() union all "
+            "select database_name, schema_name, view_name, true from duckdb_views()"
+        )
+        return {fold(tuple(name)): is_view for *name, is_view in rows if name[2].lower() in names}
 
-    def state(self, table: Name, listed: TableState) -> TableState:
-        is_view, columns = listed.is_view, listed.columns
-        any_row = f"select 1 from {quoted(*table)} limit 1"
+    def state(self, table: Name, is_view: bool) -> TableState:
         if not is_view:
-            return TableState(False, columns, bool(self.query(any_row)))
+            rows = count_rows(self.query, quoted(*table))
+            return TableState(False, columns_of(self.query, table), rows > 0, rows=rows)
+        columns: tuple[Column, ...] = ()
         started = time.monotonic()
         alarm = threading.Timer(_SECONDS_FOR_A_VIEW, self._connection.interrupt)
         alarm.start()
         try:
             columns = columns_of(self.query, table)
+            any_row = f"select 1 from {quoted(*table)} limit 1"
             has_rows = bool(self.query(any_row)) if self._seconds_left > 0 else None
             return TableState(True, columns, has_rows)
         except QueryError as error:

@@ -1,7 +1,7 @@
 """Work out which databases a workspace's tables are in."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,8 +31,14 @@ class Warehouses:
         return self.default if namespace in ("", DECLARED) else self.known.get(namespace)
 
 
-def locate(root: Path, config: Config, sources: Iterable[SourceSpec]) -> Warehouses:
-    """The default is the configured one, else dbt's only one, else the only file here."""
+def locate(
+    root: Path, config: Config, sources: Iterable[SourceSpec], seen: Sequence[str]
+) -> Warehouses:
+    """The default is the configured one, else dbt's only one, else the only file here.
+
+    `seen` are the namespaces in which tables were seen before. They come before any search: once
+    the warehouse is deleted, the only file here may be its backup.
+    """
     known: dict[str, DuckDBFile] = {}
     for spec in sources:
         if spec.type == "dbt" and (root / spec.path).is_dir():
@@ -45,7 +51,8 @@ def locate(root: Path, config: Config, sources: Iterable[SourceSpec]) -> Warehou
     if config.warehouse:
         default = _from_url(root, expand(config.warehouse.url))
     else:
-        files = [*known.values()] or [_file(root, path) for path in duckdb_files(root)]
+        earlier = [root / namespace.removeprefix("duckdb://") for namespace in seen]
+        files = [*known.values()] or [_file(root, path) for path in earlier or _files_in(root)]
         default = files[0] if len(files) == 1 else None
     if default:
         default = known.setdefault(default.namespace, default)
@@ -58,14 +65,9 @@ def profile_warehouse(profile: Profile) -> DuckDBFile | None:
     return DuckDBFile(profile.namespace, profile.file, profile.cwd, profile.attached)
 
 
-def duckdb_files(root: Path) -> list[Path]:
-    """The DuckDB files in the workspace, or one folder down."""
-    named = [
-        path
-        for pattern in ("*.duckdb", "*.ddb", "*.db", "*/*.duckdb")
-        for path in sorted(root.glob(pattern))
-        if path.is_file() and not path.relative_to(root).as_posix().startswith(".")
-    ]
+def _files_in(root: Path) -> list[Path]:
+    patterns = ("*.duckdb", "*.ddb", "*.db", "data/*.duckdb", "db/*.duckdb")
+    named = [path for pattern in patterns for path in sorted(root.glob(pattern)) if path.is_file()]
     return [path for path in named if path.suffix != ".db" or _starts_as_duckdb(path)]
 
 

@@ -48,7 +48,7 @@ def choose_engine(warehouse: DuckDBFile, root: Path, named: str | None) -> Engin
 
 
 class Writer:
-    """Holds the file only between `open` and `close`."""
+    """Holds the file from the first `open` until `stop`."""
 
     def __init__(self, warehouse: DuckDBFile, engine: Engine) -> None:
         self._warehouse, self._engine = warehouse, engine
@@ -67,10 +67,11 @@ class Writer:
     def query(self, *statements: str) -> Sequence[Row]:
         return self._child.query(*statements)
 
-    def close(self) -> None:
-        """Rolls back what was not committed, and leaves no write-ahead log."""
+    def close(self, *, database: bool) -> None:
+        """End the connection, which rolls back what is uncommitted, and perhaps the database."""
         if self.alive:
-            self._child.ask("close")
+            # That leaves no write-ahead log, which an older DuckDB might not be able to replay.
+            self._child.ask("close", database=database or self._engine.file_version is not None)
 
     def stop(self) -> None:
         self._child.stop()

@@ -116,7 +116,6 @@ class Group(_Lenient):
 
 
 class Metadata(_Lenient):
-    dbt_version: str = ""
     generated_at: str = ""
     invocation_id: str = ""
     project_name: str = ""

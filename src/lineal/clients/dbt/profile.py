@@ -25,7 +25,6 @@ class Profile:
     target: str
     # The target that dbt uses when it is told none.
     default_target: str
-    adapter: str
     namespace: str
     threads: int
     file: Path | None
@@ -67,7 +66,6 @@ def read_profile(project: Project) -> Profile:
         folder=path.parent,
         target=target,
         default_target=default,
-        adapter=adapter,
         namespace=namespace,
         threads=max(1, int(threads)) if threads.isdigit() else 1,
         file=file,

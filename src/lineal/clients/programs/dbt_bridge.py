@@ -102,7 +102,8 @@ class FedQueue:
                     rows = cursor.fetchall()
             self._wire.reply(request, rows=rows)
         except Exception as error:
-            self._wire.reply(request, error=str(error))
+            # dbt's errors put a heading above the database's own words.
+            self._wire.reply(request, error=str(getattr(error, "msg", error)))
 
 
 def main() -> None:

@@ -13,30 +13,40 @@ else:
     from wire import Wire
 
 
-def connect(path: str, config: dict[str, Any]) -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(path, config=config)
-    connection.execute("set enable_progress_bar = false")
-    # DuckDB 2 rejects `x -> x + 1` unless asked; those before 1.3 have no such setting.
-    with contextlib.suppress(duckdb.Error):
-        connection.execute("set lambda_syntax = 'ENABLE_SINGLE_ARROW'")
-    return connection
+class Server:
+    def __init__(self) -> None:
+        self._database: duckdb.DuckDBPyConnection | None = None
+        self._connection = duckdb.connect()
+
+    def answer(self, request: dict[str, Any]) -> list[Any]:
+        rows: list[Any] = []
+        if request["op"] == "query":
+            for statement in request["sql"]:
+                rows = self._connection.execute(statement).fetchall()
+            return rows
+        self._connection.close()
+        if request["op"] == "open":
+            self._open(request["path"], request["config"])
+        elif self._database and request.get("database", True):
+            self._database.close()
+            self._database = None
+        return rows
+
+    def _open(self, path: str, config: dict[str, Any]) -> None:
+        self._database = self._database or duckdb.connect(path, config=config)
+        self._connection = self._database.cursor()
+        self._connection.execute("set enable_progress_bar = false")
+        # DuckDB 2 rejects `x -> x + 1` unless asked; those before 1.3 have no such setting.
+        with contextlib.suppress(duckdb.Error):
+            self._connection.execute("set lambda_syntax = 'ENABLE_SINGLE_ARROW'")
 
 
 def main() -> None:
-    wire = Wire()
-    connection = duckdb.connect()
+    wire, server = Wire(), Server()
     while True:
         request = wire.receive()
         try:
-            rows: list[Any] = []
-            if request["op"] == "query":
-                for statement in request["sql"]:
-                    rows = connection.execute(statement).fetchall()
-            else:
-                connection.close()
-            if request["op"] == "open":
-                connection = connect(request["path"], request["config"])
-            wire.reply(request, rows=rows)
+            wire.reply(request, rows=server.answer(request))
         except Exception as error:
             wire.reply(request, error=str(error))
         if request["op"] == "stop":

@@ -28,7 +28,7 @@ class DbtAction:
     def perform(self, step: Step, gates: Sequence[Gate], key: str) -> Outcome:
         session = self._started()
         table = session.tables.get(step.node, step.table)
-        if fold(table) != fold(step.table):
+        if step.table and fold(table) != fold(step.table):
             planned = join_name(step.table)
             return Outcome(
                 error=f"dbt would build {join_name(table)}, but the plan names {planned}."
@@ -41,7 +41,7 @@ class DbtAction:
             outcome = Outcome(error=built.message or f"dbt reported: {built.status}")
         outcome = replace(outcome, log=f"$ {step.command}\n{built.status}: {built.message}")
         if aside is None or not outcome.failed:
-            return outcome
+            return self._protection.keep([aside], outcome)
         # dbt has committed by now, so the old rows have to be put back.
         try:
             aside.put_back()

@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from lineal.files.text import read_text
@@ -19,6 +21,8 @@ from lineal.sql.statements import masked, parse_script
 from lineal.warehouses.duckdb import DuckDBFile
 from lineal.warehouses.tables import catalog_filter, kind_of, literal, quoted
 from lineal.warehouses.writer import Engine, Writer
+
+_GLOBAL = re.compile(r"(set|reset|pragma|attach|create\s+(\w+\s+){0,3}secret)\b", re.I)
 
 
 class SqlAction:
@@ -36,14 +40,14 @@ class SqlAction:
     def perform(self, step: Step, gates: Sequence[Gate], key: str) -> Outcome:
         tables = [table for table in (step.table, *step.also) if table]
         log = ";\n\n".join(statement.sql for statement in step.statements) + ";"
-        with self._open() as db:
-            self._set_paths(db, step)
-            if self._view_can_stay(db, step):
+        with self._open(step) as db:
+            kinds = {table: kind for table in tables if (kind := kind_of(db.query, table))}
+            if self._view_can_stay(step, kinds):
                 return run_gates(step, gates, db.query, self._root)
-            existed = any(kind_of(db.query, table) for table in tables)
             asides = [self._protection.set_aside(step, table, key, db.query) for table in tables]
+            old_file = self._protection.set_file_aside(step, key)
             try:
-                self._build(db, step, tables)
+                self._build(db, step, tables, kinds)
                 outcome = run_gates(step, gates, db.query, self._root)
                 for aside in asides:
                     outcome = self._protection.judge(step, aside, outcome)
@@ -51,15 +55,16 @@ class SqlAction:
                     db.query("commit")
             except QueryError as error:
                 outcome = Outcome(error=error.message)
-        if outcome.failed and existed:
-            for aside in filter(None, asides):
+        outcome = replace(outcome, log=log, set_aside=old_file)
+        if not outcome.failed:
+            return self._protection.keep(asides, outcome)
+        for aside in asides:
+            if aside and not aside.inherited:
                 aside.discard()
-            outcome = left_as_it_was(outcome)
-        return replace(outcome, log=log)
+        return left_as_it_was(outcome) if kinds else outcome
 
     def inspect(self, step: Step, gates: Sequence[Gate]) -> Outcome:
-        with self._open() as db:
-            self._set_paths(db, step)
+        with self._open(step) as db:
             db.query("begin")  # and never committed, whatever a check's functions do
             return run_gates(step, gates, db.query, self._root)
 
@@ -75,7 +80,7 @@ class SqlAction:
             self._writer.kill()
 
     @contextlib.contextmanager
-    def _open(self) -> Iterator[Writer]:
+    def _open(self, step: Step) -> Iterator[Writer]:
         """A connection for one step, so that no setting or temporary table reaches the next."""
         if self._interrupted:
             raise LinealError("The run was interrupted.")
@@ -84,9 +89,13 @@ class SqlAction:
         writer = self._writer
         writer.open()
         try:
+            self._set_paths(writer, step)
             yield writer
         finally:
-            writer.close()
+            # To open a large database is slow, but settings and attachments outlive a connection.
+            writer.close(
+                database=any(_GLOBAL.match(statement.sql) for statement in step.statements)
+            )
 
     def _set_paths(self, db: Writer, step: Step) -> None:
         """A script's relative paths may start at any folder from the workspace to its own."""
@@ -98,48 +107,54 @@ class SqlAction:
         usable = sorted(os.path.normpath(folder) for folder in folders if "," not in str(folder))
         db.query(f"set file_search_path = {literal(','.join(usable))}")
 
-    def _view_can_stay(self, db: Writer, step: Step) -> bool:
+    def _view_can_stay(self, step: Step, kinds: dict[Name, str]) -> bool:
         """A view holds no rows to rebuild, and an older DuckDB may reject one that ours makes."""
         undamaged = step.is_view and step.role != "damaged" and not step.also
-        return bool(
-            self._engine.file_version and undamaged and kind_of(db.query, step.table) == "view"
-        )
+        return bool(self._engine.file_version and undamaged and kinds.get(step.table) == "view")
 
-    def _build(self, db: Writer, step: Step, tables: list[Name]) -> None:
+    def _build(self, db: Writer, step: Step, tables: list[Name], kinds: dict[Name, str]) -> None:
         schemas = [
             f"create schema if not exists {quoted(*t[:-1])}" for t in tables if self._has_schema(t)
         ]
         # A missing schema may hold macros, which come before the transaction.
-        shared = [statement for statement in step.statements if statement.shared]
-        for sql in (*schemas, *(self._text(one, step) for one in shared)) if shared else ():
+        shared = [self._text(statement, step) for statement in step.statements if statement.shared]
+        for sql in (*schemas, *shared) if shared else ():
             with contextlib.suppress(QueryError):  # It is there already, or the build will say so.
                 db.query(sql)
         db.query("begin", *schemas)
-        indexes = {name: sql for table in tables for name, sql in _indexes(db, table).items()}
-        for table in reversed(tables):
-            if kind := kind_of(db.query, table):
-                db.query(f"drop {kind} {quoted(*table)}")
-        for statement in step.statements:
-            try:
-                if not statement.shared:
-                    db.query(self._text(statement, step))
-            except QueryError as error:
-                said = error.message.partition("\n")[0] if statement.masked else error.message
-                raise QueryError(f"{statement.origin}: {said}") from None
-        # The script may have changed the schema in use, which the gates must not inherit.
-        db.query(f"use {quoted(self._warehouse.catalog, 'main')}")
-        made = {name for table in tables for name in _indexes(db, table)}
+        indexes = {name: sql for table in kinds for name, sql in _indexes(db, table).items()}
+        db.query(*(f"drop {kind} {quoted(*table)}" for table, kind in reversed(kinds.items())))
+        own = (statement for statement in step.statements if not statement.shared)
+        for _, statements in groupby(own, key=lambda statement: statement.origin.file):
+            for statement in statements:
+                self._execute(db, statement, step)
+            # A script's USE must reach neither the next script nor the gates.
+            db.query(f"use {quoted(self._warehouse.catalog, 'main')}")
+        made = {name for table in kinds if indexes for name in _indexes(db, table)}
         db.query(*(sql for name, sql in indexes.items() if name not in made))
         self._refuse_unreadable_index(db, tables)
+
+    def _execute(self, db: Writer, statement: Statement, step: Step) -> None:
+        sql = self._text(statement, step)
+        if step.file and literal(step.file) not in sql:
+            # The script names the file from its own folder, and we are in the workspace.
+            parts = step.file.split("/")
+            for tail in ("/".join(parts[start:]) for start in range(1, len(parts))):
+                sql = sql.replace(literal(tail), literal(step.file))
+        try:
+            db.query(sql)
+        except QueryError as error:
+            said = error.message.partition("\n")[0] if statement.masked else error.message
+            raise QueryError(f"{statement.origin}: {said}") from None
 
     def _has_schema(self, table: Name) -> bool:
         names_catalog = len(table) == 2 and table[0].lower() == self._warehouse.catalog.lower()
         return len(table) > 1 and not names_catalog
 
     def _refuse_unreadable_index(self, db: Writer, tables: list[Name]) -> None:
-        for table in (
-            tables if self._engine.file_version and self._engine.file_version < (1, 1) else ()
-        ):
+        if self._engine.file_version is None or self._engine.file_version > (1, 0):
+            return
+        for table in tables:
             where = catalog_filter(table, "database_name", "schema_name", "table_name")
             if db.query(f"select 1 from duckdb_tables() where index_count > 0 and {where}"):
                 raise QueryError(

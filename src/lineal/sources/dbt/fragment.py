@@ -24,6 +24,12 @@ from lineal.sources.dbt.undeclared import CompiledReads
 _ASSETS = ("model", "seed", "snapshot", "source", "exposure")
 # dbt replaces these whole on every run, so they hold no history.
 _REPLACED = ("table", "view", "ephemeral", "external", "seed")
+_KINDS = {
+    "view": "view",
+    "external": "view",
+    "materialized_view": "view",
+    "table_function": "function",
+}
 _EXPOSURE_KINDS = {"ml": "ml_model"}
 
 
@@ -84,8 +90,7 @@ class _Builder:
             name, kind = ref.name, "ephemeral"
         else:
             ref = Ref(self._namespace, node.table)
-            is_view = node.materialized in ("view", "external", "materialized_view")
-            name, kind = ref.name, "view" if is_view else "table"
+            name, kind = ref.name, _KINDS.get(node.materialized, "table")
         aliases = [Ref("dbt", tuple(node.unique_id.split(".")))]
         if node.version is not None and node.version == node.latest_version:
             aliases.append(Ref("dbt", (node.resource_type, node.package_name, node.name)))

@@ -133,7 +133,11 @@ def _feeding(manifest: Manifest, failure: str) -> set[str]:
 
 def _is_table(node: Node) -> bool:
     kinds = ("model", "seed", "snapshot", "source")
-    return node.resource_type in kinds and node.materialized != "ephemeral" and not node.is_external
+    return (
+        node.resource_type in kinds
+        and node.materialized not in ("ephemeral", "table_function")
+        and not node.is_external
+    )
 
 
 def _read_if_whole(path: Path) -> Manifest | None:
