@@ -2,16 +2,18 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from lineal.clients.dbt.command import Dbt
 from lineal.clients.dbt.session import Session
-from lineal.model.errors import LinealError
+from lineal.model.errors import LinealError, QueryError
 from lineal.model.names import fold, join_name
 from lineal.model.plans import Gate, Plan, Step
 from lineal.model.runs import CheckResult, Outcome
 from lineal.recover.actions.protection import Protection, left_as_it_was
 from lineal.recover.checking import run_gates
+from lineal.warehouses.tables import quoted
 
 
 class DbtAction:
@@ -36,6 +38,11 @@ class DbtAction:
         aside = self._protection.set_aside(step, step.table, key, session.query)
         built = session.run(step.node, full_refresh=step.full_refresh or None)
         if built.status == "success":
+            if step.full_refresh:
+                # dbt-duckdb 1.9 leaves its own backup behind, with the bad rows in it.
+                backup = quoted(*table[:-1], f"{table[-1]}__dbt_backup")
+                with suppress(QueryError):
+                    session.query(f"drop table if exists {backup}")
             outcome = self._protection.judge(step, aside, self.inspect(step, gates))
         else:
             outcome = Outcome(error=built.message or f"dbt reported: {built.status}")
