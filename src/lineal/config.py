@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PrivateAttr, ValidationError
 
-from lineal.files.text import MEGABYTE, read_text
+from lineal.files.text import read_text
 from lineal.model.errors import InputError
 
 FILE = "lineal.toml"
@@ -72,7 +72,7 @@ def load_config(root: Path) -> Config:
     path = root / FILE
     if not path.exists():
         return Config()
-    text = read_text(path, 16 * MEGABYTE)
+    text = read_text(path)
     try:
         config = Config.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -21,7 +21,7 @@ STATUS_STYLES = {
     "blocked": "warn",
 }
 _ROLES = {"missing": "missing prerequisite"}
-_HOW = {"dbt": "dbt", "sql": "SQL", MANUAL: "by hand", NONE: "-", CHECK: "check"}
+_HOW = {"dbt": "dbt", "sql": "SQL", MANUAL: "by hand", NONE: "", CHECK: "check"}
 
 
 def no_damage(screen: Screen) -> None:
@@ -43,14 +43,12 @@ def plan(screen: Screen, saved: Plan) -> None:
         if step.wave != wave:
             wave = step.wave
             screen.heading(f"Wave {wave}")
-        role = _ROLES.get(step.role, step.role)
-        _row(
-            screen, step, width, f"{role}, {_HOW.get(step.action, step.action)}".removesuffix(", -")
-        )
+        words = _ROLES.get(step.role, step.role), _HOW.get(step.action, step.action)
+        _row(screen, step, width, *words)
     if saved.kept:
         screen.heading("Kept: checked before use, and not rebuilt")
         for step in saved.kept:
-            _row(screen, step, width, "")
+            _row(screen, step, width)
     if saved.left_out:
         screen.heading("Left out: unrelated, and not touched")
         screen.paragraph(some(saved.left_out, 12), "  ", "dim")
@@ -65,9 +63,9 @@ def _also_missing(saved: Plan) -> list[str]:
     return [f"{said} `lineal recover`, with no name, plans for all."] if saved.also_missing else []
 
 
-def _row(screen: Screen, step: Step, width: int, what: str) -> None:
+def _row(screen: Screen, step: Step, width: int, *words: str) -> None:
     checks = sum(not gate.skip for gate in step.gates)
-    facts = ", ".join(filter(None, [what, count(checks, "check") if checks else ""]))
+    facts = ", ".join(filter(None, [*words, count(checks, "check") if checks else ""]))
     owners = f"  ({', '.join(step.owners)})" if step.owners else ""
     name = step.asset or step.id
     screen.beside(

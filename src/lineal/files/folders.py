@@ -48,6 +48,11 @@ def natural(name: str) -> list[tuple[int, str]]:
     return [(int(piece), "") if odd % 2 else (-1, piece) for odd, piece in enumerate(pieces)]
 
 
+def absolute(root: Path, path: str | Path) -> Path:
+    """The inverse of `relative`. Links are not followed, so the two give back the same text."""
+    return Path(os.path.normpath(root / path))
+
+
 def relative(path: Path, root: Path) -> str:
     """How a path is written in the store: from the workspace, so that the folder can move."""
     try:

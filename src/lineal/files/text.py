@@ -16,7 +16,7 @@ _MARKS = (
 MEGABYTE = 1 << 20
 
 
-def read_text(path: Path, limit: int) -> str:
+def read_text(path: Path, limit: int = 16 * MEGABYTE) -> str:
     """The text of a file of at most `limit` bytes, with `\\n` for line ends."""
     try:
         if path.stat().st_size > limit:

@@ -38,22 +38,22 @@ def merge(mentions: Iterable[Asset]) -> Merged:
     matches = {id: [one for one in found if not fuller[one.id]] for id, found in fuller.items()}
     asset_of = {id: found[0].id if len(found) == 1 else id for id, found in matches.items()}
 
+    declared = [name for name in names.values() if name.ref.namespace == DECLARED]
     known: dict[str, list[Asset]] = defaultdict(list)
-    for asset in _assets(by_id, asset_of):
+    for asset in _assets(by_id, names, asset_of) if declared else ():
         for leaf in {ref.leaf for ref in (asset.ref, *asset.aliases)}:
             known[leaf].append(asset)
-    for id, name in names.items():
-        if name.ref.namespace == DECLARED:
-            found = matches[id] = matching(name.ref.parts, known.get(name.ref.leaf, []))
-            asset_of[id] = found[0].id if len(found) == 1 else id
+    for name in declared:
+        found = matches[name.id] = matching(name.ref.parts, known.get(name.ref.leaf, []))
+        asset_of[name.id] = found[0].id if len(found) == 1 else name.id
 
     findings = [_ambiguous(names[id], found) for id, found in matches.items() if len(found) > 1]
     findings += (
         _unknown(name)
-        for id, name in names.items()
-        if name.ref.namespace == DECLARED and not (matches[id] or name.defined or name.columns)
+        for name in declared
+        if not (matches[name.id] or name.defined or name.columns)
     )
-    return Merged(_assets(by_id, asset_of), asset_of, findings)
+    return Merged(_assets(by_id, names, asset_of), asset_of, findings)
 
 
 def matching(typed: Name, assets: Sequence[Asset]) -> list[Asset]:
@@ -94,13 +94,15 @@ def _rank(mention: Asset) -> tuple[bool, bool, bool, str]:
     return not declared, not mention.defined, not mention.kind, repr(mention)
 
 
-def _assets(by_id: dict[str, list[Asset]], asset_of: dict[str, str]) -> list[Asset]:
+def _assets(
+    by_id: dict[str, list[Asset]], names: dict[str, Asset], asset_of: dict[str, str]
+) -> list[Asset]:
     groups: dict[str, list[Asset]] = defaultdict(list)
     for id, asset_id in asset_of.items():
         groups[asset_id] += by_id[id]
     assets = []
     for id, group in sorted(groups.items()):
-        fullest, merged = combine(by_id[id]), combine(group)
+        fullest, merged = names[id], combine(group)
         kind = merged.kind or "table"
         assets.append(replace(merged, ref=fullest.ref, name=fullest.name, kind=kind))
     return assets

@@ -34,6 +34,11 @@ def fold(parts: Name) -> Name:
     return tuple(part.lower() for part in parts)
 
 
+def qualify(name: Name, catalog: str, schema: str) -> Name:
+    """A table's name, with the leading parts that it leaves out."""
+    return (*filter(None, (catalog, schema)[: max(0, 3 - len(name))]), *name)
+
+
 def is_tail(short: Name, long: Name) -> bool:
     """Whether `short` is `long`, less some of its leading parts."""
     return 0 < len(short) <= len(long) and fold(long[-len(short) :]) == fold(short)

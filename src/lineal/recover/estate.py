@@ -1,6 +1,5 @@
 """The part of the graph that a recovery looks at, beside what the warehouse now holds."""
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from lineal.config import Config
+from lineal.files.folders import absolute
 from lineal.model.assets import RELATION_KINDS, Asset, Edge, Origin
 from lineal.model.names import DECLARED
 from lineal.model.recipes import Recipe
@@ -33,6 +33,9 @@ class Estate:
             root, config, self.sources.values(), sighted_warehouses(connection)
         )
         self._has_dbt = any(spec.type == "dbt" for spec in self.sources.values())
+        self._sql_sources = {
+            absolute(root, spec.path): id for id, spec in self.sources.items() if spec.type == "sql"
+        }
         self.assets: dict[str, Asset] = {}
         self.parents: dict[str, list[str]] = {}
         # From the table that is referred to, to the one that refers to it.
@@ -139,12 +142,7 @@ class Estate:
 
     def _source_of(self, origin: Origin) -> str | None:
         """The innermost SQL source that holds a file."""
-        file = Path(os.path.normpath(self.root / (origin.file or "")))
-        places = {
-            Path(os.path.normpath(self.root / spec.path)): id
-            for id, spec in self.sources.items()
-            if spec.type == "sql"
-        }
+        file, places = absolute(self.root, origin.file or ""), self._sql_sources
         return next((places[path] for path in (file, *file.parents) if path in places), None)
 
     def _survey(self, warehouse: DuckDBFile, assets: list[Asset]) -> None:

@@ -143,13 +143,9 @@ class _Planner:
             )
         if len(recipes) > 1:
             return f"it is built in several ways ({some([str(r.origin) for r in recipes])})"
-        return (
-            f"it has no recipe ({asset.note})"
-            if asset.note
-            else ""
-            if asset.task
-            else "it has no recipe"
-        )
+        if asset.note:
+            return f"it has no recipe ({asset.note})"
+        return "" if asset.task else "it has no recipe"
 
     def _needs(self, id: str) -> tuple[str, ...]:
         """The assets that it reads, looking through ephemeral models."""
@@ -221,8 +217,7 @@ class _Planner:
             if finding.asset in steps or (finding.asset is None and finding.origin.file in files):
                 yield f"{finding.origin}: {finding.message}"
         for site in {step.site for step in steps.values() if step.statements}:
-            named = estate.config.warehouse.python if estate.config.warehouse else None
-            engine = choose_engine(estate.warehouses.known[site], estate.root, named)
+            engine = choose_engine(estate.warehouses.known[site], estate.root, estate.config)
             if engine.file_version:
                 made, ours = (".".join(map(str, v)) for v in (engine.file_version, engine.version))
                 yield (

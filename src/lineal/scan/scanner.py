@@ -174,6 +174,7 @@ class _WarehouseView:
             elif key in old:
                 self._columns[asset.id] = old[key].columns
             if state is None and asset.ref.parts in states:
-                self.missing |= {asset.id} if key in old or asset.id in self._code else set()
+                if key in old or asset.id in self._code:
+                    self.missing.add(asset.id)
             elif state and state.has_rows is False and key in old and old[key].had_rows:
                 self.emptied.add(asset.id)

@@ -1,12 +1,11 @@
 """Decide which sources a scan reads, and which it forgets."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lineal.config import FILE, Config, expand
-from lineal.files.folders import relative
+from lineal.files.folders import absolute, relative
 from lineal.model.errors import InputError
 from lineal.model.fragments import ScannedSource, SourceSpec
 from lineal.model.secrets import is_secret_name, scrub
@@ -131,7 +130,7 @@ class Selector:
     def _absolute(self, path: str) -> Path:
         if "://" in path:
             raise InputError(f"No installed source reads a URL: {path}", "Give a folder or a file.")
-        return Path(os.path.normpath(self._root / Path(path).expanduser()))
+        return absolute(self._root, Path(path).expanduser())
 
 
 def _refuse_secrets(given: str) -> None:

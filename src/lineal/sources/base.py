@@ -1,6 +1,5 @@
 """What a source is, what it is handed, and which ones are installed."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from lineal.config import Config
+from lineal.files.folders import absolute
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.warehouses.locate import Warehouses
 
@@ -25,7 +25,7 @@ class Context:
     say: Callable[[str], None]
 
     def path(self, spec: SourceSpec) -> Path:
-        return Path(os.path.normpath(self.root / spec.path))
+        return absolute(self.root, spec.path)
 
 
 class Source(Protocol):

@@ -85,8 +85,10 @@ class Effect:
 
 def parseable_form(statement: Parsed) -> str | None:
     """The same statement in a spelling that sqlglot reads, where one is known."""
+    if statement.tree is not None:
+        return None
     text, count = _BARE_PIVOT.subn(r"AS SELECT * FROM (\1\n)", statement.text, count=1)
-    return text if count and statement.tree is None else None
+    return text if count else None
 
 
 def effects_of(statement: Parsed, dialect: str) -> list[Effect]:

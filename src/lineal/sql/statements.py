@@ -29,7 +29,6 @@ class Parsed:
     text: str
     line: int
     tree: exp.Expr | None
-    tokens: list[Token]
     problem: str = ""
 
 
@@ -79,7 +78,7 @@ def _parse_while_possible(dialect: Dialect, script: str, line: int) -> Generator
             found = _STATEMENT_END.search(script, start)
             assert found is not None
             problem = "a quote or comment is not closed"
-            yield Parsed(script[start : found.end()], line, None, tokens[first:], problem)
+            yield Parsed(script[start : found.end()], line, None, problem)
             return found.end()
         if end > first:
             text = script[start : tokens[end].start if end < len(tokens) else len(script)]
@@ -107,13 +106,13 @@ def _parse(dialect: Dialect, script: str, text: str, line: int, tokens: list[Tok
         near = str(detail.get("highlight", ""))[:40]
         where = f" at {near!r}" if near and "'" not in near else ""
         offset = max(0, int(detail.get("line") or 0) - tokens[0].line)
-        return Parsed(text, line, None, tokens, f"syntax error{where} on line {line + offset}")
+        return Parsed(text, line, None, f"syntax error{where} on line {line + offset}")
     except RecursionError:
-        return Parsed(text, line, None, tokens, "it is nested too deeply")
+        return Parsed(text, line, None, "it is nested too deeply")
     except Exception:
         # On syntax it does not expect, sqlglot can fail with any error at all.
-        return Parsed(text, line, None, tokens, "the parser does not know this syntax")
+        return Parsed(text, line, None, "the parser does not know this syntax")
     tree = trees[0] if trees else None
     if tree is None or isinstance(tree, exp.Command):
-        return Parsed(text, line, None, tokens, "the parser does not know this syntax")
-    return Parsed(text, line, tree, tokens)
+        return Parsed(text, line, None, "the parser does not know this syntax")
+    return Parsed(text, line, tree)

@@ -88,7 +88,7 @@ class GraphReader:
         }
         return sorted(found, key=lambda f: (f.origin.file or "", f.origin.line or 0, repr(f)))
 
-    def recipes(self, ids: Collection[str] | None = None) -> dict[str, list[Recipe]]:
+    def recipes(self, ids: Collection[str]) -> dict[str, list[Recipe]]:
         """An asset has several when several sources build it."""
         found: dict[str, list[Recipe]] = defaultdict(list)
         for asset, source, data in self._documents(t.recipes, ids):
@@ -132,9 +132,7 @@ class GraphReader:
             for row in self._rows(query, end, ids)
         ]
 
-    def _documents(
-        self, table: TableClause, ids: Collection[str] | None
-    ) -> list[tuple[str, str, object]]:
+    def _documents(self, table: TableClause, ids: Collection[str]) -> list[tuple[str, str, object]]:
         query = (
             select(t.refs.c.asset_id, t.units.c.source_id, table.c.data)
             .join_from(t.refs, table, table.c.ref == t.refs.c.ref)

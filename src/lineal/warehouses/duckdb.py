@@ -14,7 +14,7 @@ import duckdb
 
 from lineal.model.assets import Column
 from lineal.model.errors import InputError, QueryError
-from lineal.model.names import Name, fold, join_name
+from lineal.model.names import Name, fold, join_name, qualify
 from lineal.model.sightings import TableState
 from lineal.warehouses.tables import columns_of, count_rows, is_gone, literal, quoted
 
@@ -25,7 +25,7 @@ _SECONDS_FOR_ALL_VIEWS = 10.0
 
 def table_key(database: Path, table: Name) -> str:
     """One spelling for a table, however fully its name was qualified."""
-    return join_name(fold((*(_catalog(database), "main")[: max(0, 3 - len(table))], *table)))
+    return join_name(fold(qualify(table, _catalog(database), "main")))
 
 
 def _catalog(database: Path) -> str:
@@ -94,7 +94,7 @@ class DuckDBFile:
             for table in tables:
                 if len(table) > 2 and (len(table) > 3 or table[0].lower() not in catalogs):
                     continue
-                full = (*(self.catalog, "main")[: 3 - len(table)], *table)
+                full = qualify(table, self.catalog, "main")
                 spellings = [full, (table[0], "main", table[1])] if len(table) == 2 else [full]
                 found = next((name for name in spellings if fold(name) in present), None)
                 if found is None:

@@ -1,6 +1,5 @@
 """Work out which databases a workspace's tables are in."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from lineal.clients.dbt.profile import Profile, read_profile
 from lineal.clients.dbt.project import Project
 from lineal.config import Config, expand
-from lineal.files.folders import relative
+from lineal.files.folders import absolute, relative
 from lineal.model.assets import RELATION_KINDS, Asset
 from lineal.model.errors import InputError
 from lineal.model.fragments import SourceSpec
@@ -86,9 +85,9 @@ def _from_url(root: Path, url: str) -> DuckDBFile | None:
             f"The warehouse url in lineal.toml names no file: {url}",
             'Write url = "duckdb:///warehouse.duckdb", with a fourth slash for an absolute path.',
         )
-    return _file(root, root / Path(rest[1:]).expanduser())
+    return _file(root, Path(rest[1:]).expanduser())
 
 
 def _file(root: Path, path: Path) -> DuckDBFile:
-    path = Path(os.path.normpath(path))
+    path = absolute(root, path)
     return DuckDBFile(f"duckdb://{relative(path, root)}", path, root)

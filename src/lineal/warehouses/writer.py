@@ -17,6 +17,7 @@ import duckdb
 
 from lineal.clients.child import Child, Row
 from lineal.clients.environments import project_programs
+from lineal.config import Config
 from lineal.model.errors import InputError
 from lineal.warehouses.duckdb import DuckDBFile
 
@@ -32,8 +33,8 @@ class Engine:
     file_version: Version | None = None
 
 
-def choose_engine(warehouse: DuckDBFile, root: Path, named: str | None) -> Engine:
-    if named:
+def choose_engine(warehouse: DuckDBFile, root: Path, config: Config) -> Engine:
+    if config.warehouse and (named := config.warehouse.python):
         python = shutil.which(root / named) or shutil.which(named)
         if python is None or (version := _duckdb_in(python)) is None:
             message = f"lineal.toml names {named} as the warehouse's python, but it has no duckdb."

@@ -1,6 +1,5 @@
 """Find the warehouse that a project's profile points at. Credentials are never read."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from lineal.clients.dbt.project import PROJECT_FILE, Project, environment_of
 from lineal.clients.dbt.settings import dbt_variable, read_yaml, render
-from lineal.files.folders import relative
+from lineal.files.folders import absolute, relative
 from lineal.model.errors import InputError
 from lineal.model.secrets import is_secret_name, scrub
 from lineal.model.stamps import canonical, digest
@@ -145,7 +144,7 @@ def _is_local(location: str) -> bool:
 
 
 def _absolute(folder: Path, path: str) -> Path:
-    return Path(os.path.normpath(folder / Path(path).expanduser()))
+    return absolute(folder, Path(path).expanduser())
 
 
 def _without_secrets(value: object) -> object:

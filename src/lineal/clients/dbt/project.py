@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from lineal.clients.dbt.settings import dbt_variable, parse_yaml, read_yaml, render
 from lineal.config import expand
-from lineal.files.folders import hash_files
+from lineal.files.folders import absolute, hash_files
 from lineal.model.errors import InputError
 from lineal.model.secrets import is_secret_name
 from lineal.model.stamps import digest
@@ -51,7 +51,7 @@ class Project:
     @classmethod
     def at(cls, path: str, workspace: Path, options: Mapping[str, str]) -> "Project":
         """The project at a path as the store has it."""
-        return cls.open(Path(os.path.normpath(workspace / path)), workspace, options)
+        return cls.open(absolute(workspace, path), workspace, options)
 
     @property
     def given_vars(self) -> dict[str, Any]:
@@ -77,7 +77,7 @@ class Project:
 
     def code_folders(self) -> list[Path]:
         return [
-            Path(os.path.normpath(self.folder / self._render(name)))
+            absolute(self.folder, self._render(name))
             for key, default in _CODE_FOLDERS.items()
             for name in _listed(self.settings.get(key, default))
         ]
@@ -98,13 +98,9 @@ class Project:
                 paths = (Path(folder, name) for name in sorted(names) if name[0] not in ".#~")
                 yield from (path for path in paths if path.suffix.lower() in _CODE)
 
-    def environment(self) -> dict[str, str | None]:
-        """The variables that the project's code reads, with their values."""
-        texts = (file for file in self.files() if file.suffix.lower() != ".csv" and file.is_file())
-        return environment_of(" ".join(file.read_text("utf-8", "replace") for file in texts))
-
     def digest(self) -> str:
-        return digest(hash_files(self.files(), self.folder), self.environment(), self.options)
+        files = self.files()
+        return digest(hash_files(files, self.folder), environment_in(files), self.options)
 
     def state_folder(self, state: Path) -> Path:
         """Where dbt writes for us. Its cache holds absolute paths: a moved project starts anew."""
@@ -112,6 +108,12 @@ class Project:
 
     def _render(self, value: object) -> str:
         return render(value, self.folder / PROJECT_FILE, self.given_vars)
+
+
+def environment_in(files: Iterable[Path]) -> dict[str, str | None]:
+    """The variables that the code in these files reads, with their values."""
+    texts = (file for file in files if file.suffix.lower() != ".csv" and file.is_file())
+    return environment_of(" ".join(file.read_text("utf-8", "replace") for file in texts))
 
 
 def environment_of(code: str) -> dict[str, str | None]:

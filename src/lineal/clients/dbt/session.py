@@ -46,7 +46,7 @@ class Session:
     def alive(self) -> bool:
         return self._child.alive
 
-    def run(self, node: str, full_refresh: bool | None = None) -> NodeResult:
+    def run(self, node: str, *, full_refresh: bool = False) -> NodeResult:
         if node not in self.tables:
             return NodeResult("error", f"dbt no longer has {node}.")
         reply = self._child.ask("run", node=node, full_refresh=full_refresh)

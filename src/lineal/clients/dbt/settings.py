@@ -9,7 +9,7 @@ import yaml
 from jinja2 import StrictUndefined
 from jinja2.sandbox import SandboxedEnvironment
 
-from lineal.files.text import MEGABYTE, read_text
+from lineal.files.text import read_text
 from lineal.model.errors import InputError
 
 _JINJA = SandboxedEnvironment(undefined=StrictUndefined)
@@ -18,7 +18,7 @@ for _name in ("as_text", "as_number", "as_bool", "as_native"):
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    return parse_yaml(read_text(path, 16 * MEGABYTE), str(path))
+    return parse_yaml(read_text(path), str(path))
 
 
 def parse_yaml(text: str, where: str) -> dict[str, Any]:

@@ -66,8 +66,8 @@ class FedQueue:
 
     def get(self, *_: object, **__: object) -> Any:
         node = self._task.manifest.nodes[self._next["node"]]
-        if self._next["full_refresh"] is not None and node.config.full_refresh is not False:
-            node.config.full_refresh = self._next["full_refresh"]
+        if self._next["full_refresh"] and node.config.full_refresh is not False:
+            node.config.full_refresh = True
         if getattr(node, "extra_ctes_injected", False):
             # It ran before. dbt would compile it again, and then not add its ephemeral models.
             node.extra_ctes_injected, node.extra_ctes = False, []

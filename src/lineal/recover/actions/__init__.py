@@ -30,7 +30,6 @@ def open_actions(estate: Estate, plan: Plan, state: Path, jobs: int | None) -> d
             dbt = find_dbt(project, read_profile(project), state)
             actions[id] = DbtAction(dbt, plan, id, jobs or dbt.profile.threads, protection)
         else:
-            named = estate.config.warehouse.python if estate.config.warehouse else None
-            engine = choose_engine(warehouse, estate.root, named)
+            engine = choose_engine(warehouse, estate.root, estate.config)
             actions[id] = SqlAction(warehouse, engine, estate.root, protection)
     return actions

@@ -36,7 +36,7 @@ class DbtAction:
                 error=f"dbt would build {join_name(table)}, but the plan names {planned}."
             )
         aside = self._protection.set_aside(step, step.table, key, session.query)
-        built = session.run(step.node, full_refresh=step.full_refresh or None)
+        built = session.run(step.node, full_refresh=step.full_refresh)
         if built.status == "success":
             if step.full_refresh:
                 # dbt-duckdb 1.9 leaves its own backup behind, with the bad rows in it.

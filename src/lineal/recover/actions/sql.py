@@ -16,7 +16,6 @@ from lineal.model.recipes import Statement
 from lineal.model.runs import Outcome
 from lineal.recover.actions.protection import Protection, left_as_it_was
 from lineal.recover.checking import run_gates
-from lineal.sources.sql import FILE_LIMIT
 from lineal.sql.statements import masked, parse_script
 from lineal.warehouses.duckdb import DuckDBFile
 from lineal.warehouses.tables import catalog_filter, kind_of, literal, quoted
@@ -167,7 +166,7 @@ class SqlAction:
         """The plan has a statement's credentials masked. They are read from its file only now."""
         if not statement.masked:
             return statement.sql
-        script = read_text(self._root / (statement.origin.file or ""), FILE_LIMIT)
+        script = read_text(self._root / (statement.origin.file or ""))
         same = [p for p in parse_script(script, step.dialect) if masked(p.text) == statement.sql]
         if not same:
             raise QueryError(f"{statement.origin} is no longer the statement in the plan.")

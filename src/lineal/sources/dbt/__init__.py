@@ -53,10 +53,11 @@ class DbtSource:
         if path.is_file():
             return digest(hash_file(path))
         project = Project.open(path, context.root, spec.options)
+        files = project.digest()
         try:
-            return digest(project.digest(), read_profile(project).fingerprint)
+            return digest(files, read_profile(project).fingerprint)
         except InputError:
-            return project.digest()
+            return files
 
     def read(self, spec: SourceSpec, context: Context) -> Fragment:
         path = context.path(spec)

@@ -10,7 +10,7 @@ from lineal.clients.dbt.project import PROJECT_FILE
 from lineal.files.folders import relative
 from lineal.model.assets import Asset, Column, Edge, Finding, Origin
 from lineal.model.fragments import Fragment
-from lineal.model.names import Ref, fold, path_ref
+from lineal.model.names import Ref, fold, path_ref, qualify
 from lineal.model.recipes import Check, Contents, Recipe
 from lineal.model.secrets import scrub
 from lineal.model.words import count
@@ -153,12 +153,9 @@ class _Builder:
         inlined = self._parents(node, through_ephemeral=True)
         declared = {self._assets[id].id for id in (*inlined, node.unique_id)}
         tables, files = self._compiled.of(node)
+        schema = "main" if self._namespace.startswith("duckdb") else node.schema_
         for name in tables:
-            defaults = (
-                node.database,
-                "main" if self._namespace.startswith("duckdb") else node.schema_,
-            )
-            ref = Ref(self._namespace, (*filter(None, defaults[: max(0, 3 - len(name))]), *name))
+            ref = Ref(self._namespace, qualify(name, node.database, schema))
             # A bare name that is none of the project's tables may be the parser's mistake.
             if ref.id not in declared and (len(name) > 1 or ref.id in self._tables):
                 if ref.id not in self._tables:

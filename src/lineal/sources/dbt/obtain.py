@@ -9,7 +9,7 @@ from pathlib import Path
 from lineal.clients.dbt.command import Dbt, find_dbt
 from lineal.clients.dbt.manifest import Manifest, Node, read_artifact, read_manifest
 from lineal.clients.dbt.profile import Profile, read_profile
-from lineal.clients.dbt.project import Project
+from lineal.clients.dbt.project import Project, environment_in
 from lineal.files.folders import relative
 from lineal.graph.walk import upstream
 from lineal.model.assets import Edge
@@ -156,14 +156,15 @@ def _is_current(manifest: Manifest, project: Project, profile: Profile) -> bool:
         written = datetime.fromisoformat(manifest.metadata.generated_at).timestamp()
     except (InputError, KeyError, TypeError, ValueError):
         return False
-    files = [*project.files(), profile.folder / "profiles.yml"]
+    code = project.files()
+    files = [*code, profile.folder / "profiles.yml"]
     return (
         same_invocation
         and (arguments.get("target") or profile.default_target) == profile.target
         and (arguments.get("vars") or {}) == project.given_vars
         and not any(arguments.get(flag) for flag in ("empty", "sample", "defer", "profile"))
         # The manifest does not record the environment that it was made in.
-        and not (profile.reads_environment or project.environment())
+        and not (profile.reads_environment or environment_in(code))
         and all(file.is_file() and file.stat().st_mtime <= written for file in files)
         and _has_same_files(manifest, project)
     )

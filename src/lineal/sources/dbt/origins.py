@@ -5,7 +5,7 @@ from functools import cache
 
 from lineal.clients.dbt.manifest import Node
 from lineal.files.folders import relative
-from lineal.files.text import MEGABYTE, read_text
+from lineal.files.text import read_text
 from lineal.model.assets import Origin
 from lineal.model.errors import InputError
 from lineal.sources.dbt.obtain import Obtained
@@ -43,7 +43,7 @@ class Origins:
     def _read_names(self, file: str) -> dict[str, list[int]]:
         assert self._project is not None
         try:
-            text = read_text(self._project.workspace / file, 16 * MEGABYTE)
+            text = read_text(self._project.workspace / file)
         except InputError:
             return {}
         lines: dict[str, list[int]] = {}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lineal.clients.dbt.project import PROJECT_FILE, Project
 from lineal.files.folders import hash_files, natural, relative, walk
-from lineal.files.text import MEGABYTE, read_text
+from lineal.files.text import read_text
 from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, SourceSpec
@@ -16,8 +16,6 @@ from lineal.sources.sql.fragment import build_fragment, namespace_of
 from lineal.sql.dialects import detect_dialect
 from lineal.sql.scripts import read_script
 from lineal.sql.statements import dialect_named
-
-FILE_LIMIT = 16 * MEGABYTE
 
 
 class SqlSource:
@@ -39,7 +37,7 @@ class SqlSource:
         for path in _own_files(spec, context):
             file = relative(path, context.root)
             try:
-                texts[file] = read_text(path, FILE_LIMIT)
+                texts[file] = read_text(path)
             except InputError as error:
                 message = f"{error.message} {error.hint}".replace(str(path), file).strip()
                 findings.append(Finding("unreadable", message, None, Origin(file)))
