@@ -66,6 +66,17 @@ class Folder:
         names = {asset.id: asset.name for asset in graph.assets}
         return {(names[e.source], names[e.target]) for e in graph.edges if e.kind == "feeds"}
 
+    def column_lineage(self):
+        """The direct and the indirect sources of each column, or of a whole table, in lower case."""
+        graph = self.workspace.export()
+        names = {asset.id: asset.name for asset in graph.assets}
+        found = {"direct": {}, "indirect": {}}
+        for edge in graph.column_edges:
+            target = ".".join(filter(None, (names[edge.target], edge.target_column))).lower()
+            source = f"{names[edge.source]}.{edge.source_column}".lower()
+            found[edge.kind].setdefault(target, set()).add(source)
+        return found["direct"], found["indirect"]
+
     @contextmanager
     def locked(self, read_only=False):
         """Another process has the database open."""

@@ -68,10 +68,14 @@ class Workspace:
         target: str | None = None,
         profiles_dir: str | os.PathLike[str] | None = None,
         vars: str | None = None,
+        on_progress: Callable[[str, int, int], None] | None = None,
     ) -> ScanReport:
-        """Read `paths`, else the sources in `lineal.toml`, else the folder. All or nothing."""
+        """Read `paths`, else the sources in `lineal.toml`, else the folder. All or nothing.
+
+        `on_progress` is told what is being done, how much of that is done, and of how much.
+        """
         options = _given(dialect=dialect, target=target, profiles_dir=profiles_dir, vars=vars)
-        return self._scanner().scan([os.fspath(path) for path in paths], type, options)
+        return self._scanner(on_progress).scan([os.fspath(path) for path in paths], type, options)
 
     def ls(self, pattern: str | None = None) -> tuple[Asset, ...]:
         """The assets whose name holds `pattern`, or matches it as a glob."""
@@ -229,12 +233,19 @@ class Workspace:
         with self._store().reading() as connection:
             yield Estate(connection, self.root, load_config(self.root))
 
-    def _scanner(self) -> "Scanner":
+    def _scanner(self, progress: Callable[[str, int, int], None] | None = None) -> "Scanner":
         from lineal.scan.scanner import Scanner
 
         with self._store().reading() as connection:
             open_store = partial(self._store, create=True)
-            return Scanner(self.root, self._state, connection, open_store, self._say)
+            return Scanner(
+                self.root,
+                self._state,
+                connection,
+                open_store,
+                self._say,
+                progress or (lambda *_: None),
+            )
 
     def _runs(self) -> "Runs":
         from lineal.plans.runs import Runs

@@ -42,7 +42,6 @@ def test_impact_and_trace_give_names_depths_and_owners(small, lineal):
         ("report.sql", "sql_file", 3, [], []),
     ]
     assert listed("trace", "revenue", "--depth", "1") == [("mart.orders", "table", 1, [], [])]
-    assert listed("impact", "raw.orders.n") == listed("impact", "raw.orders")
 
 
 def test_impact_is_a_tree_with_owners(small, lineal):
@@ -78,7 +77,9 @@ def test_an_export_is_the_same_bytes_from_another_folder(small, lineal, tmp_path
     ids = {asset["id"] for asset in graph["assets"]}
     assert {edge["via"] for edge in graph["edges"] if edge["kind"] == "feeds"} == {"file:build.sql"}
     assert all({edge["source"], edge["target"]} <= ids for edge in graph["edges"])
-    assert (graph["column_edges"], graph["findings"]) == ([], [])
+    ends = [(e["source_column"], e["target_column"], e["kind"]) for e in graph["column_edges"]]
+    assert ends == [("n", "n", "direct"), ("n", None, "indirect"), ("n", "n", "direct")]
+    assert graph["findings"] == []
     moved = small.root.rename(tmp_path / "moved")
     (moved / ".lineal").rename(tmp_path / "old")
     lineal(moved, "scan")

@@ -36,5 +36,5 @@ def test_a_walk_passes_what_git_ignores_and_environments_and_loops(folder):
         }
     )
     (folder.root / "sub" / "up").symlink_to(folder.root)
-    found = [path.relative_to(folder.root).as_posix() for path in walk(folder.root)]
-    assert found == ["2.sql", "10.sql", "sub/keep.tmp.sql"]
+    found = list(walk(folder.root, lambda _: False))
+    assert found == [(folder.root, ["10.sql", "2.sql"]), (folder.root / "sub", ["keep.tmp.sql"])]

@@ -65,7 +65,7 @@ def test_the_configuration_adds_owners_needs_and_assets(folder):
             """,
         }
     )
-    (finding,) = folder.workspace.scan().findings
+    (finding,) = (one for one in folder.workspace.scan().findings if not one.of_columns)
     assert (str(finding.origin), "raw.typo" in finding.message) == ("lineal.toml:7", True)
     reached = [
         (r.asset.name, r.asset.kind, r.asset.owners) for r in folder.workspace.impact("r").assets
@@ -118,7 +118,10 @@ def test_scanning_and_planning_leave_the_warehouses_bytes(folder):
 
 def test_a_file_that_is_not_text_is_a_finding(folder):
     folder.write(
-        {"a.SQL": "create table a as from r".encode("utf-16"), "b.sql": b"\x00\x01\x02 abcdefgh"}
+        {
+            "a.SQL": "create table a as select n from r".encode("utf-16"),
+            "b.sql": b"\x00\x01\x02 abcdefgh",
+        }
     )
     assert [(f.code, f.origin.file) for f in folder.workspace.scan().findings] == [
         ("unreadable", "b.sql")

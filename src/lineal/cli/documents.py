@@ -47,8 +47,10 @@ def details(shown: "Details") -> Document:
 
 
 def lineage(walked: "Lineage") -> Document:
+    names = {one.id: one.name for one in (walked.start, *(one.asset for one in walked.assets))}
     return {
         "asset": walked.start.name,
+        "column": walked.column,
         "assets": [
             {
                 "id": one.asset.id,
@@ -57,8 +59,13 @@ def lineage(walked: "Lineage") -> Document:
                 "depth": one.depth,
                 "owners": one.asset.owners,
                 "columns": one.columns,
+                "whole": one.whole or walked.column is None,
             }
             for one in walked.assets
+        ],
+        "hops": [
+            {**_flat(hop), "source": names[hop.source], "target": names[hop.target]}
+            for hop in walked.hops
         ],
         "truncated": walked.truncated,
         "findings": [finding(one) for one in walked.findings],
@@ -66,16 +73,17 @@ def lineage(walked: "Lineage") -> Document:
 
 
 def graph(whole: "Graph") -> Document:
-    def flat(edge: Any) -> Document:
-        fields = {name: getattr(edge, name) for name in edge.__slots__ if name != "origin"}
-        return {**fields, "file": edge.origin.file, "line": edge.origin.line}
-
     return {
         "assets": [asset(one) for one in whole.assets],
-        "edges": [flat(edge) for edge in whole.edges],
-        "column_edges": [flat(edge) for edge in whole.column_edges],
+        "edges": [_flat(edge) for edge in whole.edges],
+        "column_edges": [_flat(edge) for edge in whole.column_edges],
         "findings": [finding(one) for one in whole.findings],
     }
+
+
+def _flat(edge: Any) -> Document:
+    fields = {name: getattr(edge, name) for name in edge.__slots__ if name != "origin"}
+    return {**fields, "file": edge.origin.file, "line": edge.origin.line}
 
 
 def plan(saved: "Plan") -> Document:

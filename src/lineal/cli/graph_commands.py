@@ -8,6 +8,7 @@ import typer
 
 from lineal.cli import documents, graph_views
 from lineal.cli.options import Json, Target, open_workspace
+from lineal.cli.progress import progress_bar
 from lineal.cli.terminal import Screen, as_json, print_json
 from lineal.model.answers import Lineage
 from lineal.model.errors import InputError
@@ -36,14 +37,16 @@ def scan(
     json: Json = False,
 ) -> None:
     """Read dbt projects, manifests and SQL files into the graph."""
-    report = open_workspace(context).scan(
-        *paths or (),
-        type=type,
-        dialect=dialect,
-        target=target,
-        profiles_dir=profiles_dir,
-        vars=vars,
-    )
+    with progress_bar() as on_progress:
+        report = open_workspace(context).scan(
+            *paths or (),
+            type=type,
+            dialect=dialect,
+            target=target,
+            profiles_dir=profiles_dir,
+            vars=vars,
+            on_progress=on_progress,
+        )
     if json:
         graph_views.findings(Screen(sys.stderr), report.findings)
         print_json(documents.scan(report))
@@ -78,21 +81,18 @@ def show(context: typer.Context, asset: AssetName, json: Json = False) -> None:
 def impact(
     context: typer.Context, asset: AssetName, depth: Depth = None, json: Json = False
 ) -> None:
-    """Show everything downstream of an asset, with its owners."""
+    """Show everything downstream of an asset or of ASSET.column, with its owners."""
     _lineage(open_workspace(context).impact(asset, depth=depth), "downstream", json)
 
 
 def trace(
     context: typer.Context, asset: AssetName, depth: Depth = None, json: Json = False
 ) -> None:
-    """Show everything upstream of an asset."""
+    """Show everything upstream of an asset, or how ASSET.column is computed."""
     _lineage(open_workspace(context).trace(asset, depth=depth), "upstream", json)
 
 
 def _lineage(walked: Lineage, side: str, json: bool) -> None:
-    if walked.column:
-        note = f"Lineage is known by table, so this is all that is {side} of {walked.start.name}."
-        Screen(sys.stderr).paragraph(note)
     if json:
         print_json(documents.lineage(walked))
     else:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from lineal.cli.column_views import column_trees
 from lineal.cli.terminal import Piece, Screen
 from lineal.model.answers import Details, Lineage, Reached, ScanReport
 from lineal.model.assets import Asset, Finding
@@ -69,7 +70,7 @@ def details(screen: Screen, shown: Details) -> None:
     }
     screen.table(((label, "dim"), value) for label, value in facts.items() if value)
     if asset.columns:
-        screen.heading("Columns")
+        screen.heading("Columns, as far as they are known" if asset.partial else "Columns")
         screen.table((column.name, (column.type or "", "dim")) for column in asset.columns)
     if recipe and recipe.statements:
         screen.heading("Recipe")
@@ -103,8 +104,13 @@ def lineage(screen: Screen, walked: Lineage, side: str) -> None:
     start, total = walked.start, len(walked.assets)
     amount = f"{count(total, 'asset')} {'is' if total == 1 else 'are'}" if total else "Nothing is"
     within = ", at this depth" if walked.truncated and not total else ""
-    screen.line((f"{amount} {side} of {start.name}{within}.", "bold"))
-    if total:
+    name = f"{start.name}.{walked.column}" if walked.column else start.name
+    screen.line((f"{amount} {side} of {name}{within}.", "bold"))
+    if walked.column and not start.schema.complete and not walked.hops:
+        screen.paragraph(f"Not all columns of {start.name} are known, so check the spelling.")
+    if walked.hops:
+        column_trees(screen, walked, downstream=side == "downstream")
+    elif total:
         screen.line()
         screen.line((start.name, "name"), "  ", _facts(start))
         for branch, one in _tree(walked):

@@ -23,23 +23,30 @@ def find_asset_or_column(graph: GraphReader, text: str) -> tuple[Asset, str | No
         return asset, None
     *table, column = split_name(text)
     if table and (asset := _find(graph, join_name(tuple(table)))):
-        names = [known.name for known in asset.columns]
-        if not names:
-            return asset, column
-        for name in names:
-            if name.lower() == column.lower():
-                return asset, name
-        close = _near(column, names)
-        hint = (
-            f"Did you mean {' or '.join(close)}?" if close else f"See `lineal show {asset.name}`."
-        )
-        raise InputError(f"{asset.name} has no column {column}.", hint)
+        return asset, _column(graph, asset, column)
     names = graph.names()
     if not names:
         raise InputError("There is no graph here yet.", "Run `lineal scan` in your project.")
     close = _near(text, names)
     hint = "Did you mean:\n  " + "\n  ".join(close) if close else "`lineal ls` lists them all."
     raise InputError(f"No asset is called {text}.", hint)
+
+
+def _column(graph: GraphReader, asset: Asset, column: str) -> str:
+    """Where an asset's columns are not all known, any name may be one of them."""
+    names = [known.name for known in asset.columns]
+    if column in names:
+        return column
+    names += (edge.source_column for edge in graph.column_edges_from([asset.id]))
+    names += (edge.target_column or "" for edge in graph.column_edges_to([asset.id]))
+    for name in names:
+        if column and name.lower() == column.lower():
+            return name
+    if column and not asset.schema.complete:
+        return column
+    close = _near(column, [*filter(None, set(names))])
+    hint = f"Did you mean {' or '.join(close)}?" if close else f"See `lineal show {asset.name}`."
+    raise InputError(f"{asset.name} has no column {column}.", hint)
 
 
 def _find(graph: GraphReader, text: str) -> Asset | None:

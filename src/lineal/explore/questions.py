@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
+from lineal.explore.columns import column_lineage
 from lineal.explore.lookup import find_asset, find_asset_or_column
 from lineal.graph import walk
 from lineal.model.answers import Details, Graph, Lineage, Reached
@@ -27,8 +28,8 @@ def list_assets(graph: GraphReader, pattern: str | None) -> tuple[Asset, ...]:
 def describe(graph: GraphReader, text: str) -> Details:
     asset, _ = find_asset_or_column(graph, text)
     recipes = graph.recipes([asset.id]).get(asset.id, [])
-    before = _lineage(graph, asset, None, walk.upstream([asset.id], graph.edges_to, 1))
-    after = _lineage(graph, asset, None, walk.downstream([asset.id], graph.edges_from, 1))
+    before = _lineage(graph, asset, walk.upstream([asset.id], graph.edges_to, 1))
+    after = _lineage(graph, asset, walk.downstream([asset.id], graph.edges_from, 1))
     return Details(
         asset=asset,
         upstream=tuple(reached.asset for reached in before.assets),
@@ -41,13 +42,16 @@ def describe(graph: GraphReader, text: str) -> Details:
 
 def impact(graph: GraphReader, text: str, depth: int | None) -> Lineage:
     asset, column = find_asset_or_column(graph, text)
-    walked = walk.downstream([asset.id], graph.edges_from, _valid(depth))
-    return _lineage(graph, asset, column, walked)
+    if column is not None:
+        return column_lineage(graph, asset, column, _valid(depth), downstream=True)
+    return _lineage(graph, asset, walk.downstream([asset.id], graph.edges_from, _valid(depth)))
 
 
 def trace(graph: GraphReader, text: str, depth: int | None) -> Lineage:
     asset, column = find_asset_or_column(graph, text)
-    return _lineage(graph, asset, column, walk.upstream([asset.id], graph.edges_to, _valid(depth)))
+    if column is not None:
+        return column_lineage(graph, asset, column, _valid(depth), downstream=False)
+    return _lineage(graph, asset, walk.upstream([asset.id], graph.edges_to, _valid(depth)))
 
 
 def shortest_path(graph: GraphReader, start: str, end: str) -> tuple[Asset, ...]:
@@ -65,14 +69,14 @@ def whole_graph(graph: GraphReader) -> Graph:
         assets=tuple(asset for _, asset in sorted(graph.assets().items())),
         edges=_once(graph.edges_from(None), lambda e: (e.source, e.target, e.kind, e.via or "")),
         column_edges=_once(
-            graph.column_edges(),
+            graph.column_edges_from(None),
             lambda e: (e.source, e.source_column, e.target, e.target_column or "", e.kind),
         ),
         findings=tuple(graph.findings()),
     )
 
 
-def _lineage(graph: GraphReader, start: Asset, column: str | None, walked: walk.Walk) -> Lineage:
+def _lineage(graph: GraphReader, start: Asset, walked: walk.Walk) -> Lineage:
     assets = graph.assets(walked.depth)
     # A SQL file that builds a listed table is that table's definition, as a dbt model's file is,
     # and not one more thing at risk.
@@ -82,7 +86,8 @@ def _lineage(graph: GraphReader, start: Asset, column: str | None, walked: walk.
         if id != start.id and not (asset.kind == "sql_file" and id in walked.carriers)
     ]
     reached.sort(key=lambda one: (one.depth, one.asset.name, one.asset.id))
-    return Lineage(start, column, tuple(reached), walked.truncated, tuple(graph.findings(assets)))
+    findings = tuple(one for one in graph.findings(assets) if not one.of_columns)
+    return Lineage(start, None, tuple(reached), walked.truncated, findings)
 
 
 def _valid(depth: int | None) -> int | None:

@@ -14,31 +14,35 @@ from lineal.model.errors import InputError
 _NEVER = frozenset({"node_modules", "site-packages", "__pycache__", "dbt_packages", "dbt_modules"})
 
 
-def walk(root: Path, skip: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
-    """Every file below `root`, a folder's own first. Folders for which `skip` holds are passed."""
+def walk(root: Path, skip: Callable[[Path], bool]) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder from `root` down, with its files' names. Those for which `skip` holds are passed.
+
+    To make a Path of each file would take longer than to list it.
+    """
     todo: list[tuple[Path, list[tuple[Path, GitIgnoreSpec]]]] = [(root, [])]
     seen = {root.resolve()}
     while todo:
         folder, rules = todo.pop()
-        rules = rules + _ignore_rules(folder)
         try:
-            entries = sorted(os.scandir(folder), key=lambda entry: natural(entry.name))
+            entries = {entry.name: entry for entry in os.scandir(folder)}
         except OSError as error:
             hint = "Fix its permissions, or name it in .gitignore."
             raise InputError(f"Cannot list {folder}: {error.strerror}.", hint) from error
-        below = []
-        for entry in entries:
-            path = folder / entry.name
-            if entry.name.startswith(".") or _ignored(path, entry.is_dir(), rules):
+        rules = rules + (_ignore_rules(folder) if ".gitignore" in entries else [])
+        inside = [(_prefix(folder, start), spec) for start, spec in reversed(rules)]
+        files, below = [], []
+        for name, entry in sorted(entries.items()):
+            if name[0] == "." or (inside and _ignored(name + "/" * entry.is_dir(), inside)):
                 continue
             if entry.is_file():
-                yield path
-            elif entry.is_dir() and not _is_tooling(path) and not skip(path):
+                files.append(name)
+            elif entry.is_dir() and not _is_tooling(path := folder / name) and not skip(path):
                 # A link may lead back up, or to a folder that is walked anyway.
                 real = path.resolve()
                 if real not in seen and not (entry.is_symlink() and real.is_relative_to(root)):
                     seen.add(real)
                     below.append((path, rules))
+        yield folder, files
         todo += reversed(below)
 
 
@@ -86,9 +90,12 @@ def _ignore_rules(folder: Path) -> list[tuple[Path, GitIgnoreSpec]]:
         return []
 
 
-def _ignored(path: Path, is_dir: bool, rules: list[tuple[Path, GitIgnoreSpec]]) -> bool:
-    for folder, spec in reversed(rules):
-        name = path.relative_to(folder).as_posix() + ("/" if is_dir else "")
-        if (verdict := spec.check_file(name).include) is not None:
+def _prefix(folder: Path, start: Path) -> str:
+    return "".join(f"{part}/" for part in folder.relative_to(start).parts)
+
+
+def _ignored(name: str, rules: list[tuple[str, GitIgnoreSpec]]) -> bool:
+    for prefix, spec in rules:
+        if (verdict := spec.check_file(prefix + name).include) is not None:
             return verdict
     return False

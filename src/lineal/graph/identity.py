@@ -5,10 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from lineal.model.assets import Asset, Finding
-from lineal.model.names import DECLARED, Name, Ref, fold, is_tail
-
-# Where a table goes when its statement names no schema.
-_DEFAULT_SCHEMAS = frozenset({"main", "public", "dbo", "default"})
+from lineal.model.names import DECLARED, DEFAULT_SCHEMAS, Name, Ref, fold, is_tail
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,12 +62,26 @@ def matching(typed: Name, assets: Sequence[Asset]) -> list[Asset]:
     )
 
 
+def same_as(mention: Asset, others: Iterable[Asset]) -> list[Asset]:
+    """Those of `others` that `mention` is a name of. None, if it could be one of several tables."""
+    named = [other for other in others if other.ref.leaf == mention.ref.leaf]
+    same = [other for other in named if other.id == mention.id]
+    fuller = [o for o in named if is_tail(mention.ref.parts, o.ref.parts) and _shortens(mention, o)]
+    shorter = [
+        o for o in named if is_tail(o.ref.parts, mention.ref.parts) and _shortens(o, mention)
+    ]
+    is_one = len({fold(other.ref.parts[-3:]) for other in fuller if other.id != mention.id}) < 2
+    return list(dict.fromkeys([*same, *(fuller if is_one else ()), *shorter]))
+
+
 def combine(mentions: Sequence[Asset]) -> Asset:
     """One asset from what several sources say: the user's word first, then its maker's."""
     if len(mentions) == 1:
         return mentions[0]
-    ranked = sorted(mentions, key=_rank)
+    is_tied = len(set(map(_rank, mentions))) < len(mentions)
+    ranked = sorted(sorted(mentions, key=repr) if is_tied else mentions, key=_rank)
     made = sorted(ranked, key=lambda mention: mention.ref.namespace == DECLARED)
+    described = min(made, key=lambda mention: (not mention.columns, mention.partial))
     return replace(
         made[0],
         kind=next((mention.kind for mention in ranked if mention.kind), ""),
@@ -79,7 +90,8 @@ def combine(mentions: Sequence[Asset]) -> Asset:
         aliases=tuple(dict.fromkeys(ref for mention in made for ref in mention.aliases)),
         owners=tuple(sorted({owner for mention in ranked for owner in mention.owners})),
         tags=tuple(sorted({tag for mention in ranked for tag in mention.tags})),
-        columns=next((mention.columns for mention in made if mention.columns), ()),
+        columns=described.columns,
+        partial=described.partial,
         description=next((mention.description for mention in ranked if mention.description), ""),
         history=next((mention.history for mention in ranked if mention.history is not None), None),
         may_be_empty=any(mention.may_be_empty for mention in ranked),
@@ -89,9 +101,10 @@ def combine(mentions: Sequence[Asset]) -> Asset:
     )
 
 
-def _rank(mention: Asset) -> tuple[bool, bool, bool, str]:
-    declared = mention.ref.namespace == DECLARED
-    return not declared, not mention.defined, not mention.kind, repr(mention)
+def _rank(mention: Asset) -> tuple[bool, bool, bool, str, int, str]:
+    declared, origin = mention.ref.namespace == DECLARED, mention.origin
+    place = origin.file or "", origin.line or 0, mention.name
+    return not declared, not mention.defined, not mention.kind, *place
 
 
 def _assets(
@@ -116,7 +129,7 @@ def _shortens(short: Asset, long: Asset) -> bool:
     # `create table orders as select * from raw.orders` makes a second table. So does any bare name
     # in a known database: there the engine, not a guess, supplies the schema.
     if len(a.parts) == 1 < len(b.parts) and (short.defined or short.pinned or a.namespace):
-        return b.parts[-2].lower() in _DEFAULT_SCHEMAS
+        return b.parts[-2].lower() in DEFAULT_SCHEMAS
     return True
 
 

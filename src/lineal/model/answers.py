@@ -1,19 +1,40 @@
 """What questions about the graph return."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from lineal.model.assets import Asset, ColumnEdge, Edge, Finding
+from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin
 from lineal.model.recipes import Check, Recipe
 
 
 @dataclass(frozen=True, slots=True)
 class Reached:
-    """An asset met on a walk. `parents` are the ids it is reached from, nearest first."""
+    """An asset met on a walk. `parents` are the ids it is reached from, nearest first.
+
+    A walk from a column says which `columns` it met. If `whole`, that is all of them.
+    """
 
     asset: Asset
     depth: int
     parents: tuple[str, ...]
     columns: tuple[str, ...] = ()
+    whole: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Hop:
+    """A step downstream, on a walk from a column. A column of None stands for all of an asset.
+
+    Its `kind` is a column edge's, or `table` where the step is only known by table.
+    """
+
+    source: str
+    source_column: str | None
+    target: str
+    target_column: str | None
+    kind: Literal["direct", "indirect", "table"]
+    expression: str
+    origin: Origin
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +46,7 @@ class Lineage:
     assets: tuple[Reached, ...]
     truncated: bool
     findings: tuple[Finding, ...]
+    hops: tuple[Hop, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

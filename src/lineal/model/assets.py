@@ -1,11 +1,18 @@
 """What the graph is made of: assets, edges and findings, each with where it came from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from lineal.model.names import Ref
 
 EdgeKind = Literal["feeds", "reads", "writes", "uses", "changed"]
+
+# What is known of the columns that pass along an edge.
+#   table    not everything: any column of the source may reach any of the target
+#   star     its column edges, and that the source's other columns arrive under their own names
+#   columns  its column edges are all there is
+Traced = Literal["table", "star", "columns"]
 
 RELATION_KINDS = frozenset({"table", "view"})
 
@@ -30,6 +37,24 @@ class Column:
     type: str | None = None
 
 
+class Schema(NamedTuple):
+    """A table's columns, in a form that is cheap to compare and to cache."""
+
+    names: tuple[str, ...] = ()
+    types: tuple[str | None, ...] = ()
+    # Otherwise it may have others, and these in another order.
+    complete: bool = False
+
+    @staticmethod
+    def of(columns: Sequence[Column], *, complete: bool = True) -> "Schema":
+        names, types = tuple(c.name for c in columns), tuple(c.type for c in columns)
+        return Schema(names, types, complete and bool(columns))
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(map(Column, self.names, self.types))
+
+
 @dataclass(frozen=True, slots=True)
 class Asset:
     """A table, a file, a dashboard: one source's view of it, or all of them merged.
@@ -48,6 +73,8 @@ class Asset:
     owners: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     columns: tuple[Column, ...] = ()
+    # It may have more columns than those.
+    partial: bool = False
     description: str = ""
     # As a bare name, it is known to be in the default schema.
     pinned: bool = False
@@ -65,6 +92,10 @@ class Asset:
     def id(self) -> str:
         return self.ref.id
 
+    @property
+    def schema(self) -> Schema:
+        return Schema.of(self.columns, complete=not self.partial)
+
 
 @dataclass(frozen=True, slots=True)
 class Edge:
@@ -75,6 +106,7 @@ class Edge:
     kind: EdgeKind = "feeds"
     via: str | None = None
     origin: Origin = NOWHERE
+    traced: Traced = "table"
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,3 +130,5 @@ class Finding:
     message: str
     asset: str | None = None
     origin: Origin = NOWHERE
+    # Only column lineage is in doubt: which table feeds which is still certain.
+    of_columns: bool = False

@@ -31,6 +31,12 @@ class Fragment:
     findings: tuple[Finding, ...] = ()
     # One line for the user: what was read, and how.
     summary: str = ""
+    # As `Source.digest` gives it, and taken before reading: a file may change meanwhile.
+    digest: str = ""
+    # The source's own name for this result.
+    revision: str = ""
+    # If set, this holds only what comes from these files. The rest is as in the stored revision.
+    only: frozenset[str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,3 +47,4 @@ class ScannedSource:
     digest: str
     # A scan with no argument found it, and will drop it when it no longer does.
     discovered: bool
+    revision: str = ""

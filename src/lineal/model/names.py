@@ -8,6 +8,9 @@ Name = tuple[str, ...]
 # A name that a person typed. It may stand for an asset of any kind, in any namespace.
 DECLARED = "declared"
 
+# Where a table goes when its statement names no schema.
+DEFAULT_SCHEMAS = frozenset({"main", "public", "dbo", "default"})
+
 _PART = re.compile(r'"((?:[^"]|"")*)"(?=\.|$)|`([^`]*)`(?=\.|$)|([^.]*)')
 
 

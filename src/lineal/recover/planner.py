@@ -213,7 +213,7 @@ class _Planner:
             if step.node and (script := estate.overwritten.get(step.id)):
                 yield f"{script} also writes to {step.asset}. Only dbt's model is run."
         files = {s.origin.file for id in listed for s in steps[id].statements}
-        for finding in estate.graph.findings():
+        for finding in (one for one in estate.graph.findings() if not one.of_columns):
             if finding.asset in steps or (finding.asset is None and finding.origin.file in files):
                 yield f"{finding.origin}: {finding.message}"
         for site in {step.site for step in steps.values() if step.statements}:

@@ -1,6 +1,5 @@
 """Read the chosen sources, look at the warehouse, and store it all in one transaction."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,21 +8,22 @@ from sqlalchemy import Connection
 
 from lineal.config import FILE, load_config
 from lineal.model.answers import ScanReport, SourceReport
-from lineal.model.assets import Asset, Column
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
-from lineal.model.sightings import Sighting, updated
-from lineal.model.stamps import now
+from lineal.scan.schemas import KnownSchemas
 from lineal.scan.selection import Selection, Selector
+from lineal.scan.warehouse import WarehouseView
 from lineal.sources.base import Context, Source, installed_sources
 from lineal.sources.declared import SPEC as DECLARED
 from lineal.sources.declared import DeclaredSource, places_digest
 from lineal.store.database import Store
 from lineal.store.fragments import replace_fragments
 from lineal.store.graph import GraphReader
-from lineal.store.sightings import read_sightings, sighted_warehouses, write_sightings
-from lineal.warehouses.duckdb import DuckDBFile
+from lineal.store.sightings import sighted_warehouses, write_sightings
 from lineal.warehouses.locate import locate
+
+# Enough for schemas to go from one source to another and back, twice.
+_MOST_ROUNDS = 4
 
 
 class Scanner:
@@ -36,8 +36,10 @@ class Scanner:
         connection: Connection,
         open_store: Callable[[], Store],
         say: Callable[[str], None],
+        progress: Callable[[str, int, int], None],
     ) -> None:
-        self._root, self._state, self._open_store, self._say = root, state, open_store, say
+        self._root, self._state, self._open_store = root, state, open_store
+        self._say, self._progress = say, progress
         stored, self._sighted = GraphReader(connection).sources(), sighted_warehouses(connection)
         self._stored = {source.spec.id: source for source in stored}
         self._config = load_config(root)
@@ -81,14 +83,15 @@ class Scanner:
 
     def _read(self, selection: Selection, *, look_again: bool) -> ScanReport:
         store, context = self._open_store(), self._context(selection)
-        read: list[tuple[ScannedSource, Fragment]] = []
-        for spec, discovered in selection.read.values():
-            source = self._source(spec)
-            # Before reading: a file that changes meanwhile must look changed afterwards.
-            digest = source.digest(spec, context)
-            read.append((ScannedSource(spec, digest, discovered), source.read(spec, context)))
-        view = _WarehouseView(context, store, [fragment for _, fragment in read], look_again)
+        with store.reading() as connection:
+            fragments = self._fragments(selection, context, connection)
+        view = WarehouseView(context, store, list(fragments.values()), look_again)
         with store.writing() as connection:
+            revisions = {one.spec.id: one.revision for one in GraphReader(connection).sources()}
+            read = [
+                (self._scanned(spec, discovered, fragments[id], revisions), fragments[id])
+                for id, (spec, discovered) in selection.read.items()
+            ]
             described = [(source, view.with_columns(fragment)) for source, fragment in read]
             replace_fragments(connection, described, selection.forget)
             for namespace, sightings in view.sightings.items():
@@ -108,6 +111,31 @@ class Scanner:
                 emptied=names(view.emptied),
             )
 
+    def _fragments(
+        self, selection: Selection, context: Context, connection: Connection
+    ) -> dict[str, Fragment]:
+        """A source is read again if a later one has more to say of the tables that it asked about."""
+        schemas = KnownSchemas(
+            connection, context.warehouses, self._stored.keys() - selection.forget
+        )
+        due = list(selection.read)
+        for _ in range(_MOST_ROUNDS):
+            for id in due:
+                spec = selection.read[id][0]
+                asking = replace(context, schema=schemas.asked_by(id))
+                schemas.take(id, self._source(spec).read(spec, asking))
+            due = [id for id in selection.read if schemas.have_changed_for(id)]
+        return schemas.fragments
+
+    def _scanned(
+        self, spec: SourceSpec, discovered: bool, fragment: Fragment, revisions: dict[str, str]
+    ) -> ScannedSource:
+        if fragment.only is not None and revisions.get(spec.id) != self._stored[spec.id].revision:
+            raise InputError(
+                f"Another scan of {spec.path} ended while this one ran.", "Run `lineal scan` again."
+            )
+        return ScannedSource(spec, fragment.digest, discovered, fragment.revision)
+
     def _context(self, selection: Selection) -> Context:
         specs = {id: s.spec for id, s in self._stored.items() if id not in selection.forget}
         specs |= {id: spec for id, (spec, _) in selection.read.items()}
@@ -117,8 +145,9 @@ class Scanner:
             config=self._config,
             warehouses=locate(self._root, self._config, specs.values(), self._sighted),
             sources=tuple(specs.values()),
-            stored=frozenset(self._stored),
+            stored=self._stored,
             say=self._say,
+            progress=self._progress,
         )
 
     def _source(self, spec: SourceSpec) -> Source:
@@ -128,53 +157,3 @@ class Scanner:
             message = f"{spec.path} was scanned as {spec.type}, which is no longer installed."
             raise InputError(message, "Install the package that provides it.")
         return self._types[spec.type]
-
-
-class _WarehouseView:
-    """The fragments' tables as the warehouse has them, or last had them."""
-
-    def __init__(
-        self, context: Context, store: Store, fragments: list[Fragment], look_again: bool
-    ) -> None:
-        self.sightings: dict[str, dict[str, Sighting]] = defaultdict(dict)
-        self.missing: set[str] = set()
-        self.emptied: set[str] = set()
-        self._columns: dict[str, tuple[Column, ...]] = {}
-        self._code = {r.asset: r.fingerprint for fragment in fragments for r in fragment.recipes}
-        tables: dict[DuckDBFile, dict[str, Asset]] = defaultdict(dict)
-        for asset in (asset for fragment in fragments for asset in fragment.assets):
-            if warehouse := context.warehouses.of(asset):
-                tables[warehouse][asset.id] = asset
-        for warehouse, assets in tables.items():
-            # Of several names for one table, that with the recipe comes last, and so is kept.
-            ordered = sorted(assets.values(), key=lambda asset: asset.id in self._code)
-            self._look(warehouse, ordered, store, look_again)
-
-    def with_columns(self, fragment: Fragment) -> Fragment:
-        assets = (
-            replace(asset, columns=self._columns[asset.id], pinned=True)
-            if asset.id in self._columns
-            else asset
-            for asset in fragment.assets
-        )
-        return replace(fragment, assets=tuple(assets))
-
-    def _look(self, warehouse: DuckDBFile, assets: list[Asset], store: Store, again: bool) -> None:
-        states, time = warehouse.survey({asset.ref.parts for asset in assets}), now()
-        keys = {asset.id: warehouse.key(asset.ref.parts) for asset in assets}
-        with store.reading() as connection:
-            old = read_sightings(connection, warehouse.namespace, set(keys.values()))
-        for asset in assets:
-            key, state = keys[asset.id], states.get(asset.ref.parts)
-            if state is not None and state.columns:
-                self._columns[asset.id] = state.columns
-                if again or key not in old:
-                    seen = updated(old.get(key), state, self._code.get(asset.id, ""), time)
-                    self.sightings[warehouse.namespace][key] = seen
-            elif key in old:
-                self._columns[asset.id] = old[key].columns
-            if state is None and asset.ref.parts in states:
-                if key in old or asset.id in self._code:
-                    self.missing.add(asset.id)
-            elif state and state.has_rows is False and key in old and old[key].had_rows:
-                self.emptied.add(asset.id)

@@ -1,6 +1,6 @@
 """What a source is, what it is handed, and which ones are installed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -8,7 +8,8 @@ from typing import Protocol
 
 from lineal.config import Config
 from lineal.files.folders import absolute
-from lineal.model.fragments import Fragment, SourceSpec
+from lineal.model.assets import Asset, Schema
+from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
 from lineal.warehouses.locate import Warehouses
 
 
@@ -19,10 +20,14 @@ class Context:
     state: Path
     config: Config
     warehouses: Warehouses
-    # Every source that the graph will have after this scan, and the ids of those it has now.
+    # Every source that the graph will have after this scan, and those that it has now, by id.
     sources: tuple[SourceSpec, ...]
-    stored: frozenset[str]
+    stored: Mapping[str, ScannedSource]
     say: Callable[[str], None]
+    # What is being done, how much of it is done, and of how much.
+    progress: Callable[[str, int, int], None]
+    # A table's columns, as the warehouse or another source knows them.
+    schema: Callable[[Asset], Schema] = lambda _: Schema()
 
     def path(self, spec: SourceSpec) -> Path:
         return absolute(self.root, spec.path)

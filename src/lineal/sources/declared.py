@@ -15,8 +15,10 @@ from lineal.model.secrets import scrub
 from lineal.model.stamps import digest
 from lineal.model.words import count
 from lineal.sources.base import Context
+from lineal.sql.habits import habits_of
 from lineal.sql.reads import reads_of
-from lineal.sql.statements import masked, parse_script
+from lineal.sql.text.masking import masked
+from lineal.sql.text.statements import parse_script
 
 SPEC = SourceSpec("config", FILE)
 
@@ -54,7 +56,13 @@ class DeclaredSource:
                 label = " ".join(sql.split())
                 checks.append(Check(asset.id, label, "sql", digest(sql), origin, ids, sql))
         summary = f"{count(len(context.config.assets), 'asset')} described"
-        return Fragment(tuple(assets), tuple(edges), checks=tuple(checks), summary=summary)
+        return Fragment(
+            tuple(assets),
+            tuple(edges),
+            checks=tuple(checks),
+            summary=summary,
+            digest=self.digest(spec, context),
+        )
 
 
 def places_digest(config: Config) -> str:
@@ -98,7 +106,8 @@ def _query(text: str, origin: Origin) -> tuple[str, list[Ref]]:
     if masked(sql) != sql:
         message = f"{FILE}, line {origin.line}: a check holds a credential, which would be stored."
         raise InputError(message, "Read it from the environment with ${NAME}.")
-    return sql, [Ref(DECLARED, name) for name in reads_of(tree).tables] if tree else []
+    tables = reads_of(tree, habits_of("duckdb")).tables if tree else []
+    return sql, [Ref(DECLARED, name) for name in tables]
 
 
 def _writes(tree: exp.Expr | None) -> bool:

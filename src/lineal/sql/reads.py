@@ -1,18 +1,24 @@
 """Find the tables and files that a syntax tree reads."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from sqlglot import exp
 
 from lineal.model.names import Name, split_name
+from lineal.model.secrets import scrub
+from lineal.sql.habits import Habits
 
 _DATA_FILE = re.compile(r"\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx|avro)(\.gz|\.zst)?$|/", re.I)
-_READER = re.compile(r"read_\w+|(parquet|iceberg|delta)_scan|st_read")
-_BY_NAME = frozenset({"query_table", "query", "identifier", "openquery", "openrowset"})
+_FORMATS = frozenset({"parquet", "csv", "json", "delta", "orc", "avro", "text", "binaryfile"})
+_READER = re.compile(r"read_\w+|(parquet|iceberg|delta)_scan|st_read|cloud_files")
+_BY_NAME = frozenset({"query_table", "identifier", "dynamic_identifier"})
+_BY_QUERY = frozenset({"query", "openquery", "openrowset", "external_query"})
 _CATALOGS = frozenset({"information_schema", "pg_catalog"})
 _CLOCKS = frozenset({"now", "today", "getdate", "sysdate", "getvariable", "getenv"})
+_VARIES = (exp.CurrentDate, exp.CurrentTimestamp, exp.Placeholder, exp.Parameter)
+_OF_NOTE = frozenset({exp.Table, exp.Anonymous, exp.DataType, *_VARIES})
 
 
 @dataclass(slots=True)
@@ -35,87 +41,137 @@ def table_name(node: exp.Expr | None) -> Name:
         node = node.this
     if not isinstance(node, exp.Table):
         return ()
+    this = node.args.get("this")
+    if isinstance(this, exp.Parameter) and isinstance(this.this, exp.Var):
+        return (f"@{this.name}",)
+    if isinstance(this, exp.DynamicIdentifier) and this.this.is_string:
+        return split_name(this.name)
     parts = node.parts
     if not parts or not all(isinstance(part, exp.Identifier) for part in parts):
         return ()
     *qualifiers, last = (part.name for part in parts)
-    return (*qualifiers, f"#{last}" if parts[-1].args.get("temporary") else last)
+    if node.args.get("db") == "" and qualifiers:
+        qualifiers.append("dbo")  # T-SQL's `database..table`
+    marks = "##" if parts[-1].args.get("global_") else "#" * bool(parts[-1].args.get("temporary"))
+    return (*qualifiers, marks + last)
 
 
-def reads_of(tree: exp.Expr, skip: Collection[exp.Expr] = ()) -> Reads:
+def function_name(call: exp.Expr) -> str:
+    if isinstance(call, exp.Anonymous):
+        return call.name.lower()
+    return call.sql_name().lower() if isinstance(call, exp.Func) else call.key
+
+
+def reads_of(tree: exp.Expr, habits: Habits, skip: Collection[exp.Expr] = ()) -> Reads:
     """What `tree` reads. The tables in `skip`, a statement's targets, do not count."""
-    found = Reads()
-    skipped = {id(node) for node in skip}
-    todo: list[tuple[exp.Expr, frozenset[str]]] = [(tree, frozenset())]
-    while todo:
-        node, ctes = todo.pop()
-        if isinstance(node, exp.Table):
-            if id(node) not in skipped:
-                _add_table(found, node, ctes)
-        elif isinstance(node, exp.Reference):
-            found.references.append(table_name(node.this))
-            continue
-        elif isinstance(node, (exp.Identifier, exp.Literal, exp.Column)):
-            continue
-        else:
+    found, skipped, ctes = Reads(), {id(node) for node in skip}, _Ctes(habits)
+    for node in [node for node in tree.dfs() if type(node) in _OF_NOTE]:
+        if not isinstance(node, exp.Table):
             _add_objects(found, node)
-        todo += reversed(list(_children(node, ctes)))
+        elif id(node) in skipped:
+            continue
+        elif isinstance(holder := node.parent, exp.Reference) or (
+            isinstance(holder, exp.Schema) and isinstance(holder.parent, exp.Reference)
+        ):
+            found.references.append(table_name(node))
+        elif not ctes.hide(node):
+            _add_table(found, node)
     return found
 
 
-def _children(node: exp.Expr, ctes: frozenset[str]) -> Iterator[tuple[exp.Expr, frozenset[str]]]:
-    """Each child, with the CTEs that it can see."""
-    clause = node.args.get("with_")
-    if isinstance(clause, exp.With):
-        if clause.args.get("recursive"):
-            ctes |= {cte.alias.lower() for cte in clause.expressions}
-        for cte in clause.expressions:
-            # T-SQL and Oracle recurse without saying so. Elsewhere `with t as (select * from t)`
-            # reads the table t.
-            name = cte.alias.lower()
-            yield cte.this, ctes | {name} if _recurses(cte, name) else ctes
-            ctes |= {name}
-    for child in node.iter_expressions():
-        if child is not clause:
-            yield child, ctes
-
-
-def _recurses(cte: exp.Expr, name: str) -> bool:
-    def names_it(branch: exp.Expr) -> bool:
-        return any(table_name(table) == (name,) for table in branch.find_all(exp.Table))
-
-    body = cte.this
-    return isinstance(body, exp.Union) and not names_it(body.this) and names_it(body.expression)
-
-
-def _add_table(found: Reads, table: exp.Table, ctes: frozenset[str]) -> None:
-    name, call = table_name(table), table.this
-    if len(name) == 1 and call.args.get("quoted") and _DATA_FILE.search(name[0]):
-        found.files.append(name[0])
-    elif name:
-        in_catalog = any(part.lower() in _CATALOGS for part in name[:-1])
-        if not in_catalog and not (len(name) == 1 and name[0].lower() in (*ctes, "dual")):
-            found.tables.append(name)
-    elif isinstance(call, exp.Func):
-        _add_call(found, call)
-    elif call is not None:
-        found.unknown.append(call.sql())
-
-
-def _add_call(found: Reads, call: exp.Func) -> None:
-    function = (call.name if isinstance(call, exp.Anonymous) else call.sql_name()).lower()
+def reads_of_table(table: exp.Table) -> tuple[list[Name], list[str]]:
+    """The tables, or else the files, that one item of a FROM clause names."""
+    name, this = table_name(table), table.this
+    if name:
+        in_format = len(name) == 2 and name[0].lower() in _FORMATS and "/" in name[1]
+        quoted = len(name) == 1 and this.args.get("quoted") and _DATA_FILE.search(name[0])
+        return ([], [scrub(name[-1])]) if in_format or quoted else ([name], [])
+    if isinstance(this, (exp.Var, exp.Literal)):  # A stage.
+        return [], [scrub(this.name)]
+    function = function_name(this) if isinstance(this, exp.Func) else ""
     if not (_READER.fullmatch(function) or function in _BY_NAME):
-        return
-    first: exp.Expr = next(call.iter_expressions(), exp.null())
+        return [], []
+    first: exp.Expr = next(this.iter_expressions(), exp.null())
     values = first.expressions if isinstance(first, exp.Array) else [first]
     if not all(value.is_string for value in values):
-        found.unknown.append(f"{function}(...)")
-    elif function in ("query_table", "identifier"):
-        found.tables += (split_name(value.name) for value in values)
-    elif function in _BY_NAME:
-        found.unknown.append(f"{function}(...)")
-    else:
-        found.files += (value.name for value in values)
+        return [], []
+    if function in _BY_NAME:
+        return [split_name(value.name) for value in values], []
+    return [], [scrub(value.name) for value in values]
+
+
+def recurses(cte: exp.Expr, habits: Habits) -> bool:
+    """T-SQL and Oracle recurse without saying so. But `with t as (select * from t)` never does."""
+    first = body = cte.this.unnest()
+    while isinstance(first, exp.SetOperation):
+        first = first.this
+    if first is body:
+        return False
+    name = cte.alias.lower()
+
+    def names_it(branch: exp.Expr) -> bool:
+        return any(t.name.lower() == name and not t.db for t in branch.find_all(exp.Table))
+
+    declared = cte.parent is not None and cte.parent.args.get("recursive")
+    implied = habits.dialect in ("tsql", "fabric", "oracle", "snowflake", "sqlite")
+    return bool(declared or implied) and names_it(body) and not names_it(first)
+
+
+class _Ctes:
+    """Tells a CTE's name from a table's, by going up the tree from it."""
+
+    def __init__(self, habits: Habits) -> None:
+        self._habits = habits
+        self._places: dict[int, dict[str, int]] = {}
+
+    def hide(self, table: exp.Table) -> bool:
+        name = table.this
+        if (
+            table.args.get("db")
+            or not isinstance(name, exp.Identifier)
+            or name.args.get("temporary")
+        ):
+            return False
+        key = self._habits.key(name)
+        node: exp.Expr = table
+        inside: exp.Expr = table
+        while (parent := node.parent) is not None:
+            clause = parent.args.get("with_")
+            if type(clause) is exp.With and (place := self._names(clause).get(key)) is not None:
+                own = inside.index if node is clause else None
+                if own is None or place < own:
+                    return True
+                if recurses(inside, self._habits) if place == own else clause.recursive:
+                    return True
+            node, inside = parent, node
+        return False
+
+    def _names(self, clause: exp.With) -> dict[str, int]:
+        if id(clause) not in self._places:
+            keys = (self._habits.key(cte.args["alias"].this) for cte in clause.expressions)
+            self._places[id(clause)] = {key: place for place, key in enumerate(keys)}
+        return self._places[id(clause)]
+
+
+def is_catalog(name: Name) -> bool:
+    """Whether it is one of the database's own tables, which hold none of the user's data."""
+    if len(name) == 1:
+        return name[0].lower() == "dual"
+    # BigQuery's parser keeps `INFORMATION_SCHEMA.TABLES` as one part.
+    qualifiers = ".".join(name).lower().split(".")[:-1]
+    return qualifiers[-1] == "sys" or not _CATALOGS.isdisjoint(qualifiers)
+
+
+def _add_table(found: Reads, table: exp.Table) -> None:
+    names, files = reads_of_table(table)
+    found.tables += (name for name in names if not is_catalog(name))
+    found.files += files
+    if names or files or (this := table.this) is None:
+        return
+    if not isinstance(this, exp.Func):
+        found.unknown.append(scrub(this.sql()))
+    elif _READER.fullmatch(function := function_name(this)) or function in _BY_NAME | _BY_QUERY:
+        found.unknown.append(f"{function.removeprefix('dynamic_')}(...)")
 
 
 def _add_objects(found: Reads, node: exp.Expr) -> None:
@@ -125,7 +181,7 @@ def _add_objects(found: Reads, node: exp.Expr) -> None:
         found.varies |= function in _CLOCKS
         if function in ("nextval", "currval") and node.expressions:
             found.objects.add(split_name(node.expressions[0].name)[-1].lower())
-    elif isinstance(node, exp.DataType) and (kind := node.args.get("kind")):
-        found.objects.add((kind.name if isinstance(kind, exp.Expr) else str(kind)).lower())
-    elif isinstance(node, (exp.CurrentDate, exp.CurrentTimestamp, exp.Placeholder, exp.Parameter)):
+    elif isinstance(node, _VARIES):
         found.varies = True
+    elif kind := node.args.get("kind"):
+        found.objects.add((kind.name if isinstance(kind, exp.Expr) else str(kind)).lower())

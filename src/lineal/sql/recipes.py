@@ -30,6 +30,9 @@ def build_of(writes: Sequence[Write]) -> Build:
         if write.effect.verb in ("unread", "suspect"):
             where = write.statement.origin
             return Build(why_not=f"a statement that writes it was not read ({where})")
+        if write.effect.enclosed and write.effect.verb != "drop":
+            where = write.statement.origin
+            return Build(why_not=f"it is written inside a procedure or a block ({where})")
     creates = _creates(writes)
     if len({tuple(write.statement.sql.lower().split()) for write in creates}) > 1:
         places = " and ".join(str(write.statement.origin) for write in creates[:3])

@@ -1,18 +1,25 @@
 """Follow a script from top to bottom: its schema, its temporary tables, and what it leaves."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from lineal.model.assets import Finding, Origin
 from lineal.model.names import Name, fold, join_name
 from lineal.model.recipes import Statement
-from lineal.sql.effects import Effect, effects_of, parseable_form
+from lineal.sql.effect import Effect
+from lineal.sql.effects import effects_of
+from lineal.sql.outline.parts import Put, Select, Source, Star, Table
 from lineal.sql.reads import Reads
-from lineal.sql.statements import Parsed, masked, parse_script
+from lineal.sql.session import Session, mark_work_tables, undo_rollbacks
+from lineal.sql.steps import Step
+from lineal.sql.text.masking import masked
+from lineal.sql.text.statements import Parsed, parse_script
 
 # A statement's place in its script, and the statement.
 Placed = tuple[int, Statement]
+
+_NUMBERED = re.compile(r"(.*/)?[vV]?\d[^/]*")
 
 
 @dataclass(slots=True)
@@ -24,86 +31,67 @@ class Write:
     statement: Statement
     # Earlier statements of the script without which it would not run the same.
     support: set[Placed] = field(default_factory=set)
+    # Its place among the script's steps.
+    step: int = 0
+    # Lasting tables whose earlier contents it reads, and that the script then makes anew.
+    reused: frozenset[Name] = frozenset()
+    # Tables that it reads through a setting, in ways that its step does not show.
+    veiled: frozenset[Name] = frozenset()
+    # Tables that its support reads, though none of their rows reach it.
+    spent: frozenset[Name] = frozenset()
 
 
 @dataclass(slots=True)
 class Script:
     file: str
+    dialect: str
     writes: list[Write] = field(default_factory=list)
     definitions: list[Write] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    # Where else the search path would look for a table that is named in its first schema.
+    search: dict[Name, list[Name]] = field(default_factory=dict)
+
+    def settle(self, exists: Callable[[Name], bool]) -> None:
+        """Give each name on a search path the first schema that has such a table."""
+        found = {
+            name: next(filter(exists, (name, *more)), name) for name, more in self.search.items()
+        }
+        for effect in (write.effect for write in self.writes if found):
+            effect.target = found.get(effect.target, effect.target)
+            effect.reads.tables = [found.get(name, name) for name in effect.reads.tables]
+        for place, step in enumerate(self.steps if found else ()):
+            names = {written: found.get(name, name) for written, name in step.names.items()}
+            self.steps[place] = step._replace(
+                target=found.get(step.target, step.target), names=names
+            )
+
+
+def is_numbered(file: str) -> bool:
+    """Files such as `2_load.sql` and `V2__load.sql` are likely run in order."""
+    return _NUMBERED.fullmatch(file) is not None
 
 
 def read_script(text: str, file: str, dialect: str) -> Script:
-    steps: list[tuple[Parsed, list[Effect]]] = []
+    script, statements = Script(file, dialect), list[tuple[Statement, list[Effect]]]()
     for parsed in parse_script(text, dialect):
-        other = parseable_form(parsed)
-        readable = next(parse_script(other, dialect)) if other else parsed
-        steps.append((parsed, effects_of(readable, dialect)))
-    _undo_rollbacks([effects for _, effects in steps])
-    _qualify(effect for _, effects in steps for effect in effects)
-    _mark_work_tables([effect for _, effects in steps for effect in effects])
-    reader = _Reader(Script(file))
-    for place, (parsed, effects) in enumerate(steps):
-        shown = masked(parsed.text)
-        statement = Statement(shown, Origin(file, parsed.line), masked=shown != parsed.text)
+        shown, origin = masked(parsed.text), Origin(file, parsed.line)
+        statement = Statement(shown, origin, masked=shown != parsed.text)
+        effects = effects_of(parsed, dialect, masks=statement.masked)
+        if effects and effects[0].verb == "unread":
+            script.findings.append(_unread(parsed, origin, dialect))
+        statements.append((statement, effects))
+    undo_rollbacks([effects for _, effects in statements])
+    every = [effect for _, effects in statements for effect in effects]
+    session = Session(dialect, script.search)
+    for effect in every:
+        session.qualify(effect)
+    mark_work_tables(every)
+    reader = _Reader(script)
+    for place, (statement, effects) in enumerate(statements):
         for effect in effects:
-            if effect.verb == "unread":
-                reader.script.findings.append(_unread(parsed, statement.origin, dialect))
             reader.take(Write(effect, place, statement))
-    return reader.script
-
-
-def _undo_rollbacks(statements: list[list[Effect]]) -> None:
-    """Take away the effects of what is rolled back, and those of BEGIN and COMMIT themselves."""
-    began = None
-    for place, effects in enumerate(statements):
-        verb = effects[0].verb if effects else None
-        if verb in ("begin", "commit", "rollback"):
-            if verb == "rollback" and began is not None:
-                for undone in statements[began:place]:
-                    undone[:] = [effect for effect in undone if effect.verb in ("use", "session")]
-            began = place if verb == "begin" else None
-            effects.clear()
-
-
-def _qualify(effects: Iterable[Effect]) -> None:
-    """Give bare names the schema that USE chose. Temporary tables have none."""
-    schema: Name = ()
-    temporary: set[Name] = set()
-
-    def qualified(name: Name) -> Name:
-        if fold(name[-1:]) in temporary and fold(name[:-1]) in ((), ("temp",), ("temp", "main")):
-            return name[-1:]
-        return (*schema, *name) if len(name) == 1 else name
-
-    for effect in effects:
-        reads = effect.reads = replace(
-            effect.reads,
-            tables=[qualified(name) for name in effect.reads.tables],
-            references=[qualified(name) for name in effect.reads.references],
-        )
-        # The first part of a name may be a database that some script attaches.
-        reads.objects = reads.objects | {name[0].lower() for name in reads.tables if name[1:]}
-        if effect.verb == "use":
-            schema = effect.target
-        elif effect.verb not in ("define", "undefine") and effect.target:
-            if effect.temporary or effect.target[-1].startswith("#"):
-                effect.temporary = True
-                temporary.add(fold(effect.target[-1:]))
-            effect.target = qualified(effect.target)
-            if len(effect.new_name) == 1:
-                effect.new_name = (*effect.target[:-1], *effect.new_name)
-
-
-def _mark_work_tables(effects: list[Effect]) -> None:
-    """A table that the script makes, and in the end drops or renames, is as good as temporary."""
-    gone: dict[Name, bool] = {}
-    for effect in reversed(effects):
-        if effect.verb in ("create", "rename"):
-            effect.temporary |= gone.setdefault(fold(effect.new_name or effect.target), False)
-        if effect.target and effect.verb not in ("define", "undefine", "use", "suspect"):
-            gone.setdefault(fold(effect.target), effect.verb in ("drop", "rename"))
+    return script
 
 
 class _Reader:
@@ -121,22 +109,59 @@ class _Reader:
         if effect.verb == "define":
             self._define(write, self._undefined.pop(key, None))
             return
+        if effect.verb == "rename":
+            self._rename(write)
+            return
+        makes_work = effect.verb == "create" and effect.temporary
+        replaces = effect.verb == "create" and not makes_work and not effect.if_absent
+        self._add_step(write, passes=makes_work or (key in self._work and not replaces))
         self._look_through(write)
+        if replaces:
+            self._work.pop(key, None)
         if effect.verb in ("use", "session"):
             self._session.append(write)
-        elif effect.verb == "create" and effect.temporary:
+        elif makes_work and not (effect.conditional and key in self._work):
             self._work[key] = [write]
-        elif effect.verb == "rename":
-            self._rename(write)
         elif key not in self._work:
             self.script.writes.append(write)
         elif effect.verb == "drop":
-            made = self._work.pop(key)[0]
-            for user in (*self.script.writes, *(w for ws in self._work.values() for w in ws)):
-                if (made.place, made.statement) in user.support:
-                    user.support.add((write.place, write.statement))
+            self._drop(write, self._work.pop(key)[0])
+        elif effect.verb in ("clear", "overwrite") and not effect.conditional:
+            self._empty(write, key)
         else:
             self._work[key].append(write)
+
+    def _add_step(self, write: Write, *, passes: bool) -> None:
+        effect, write.step = write.effect, len(self.script.steps)
+        step = Step(
+            verb="change" if effect.verb in ("unread", "suspect") else effect.verb,
+            target=effect.target,
+            line=write.statement.origin.line or 0,
+            names=effect.names,
+            files=tuple(effect.reads.files),
+            puts=effect.puts,
+            columns=effect.columns,
+            alterations=effect.alterations,
+            passes=passes,
+            conditional=effect.conditional or effect.if_absent,
+        )
+        self.script.steps.append(step)
+
+    def _drop(self, drop: Write, made: Write) -> None:
+        for user in (*self.script.writes, *(w for ws in self._work.values() for w in ws)):
+            if (made.place, made.statement) in user.support:
+                user.support.add((drop.place, drop.statement))
+        if made.effect.reused:
+            self.script.writes.append(drop)
+
+    def _empty(self, write: Write, key: Name) -> None:
+        """What filled a work table before still has to run, but feeds nothing more."""
+        for earlier in self._work[key]:
+            write.support |= {(earlier.place, earlier.statement), *earlier.support}
+            write.effect.reads.objects |= earlier.effect.reads.objects
+            write.spent |= {*earlier.effect.reads.tables, *earlier.spent}
+            write.effect.reused |= earlier.effect.reused
+        self._work[key] = [write]
 
     def _define(self, write: Write, drop: Write | None) -> None:
         # A sequence that the script starts afresh can only go once the old table has.
@@ -155,27 +180,39 @@ class _Reader:
     def _look_through(self, write: Write) -> None:
         reads = write.effect.reads
         work = [step for name in reads.tables for step in self._work.get(fold(name), ())]
-        reads.tables = [name for name in reads.tables if fold(name) not in self._work]
+        lasting = (name for name in reads.tables if fold(name) not in self._work)
+        reads.tables = [name for name in lasting if name[0][:1] != "@"]
         if write.effect.verb in ("query", "drop") and not work:
             return
         for earlier in self._session:
             write.support |= {(earlier.place, earlier.statement), *earlier.support}
-            reads.objects |= {name.lower() for name in earlier.effect.target[:1]}
+            places = (earlier.effect.target, *earlier.effect.schemas)
+            reads.objects |= {name[0].lower() for name in places if name}
         variables = self._session if "getvariable" in reads.objects else []
         for earlier in (*work, *variables):
             _absorb(write, earlier)
+        write.veiled |= {name for one in variables for name in one.effect.reads.tables}
 
     def _rename(self, write: Write) -> None:
         """The new name is a table made here: from the work table's inputs, or from the old name."""
-        old, new, temporary = write.effect.target, write.effect.new_name, write.effect.temporary
+        old, new, moved = write.effect.target, write.effect.new_name, write.effect
         work = self._work.pop(fold(old), [])
+        line = write.statement.origin.line or 0
+        everything = Put(Select([Source(Table(old))], [Star(("", line))]))
+        steps = self.script.steps
+        write.step = len(steps)
+        steps.append(
+            Step("create", new, line, {old: old}, puts=[everything], passes=moved.temporary)
+        )
+        steps.append(Step("drop", old, line, {}))
         if work:
             write.effect = Effect("create", new, fills=True, replaces=True)
         else:
             write.effect = Effect("change", new, Reads(tables=[old]))
+        write.effect.reused, write.effect.enclosed = moved.reused, moved.enclosed
         for earlier in work:
             _absorb(write, earlier)
-        if temporary:
+        if moved.temporary:
             self._work[fold(new)] = [write]
         else:
             self.script.writes.append(write)
@@ -188,6 +225,9 @@ def _absorb(write: Write, earlier: Write) -> None:
     reads.unknown = list(dict.fromkeys(reads.unknown + more.unknown))
     reads.objects = reads.objects | more.objects
     reads.varies |= more.varies
+    write.reused |= {*earlier.reused, *([earlier.effect.target] if earlier.effect.reused else ())}
+    write.veiled |= earlier.veiled
+    write.spent |= earlier.spent
     write.support |= {(earlier.place, earlier.statement), *earlier.support}
     if earlier.effect.verb in ("unread", "suspect"):
         reads.unknown.append(f"{join_name(earlier.effect.target)}, whose statement was not read")

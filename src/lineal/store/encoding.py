@@ -1,9 +1,10 @@
-"""Store an asset as JSON. Written by hand, since questions cannot wait for Pydantic to load."""
+"""Store assets and column edges as JSON. By hand, since questions cannot wait for Pydantic."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
-from lineal.model.assets import Asset, Column, Origin
+from lineal.model.assets import Asset, Column, ColumnEdge, Origin
 from lineal.model.names import Ref
 
 _PLAIN = (
@@ -11,6 +12,7 @@ _PLAIN = (
     "kind",
     "defined",
     "pinned",
+    "partial",
     "description",
     "history",
     "may_be_empty",
@@ -44,5 +46,20 @@ def decode_asset(text: str) -> Asset:
         owners=tuple(data["owners"]),
         tags=tuple(data["tags"]),
         columns=tuple(Column(*column) for column in data["columns"]),
-        **{field: data[field] for field in _PLAIN},
+        **{field: data[field] for field in _PLAIN if field in data},
     )
+
+
+def encode_column_edges(edges: Iterable[ColumnEdge]) -> str:
+    """Edges between the same two assets, from one file."""
+    rows = [(e.source_column, e.target_column, e.kind, e.expression, e.origin.line) for e in edges]
+    return json.dumps(rows, separators=(",", ":"))
+
+
+def decode_column_edges(source: str, target: str, file: str | None, text: str) -> list[ColumnEdge]:
+    return [
+        ColumnEdge(
+            source, source_column, target, target_column, kind, expression, Origin(file, line)
+        )
+        for source_column, target_column, kind, expression, line in json.loads(text)
+    ]

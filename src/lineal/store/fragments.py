@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, TableClause, delete, insert, select, update
+from sqlalchemy import Connection, TableClause, delete, func, insert, select, update
 
 from lineal.graph.identity import merge
-from lineal.model.assets import Finding, Origin
+from lineal.model.assets import ColumnEdge, Finding, Origin
 from lineal.model.documents import dump
 from lineal.model.fragments import Fragment, ScannedSource
 from lineal.model.stamps import canonical, digest
 from lineal.store import tables as t
-from lineal.store.encoding import decode_asset, encode_asset
+from lineal.store.encoding import decode_asset, encode_asset, encode_column_edges
 
 Row = dict[str, Any]
 Rows = dict[TableClause, list[Row]]
@@ -34,7 +34,7 @@ def replace_fragments(
         stale += _units(connection, source_id).values()
     for source, fragment in scanned:
         _save_source(connection, source)
-        stored = _units(connection, source.spec.id)
+        stored = _units(connection, source.spec.id, fragment.only)
         for file, rows in _by_file(fragment).items():
             content = digest({table.name: listed for table, listed in rows.items()})
             if stored.pop((file, content), None) is None:
@@ -60,22 +60,29 @@ def _save_source(connection: Connection, source: ScannedSource) -> None:
         "options": canonical(spec.options),
         "digest": source.digest,
         "discovered": source.discovered,
+        "revision": source.revision,
     }
     if not connection.execute(update(t.sources).where(t.sources.c.id == spec.id), row).rowcount:
         connection.execute(insert(t.sources), {"id": spec.id, **row})
 
 
-def _units(connection: Connection, source_id: str) -> dict[tuple[str, str], int]:
-    found = connection.execute(select(t.units).where(t.units.c.source_id == source_id))
-    return {(row.file, row.digest): row.id for row in found}
+def _units(
+    connection: Connection, source_id: str, files: Collection[str] | None = None
+) -> dict[tuple[str, str], int]:
+    query = select(t.units.c.file, t.units.c.digest, t.units.c.id).where(
+        t.units.c.source_id == source_id
+    )
+    parts = (
+        [query] if files is None else (query.where(t.units.c.file.in_(c)) for c in t.chunks(files))
+    )
+    return {(file, content): id for part in parts for file, content, id in connection.execute(part)}
 
 
 def _insert_units(connection: Connection, fresh: list[tuple[Row, Rows]]) -> None:
-    _insert(connection, t.units, [unit for unit, _ in fresh])
-    ids = {source: _units(connection, source) for source in {u["source_id"] for u, _ in fresh}}
+    last = connection.scalar(select(func.max(t.units.c.id))) or 0
     pending: Rows = defaultdict(list)
-    for unit, rows in fresh:
-        unit_id = ids[unit["source_id"]][unit["file"], unit["digest"]]
+    for unit_id, (unit, rows) in enumerate(fresh, last + 1):
+        pending[t.units].append({**unit, "id": unit_id})
         for table, listed in rows.items():
             pending[table] += ({**row, "unit_id": unit_id} for row in listed)
     for table, listed in pending.items():
@@ -101,8 +108,12 @@ def _rows(fragment: Fragment) -> Iterator[tuple[Origin, TableClause, Row]]:
             yield asset.origin, t.leaves, {"leaf": leaf, "ref": asset.id}
     for edge in fragment.edges:
         yield edge.origin, t.edges, _fields(edge, t.edges)
-    for column_edge in fragment.column_edges:
-        yield column_edge.origin, t.column_edges, _fields(column_edge, t.column_edges)
+    between: dict[tuple[str, str, str | None], list[ColumnEdge]] = defaultdict(list)
+    for one in fragment.column_edges:
+        between[one.source, one.target, one.origin.file].append(one)
+    for (source, target, file), edges in between.items():
+        row = {"source": source, "target": target, "file": file, "data": encode_column_edges(edges)}
+        yield Origin(file), t.column_edges, row
     for table, items in ((t.checks, fragment.checks), (t.recipes, fragment.recipes)):
         for item in items:
             yield item.origin, table, {"ref": item.asset, "data": json.dumps(dump(item))}

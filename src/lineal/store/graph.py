@@ -13,7 +13,7 @@ from lineal.model.documents import load
 from lineal.model.fragments import ScannedSource, SourceSpec
 from lineal.model.recipes import Check, Recipe
 from lineal.store import tables as t
-from lineal.store.encoding import decode_asset
+from lineal.store.encoding import decode_asset, decode_column_edges
 
 if TYPE_CHECKING:
     Query = Select[*tuple[Any, ...]]
@@ -33,6 +33,7 @@ class GraphReader:
                 SourceSpec(row.type, row.path, json.loads(row.options)),
                 row.digest,
                 bool(row.discovered),
+                row.revision,
             )
             for row in self._connection.execute(select(t.sources).order_by(t.sources.c.id))
         ]
@@ -63,19 +64,22 @@ class GraphReader:
     def edges_to(self, ids: Collection[str]) -> list[Edge]:
         return self._edges(_target.c.asset_id, ids)
 
-    def column_edges(self) -> list[ColumnEdge]:
-        return [
-            ColumnEdge(
-                row.source_id,
-                row.source_column,
-                row.target_id,
-                row.target_column,
-                row.kind,
-                row.expression,
-                Origin(row.file, row.line),
-            )
-            for row in self._connection.execute(_with_ends(t.column_edges))
-        ]
+    def column_edges_from(self, ids: Collection[str] | None) -> list[ColumnEdge]:
+        return self._column_edges(_source.c.asset_id, ids)
+
+    def column_edges_to(self, ids: Collection[str]) -> list[ColumnEdge]:
+        return self._column_edges(_target.c.asset_id, ids)
+
+    def mentions(self, leaf: str, sources: Collection[str]) -> list[tuple[str, Asset]]:
+        """What these sources say of the assets whose names end in `leaf`, each with its source."""
+        named = select(t.leaves.c.ref).where(t.leaves.c.leaf == leaf)
+        query = (
+            select(t.units.c.source_id, t.mentions.c.data)
+            .join_from(t.mentions, t.units, t.units.c.id == t.mentions.c.unit_id)
+            .where(t.mentions.c.ref.in_(named))
+        )
+        rows = self._connection.execute(query)
+        return [(source, decode_asset(data)) for source, data in rows if source in sources]
 
     def findings(self, ids: Collection[str] | None = None) -> list[Finding]:
         """The findings about these assets, or all of them; by file and line."""
@@ -83,7 +87,13 @@ class GraphReader:
             t.refs, t.refs.c.ref == t.findings.c.ref
         )
         found = {
-            Finding(row.code, row.message, row.asset_id, Origin(row.file, row.line))
+            Finding(
+                row.code,
+                row.message,
+                row.asset_id,
+                Origin(row.file, row.line),
+                bool(row.of_columns),
+            )
             for row in self._rows(query, t.refs.c.asset_id, ids)
         }
         return sorted(found, key=lambda f: (f.origin.file or "", f.origin.line or 0, repr(f)))
@@ -128,8 +138,24 @@ class GraphReader:
             .outerjoin(_via, _via.c.ref == t.edges.c.via)
         )
         return [
-            Edge(row.source_id, row.target_id, row.kind, row.via_id, Origin(row.file, row.line))
+            Edge(
+                row.source_id,
+                row.target_id,
+                row.kind,
+                row.via_id,
+                Origin(row.file, row.line),
+                row.traced,
+            )
             for row in self._rows(query, end, ids)
+        ]
+
+    def _column_edges(
+        self, end: ColumnElement[Any], ids: Collection[str] | None
+    ) -> list[ColumnEdge]:
+        return [
+            edge
+            for row in self._rows(_with_ends(t.column_edges), end, ids)
+            for edge in decode_column_edges(row.source_id, row.target_id, row.file, row.data)
         ]
 
     def _documents(self, table: TableClause, ids: Collection[str]) -> list[tuple[str, str, object]]:

@@ -12,17 +12,15 @@ def _table(name: str, columns: str) -> TableClause:
     return table(name, *map(column, columns.split()))
 
 
-sources = _table("sources", "id type path options digest discovered")
+sources = _table("sources", "id type path options digest discovered revision")
 units = _table("units", "id source_id file digest")
 mentions = _table("mentions", "unit_id ref data")
 leaves = _table("leaves", "unit_id leaf ref")
-edges = _table("edges", "unit_id source target kind via file line")
-column_edges = _table(
-    "column_edges", "unit_id source target kind source_column target_column expression file line"
-)
+edges = _table("edges", "unit_id source target kind via file line traced")
+column_edges = _table("column_edges", "unit_id source target file data")
 checks = _table("checks", "unit_id ref data")
 recipes = _table("recipes", "unit_id ref data")
-findings = _table("findings", "unit_id ref code message file line")
+findings = _table("findings", "unit_id ref code message file line of_columns")
 assets = _table("assets", "id name kind data")
 refs = _table("refs", "ref asset_id")
 sightings = _table("sightings", "warehouse name data")

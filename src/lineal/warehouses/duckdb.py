@@ -12,7 +12,7 @@ from typing import Any
 
 import duckdb
 
-from lineal.model.assets import Column
+from lineal.model.assets import Column, Schema
 from lineal.model.errors import InputError, QueryError
 from lineal.model.names import Name, fold, join_name, qualify
 from lineal.model.sightings import TableState
@@ -104,6 +104,20 @@ class DuckDBFile:
                 else:
                     states[table] = TableState(present[fold(found)], (), None)
             return states
+
+    def schemas(self) -> dict[str, Schema]:
+        """The columns of every table and view, by `key`."""
+        if not self.path.exists():
+            return {}
+        with self._reading() as connection:
+            rows = _Reader(connection).query(
+                "select database_name, schema_name, table_name, list(column_name order by "
+                "column_index), list(data_type order by column_index) from duckdb_columns() "
+                "where not internal and column_name is not null group by all"
+            )
+        return {
+            self.key(tuple(row[:3])): Schema(tuple(row[3]), tuple(row[4]), True) for row in rows
+        }
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[duckdb.DuckDBPyConnection]:

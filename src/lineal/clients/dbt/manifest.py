@@ -95,6 +95,12 @@ class Node(_Lenient):
         return str(place) if place and self.resource_type == "source" else ""
 
     @property
+    def files(self) -> str:
+        """Its external location, with its own names filled in."""
+        names = {"name": self.name, "identifier": self.table[-1], "schema": self.schema_}
+        return re.sub(r"\{(\w+)\}", lambda key: names.get(key[1], key[0]), self.external_location)
+
+    @property
     def is_external(self) -> bool:
         return bool(self.external_location)
 

@@ -16,7 +16,8 @@ from lineal.model.recipes import Statement
 from lineal.model.runs import Outcome
 from lineal.recover.actions.protection import Protection, left_as_it_was
 from lineal.recover.checking import run_gates
-from lineal.sql.statements import masked, parse_script
+from lineal.sql.text.masking import masked
+from lineal.sql.text.statements import parse_script
 from lineal.warehouses.duckdb import DuckDBFile
 from lineal.warehouses.tables import catalog_filter, kind_of, literal, quoted
 from lineal.warehouses.writer import Engine, Writer

@@ -1,8 +1,7 @@
 """A dbt project, or a manifest on its own."""
 
+from dataclasses import replace
 from pathlib import Path
-
-from filelock import FileLock
 
 from lineal.clients.dbt.manifest import read_catalog, read_manifest
 from lineal.clients.dbt.profile import read_profile
@@ -13,6 +12,7 @@ from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import digest
 from lineal.sources.base import Context
+from lineal.sources.cache import open_cache
 from lineal.sources.dbt.fragment import build_fragment
 from lineal.sources.dbt.obtain import Obtained, obtain_manifest
 
@@ -43,7 +43,7 @@ class DbtSource:
                 projects.append(folder)
             return True
 
-        files = [file for file in walk(path, is_project) if file.name == _MANIFEST]
+        files = [at / _MANIFEST for at, names in walk(path, is_project) if _MANIFEST in names]
         # git usually ignores `target`, so the walk does not go there.
         usual = [file for file in (path / _MANIFEST, path / "target" / _MANIFEST) if file.is_file()]
         return projects or [file for file in dict.fromkeys(usual + files) if _is_dbts(file)][:1]
@@ -60,17 +60,23 @@ class DbtSource:
             return files
 
     def read(self, spec: SourceSpec, context: Context) -> Fragment:
-        path = context.path(spec)
-        if path.is_file():
-            obtained = Obtained(read_manifest(path), "from the manifest alone")
-            return build_fragment(obtained, read_catalog(path.with_name("catalog.json")), context)
-        project = Project.open(path, context.root, spec.options)
-        folder = project.state_folder(context.state)
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "scan.lock"):
-            obtained = obtain_manifest(project, spec, context, self.digest(spec, context))
-            catalog = read_catalog(project.target_folder / "catalog.json")
-            return build_fragment(obtained, catalog, context)
+        path, state = context.path(spec), self.digest(spec, context)
+        # Its lock also keeps two scans from running dbt in one folder.
+        with open_cache(context.state, spec.id) as cache:
+            if path.is_file():
+                obtained, target = (
+                    Obtained(read_manifest(path), "from the manifest alone"),
+                    path.parent,
+                )
+            else:
+                project = Project.open(path, context.root, spec.options)
+                project.state_folder(context.state).mkdir(parents=True, exist_ok=True)
+                obtained = obtain_manifest(project, spec, context, state)
+                target = project.target_folder
+            fragment = build_fragment(
+                obtained, read_catalog(target / "catalog.json"), context, cache
+            )
+        return replace(fragment, digest=state)
 
 
 def _is_dbts(manifest: Path) -> bool:

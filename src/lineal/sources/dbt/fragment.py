@@ -3,23 +3,24 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 from lineal.clients.dbt.manifest import Node
 from lineal.clients.dbt.project import PROJECT_FILE
 from lineal.files.folders import relative
-from lineal.model.assets import Asset, Column, Edge, Finding, Origin
+from lineal.model.assets import Asset, Column, Finding, Origin
 from lineal.model.fragments import Fragment
-from lineal.model.names import Ref, fold, path_ref, qualify
+from lineal.model.names import Ref, fold
 from lineal.model.recipes import Check, Contents, Recipe
 from lineal.model.secrets import scrub
 from lineal.model.words import count
 from lineal.sources.base import Context
+from lineal.sources.cache import Cache
 from lineal.sources.dbt.code import Code
+from lineal.sources.dbt.lineage import Lineage
+from lineal.sources.dbt.models import dialect_of, read_models
 from lineal.sources.dbt.obtain import Obtained
 from lineal.sources.dbt.origins import Origins
 from lineal.sources.dbt.owners import owners_of
-from lineal.sources.dbt.undeclared import CompiledReads
 
 _ASSETS = ("model", "seed", "snapshot", "source", "exposure")
 # dbt replaces these whole on every run, so they hold no history.
@@ -34,37 +35,31 @@ _EXPOSURE_KINDS = {"ml": "ml_model"}
 
 
 def build_fragment(
-    obtained: Obtained, catalog: Mapping[str, tuple[Column, ...]], context: Context
+    obtained: Obtained, catalog: Mapping[str, tuple[Column, ...]], context: Context, cache: Cache
 ) -> Fragment:
-    return _Builder(obtained, catalog, context).build()
+    return _Builder(obtained, catalog, context).build(cache)
 
 
 class _Builder:
     def __init__(
         self, obtained: Obtained, catalog: Mapping[str, tuple[Column, ...]], context: Context
     ) -> None:
-        self._obtained, self._catalog, self._root = obtained, catalog, context.root
+        self._obtained, self._catalog, self._context = obtained, catalog, context
+        self._root = context.root
         self._nodes = dict(sorted(obtained.manifest.resources().items()))
         self._code, self._origins = Code(obtained), Origins(obtained)
-        adapter, project = obtained.manifest.metadata.adapter_type, obtained.project
-        self._namespace = obtained.profile.namespace if obtained.profile else adapter
-        cache = project.state_folder(context.state) / "reads.json" if project else None
-        self._compiled = CompiledReads(adapter, cache)
         self._assets = {
             id: self._asset(node)
             for id, node in self._nodes.items()
             if node.resource_type in _ASSETS
         }
-        self._tables = {asset.id for asset in self._assets.values()}
-        self._undeclared: dict[str, Asset] = {}
         self._findings: list[Finding] = []
 
-    def build(self) -> Fragment:
-        edges = [edge for id in self._assets for edge in self._edges(self._nodes[id])]
+    def build(self, cache: Cache) -> Fragment:
+        lineage = self._lineage(cache)
         recipes = [recipe for id in self._assets if (recipe := self._recipe(self._nodes[id]))]
         tests = [node for node in self._nodes.values() if node.resource_type == "test"]
         checks = [check for test in tests for check in self._checks(test)]
-        self._compiled.save()
         if self._obtained.caveat and self._obtained.project:
             file = relative(self._obtained.project.folder / PROJECT_FILE, self._root)
             self._findings.append(Finding("uncompiled", self._obtained.caveat, None, Origin(file)))
@@ -72,13 +67,27 @@ class _Builder:
         counts = ", ".join(count(kinds[kind], kind) for kind in (*_ASSETS, "test") if kinds[kind])
         target = f"target {self._obtained.profile.target}, " if self._obtained.profile else ""
         return Fragment(
-            assets=(*self._assets.values(), *self._undeclared.values()),
-            edges=tuple(edges),
+            assets=(*self._assets.values(), *lineage.undeclared.values()),
+            edges=tuple(lineage.edges),
+            column_edges=tuple(lineage.column_edges),
             checks=tuple(checks),
             recipes=tuple(recipes),
-            findings=tuple(self._findings),
+            findings=(*self._findings, *lineage.findings),
             summary=f"{counts or 'no models'}; {target}{self._obtained.how}",
         )
+
+    def _lineage(self, cache: Cache) -> Lineage:
+        dialect = dialect_of(self._obtained.manifest.metadata.adapter_type)
+        in_sql = [
+            node
+            for node in self._nodes.values()
+            if node.resource_type in ("model", "snapshot") and node.language == "sql"
+        ]
+        lineage = Lineage(
+            self._obtained, self._nodes, self._assets, self._parents, self._origins, self._context
+        )
+        lineage.trace(read_models(in_sql, dialect, cache, self._context), dialect)
+        return lineage
 
     def _asset(self, node: Node) -> Asset:
         if node.resource_type == "exposure":
@@ -89,7 +98,7 @@ class _Builder:
             ref = Ref("dbt", node.table, exact=True)
             name, kind = ref.name, "ephemeral"
         else:
-            ref = Ref(self._namespace, node.table)
+            ref = Ref(self._obtained.namespace, node.table)
             name, kind = ref.name, _KINDS.get(node.materialized, "table")
         aliases = [Ref("dbt", tuple(node.unique_id.split(".")))]
         if node.version is not None and node.version == node.latest_version:
@@ -106,6 +115,7 @@ class _Builder:
             owners=owners_of(node, self._obtained.manifest),
             tags=tuple(sorted({*node.tags, *(node.config.get("tags") or ())})),
             columns=self._catalog.get(node.unique_id) or documented,
+            partial=not self._catalog.get(node.unique_id),
             description=scrub(node.description),
             history=False if node.materialized in _REPLACED else bool(history) or None,
             may_be_empty=node.resource_type == "seed" and self._is_header_only(node),
@@ -141,33 +151,6 @@ class _Builder:
             and file.stat().st_size < 100_000
             and b"\n" not in file.read_bytes().strip()
         )
-
-    def _edges(self, node: Node) -> Iterator[Edge]:
-        asset = self._assets[node.unique_id]
-        parents = self._parents(node)
-        for id in parents:
-            yield Edge(self._assets[id].id, asset.id, origin=asset.origin)
-        if node.resource_type not in ("model", "snapshot"):
-            return
-        # The compiled SQL also holds that of the ephemeral models, and the sources' locations.
-        inlined = self._parents(node, through_ephemeral=True)
-        declared = {self._assets[id].id for id in (*inlined, node.unique_id)}
-        tables, files = self._compiled.of(node)
-        schema = "main" if self._namespace.startswith("duckdb") else node.schema_
-        for name in tables:
-            ref = Ref(self._namespace, qualify(name, node.database, schema))
-            # A bare name that is none of the project's tables may be the parser's mistake.
-            if ref.id not in declared and (len(name) > 1 or ref.id in self._tables):
-                if ref.id not in self._tables:
-                    self._undeclared.setdefault(ref.id, Asset(ref, ref.name, origin=asset.origin))
-                yield Edge(ref.id, asset.id, origin=asset.origin)
-        for location in () if any(self._nodes[id].is_external for id in inlined) else files:
-            profile = self._obtained.profile
-            if profile and "://" not in location and not Path(location).is_absolute():
-                location = relative(profile.cwd / location, self._root)
-            ref = path_ref(location)
-            self._undeclared.setdefault(ref.id, Asset(ref, location, "path", asset.origin))
-            yield Edge(ref.id, asset.id, origin=asset.origin)
 
     def _parents(self, node: Node, *, through_ephemeral: bool = False) -> list[str]:
         """The assets that a node depends on, looking through metrics and the like."""

@@ -32,6 +32,10 @@ class Obtained:
     profile: Profile | None = None
     caveat: str = ""
 
+    @property
+    def namespace(self) -> str:
+        return self.profile.namespace if self.profile else self.manifest.metadata.adapter_type
+
 
 def obtain_manifest(project: Project, spec: SourceSpec, context: Context, state: str) -> Obtained:
     """`state` is the digest of the project's files and profile."""

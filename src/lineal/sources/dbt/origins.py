@@ -40,6 +40,18 @@ class Origins:
             line = next((found for found in self._lines(file).get(name, ()) if found > line), line)
         return Origin(file, line or None)
 
+    def first_line(self, node: Node) -> int:
+        """The line of its file on which a node's code starts; 0 if it is not there as text."""
+        origin = self.of(node)
+        if self._project is None:
+            return int((origin.file or "").endswith(".sql"))
+        try:
+            text = read_text(self._project.workspace / (origin.file or ""))
+        except InputError:
+            return 0
+        start = text.find(node.raw_code.replace("\r\n", "\n"))
+        return text.count("\n", 0, start) + 1 if start >= 0 else 0
+
     def _read_names(self, file: str) -> dict[str, list[int]]:
         assert self._project is not None
         try:

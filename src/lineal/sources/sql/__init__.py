@@ -1,21 +1,26 @@
 """Folders of `.sql` files: which table feeds which, and each table's recipe."""
 
+import uuid
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from lineal.clients.dbt.project import PROJECT_FILE, Project
-from lineal.files.folders import hash_files, natural, relative, walk
-from lineal.files.text import read_text
-from lineal.model.assets import Finding, Origin
-from lineal.model.errors import InputError
+from lineal.files.folders import hash_file, walk, relative
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import digest
 from lineal.model.words import count
 from lineal.sources.base import Context
-from lineal.sources.sql.fragment import build_fragment, namespace_of
-from lineal.sql.dialects import detect_dialect
-from lineal.sql.scripts import read_script
-from lineal.sql.statements import dialect_named
+from lineal.sources.cache import Cache, open_cache, pack
+from lineal.sources.sql.fragment import build_fragment
+from lineal.sources.sql.index import Memory
+from lineal.sources.sql.shelf import Shelf
+from lineal.sources.sql.surroundings import Surroundings, namespace_of
+from lineal.sources.sql.update import resolve_changes
+from lineal.sql.text.statements import dialect_named
+
+_DETECTED = " (detected; --dialect overrides)"
 
 
 class SqlSource:
@@ -25,52 +30,91 @@ class SqlSource:
     def find(self, path: Path, root: Path) -> list[Path]:
         if any(path.is_relative_to(folder) for up in path.parents for folder in _dbt_code(up)):
             return []
-        return [path] if _files(path, set()) else []
+        return [path] if any(_files(path, set(), root)) else []
 
     def digest(self, spec: SourceSpec, context: Context) -> str:
-        files = hash_files(_own_files(spec, context), context.root)
-        return digest(files, spec.options, namespace_of(context))
+        hashes = {file: hash_file(context.root / file) for file in _own_files(spec, context)}
+        return _digest(hashes, spec, context)
 
     def read(self, spec: SourceSpec, context: Context) -> Fragment:
-        texts: dict[str, str] = {}
-        findings = []
-        for path in _own_files(spec, context):
-            file = relative(path, context.root)
-            try:
-                texts[file] = read_text(path)
-            except InputError as error:
-                message = f"{error.message} {error.hint}".replace(str(path), file).strip()
-                findings.append(Finding("unreadable", message, None, Origin(file)))
-        if "dialect" in spec.options:
-            dialect, how = dialect_named(spec.options["dialect"]), ""
-        elif context.warehouses.default:
-            dialect, how = "duckdb", ", the warehouse's dialect"
-        else:
-            dialect, how = detect_dialect(list(texts.values())), " (detected; --dialect overrides)"
-        scripts = [read_script(texts[file], file, dialect) for file in sorted(texts, key=natural)]
-        scanned = context.path(spec)
-        folder = scanned if scanned.is_dir() else scanned.parent
-        fragment = build_fragment(scripts, folder, dialect, context)
-        summary = f"{count(len(texts), 'file')}, read as {dialect}{how}"
-        return replace(fragment, findings=(*findings, *fragment.findings), summary=summary)
+        with open_cache(context.state, spec.id) as cache:
+            return _read(spec, context, cache)
 
 
-def _own_files(spec: SourceSpec, context: Context) -> list[Path]:
+def _read(spec: SourceSpec, context: Context, cache: Cache) -> Fragment:
+    last: Memory = cache.get("memory") or Memory()
+    shelf = Shelf(_own_files(spec, context), last.entries, cache, context)
+    dialect, how = _dialect(spec, context, shelf, last)
+    changed = shelf.read(dialect, detected=how == _DETECTED, afresh=(dialect, how) != last.dialect)
+    entries, gone = shelf.entries, last.entries.keys() - shelf.entries.keys()
+    replaced = {file: last.entries[file] for file in changed | gone if file in last.entries}
+    stored = context.stored.get(spec.id)
+    is_whole = (
+        not (stored and stored.revision and stored.revision == last.revision)
+        # The scan is about to look at every table in it.
+        or context.warehouses.default is not None
+        or any(entry.defines for entry in (*replaced.values(), *(entries[f] for f in changed)))
+    )
+    scanned = context.path(spec)
+    folder = scanned if scanned.is_dir() else scanned.parent
+    surroundings = Surroundings(context, folder, {} if is_whole else dict(last.answers))
+    update = resolve_changes(shelf, entries if is_whole else changed, replaced, surroundings, cache)
+    revision = "" if context.warehouses.default else uuid.uuid4().hex
+    memory = Memory(revision, (dialect, how), shelf.sample, entries, surroundings.answers)
+    cache.put("memory", {"": pack(memory)})
+    for kind in ("script", "shapes"):
+        cache.forget(kind, gone)
+    return replace(
+        build_fragment(update, surroundings),
+        summary=_summary(Counter(entry.dialect for entry in entries.values()), dialect, how),
+        digest=_digest({file: entry.hash for file, entry in entries.items()}, spec, context),
+        revision=revision,
+        only=None if is_whole else frozenset({*gone, *(one.file for one, _ in update.resolved)}),
+    )
+
+
+def _dialect(spec: SourceSpec, context: Context, shelf: Shelf, last: Memory) -> tuple[str, str]:
+    """With how it was chosen."""
+    if "dialect" in spec.options:
+        return dialect_named(spec.options["dialect"]), ""
+    if context.warehouses.default:
+        return "duckdb", ", the warehouse's dialect"
+    is_known = last.dialect[1] == _DETECTED and last.sample == shelf.sample
+    return last.dialect[0] if is_known else shelf.detect(), _DETECTED
+
+
+def _summary(files: Counter[str], dialect: str, how: str) -> str:
+    others = [f"{number:,} as {name}" for name, number in sorted(files.items()) if name != dialect]
+    but = f", but {' and '.join(others)}" if others else ""
+    return f"{count(files.total(), 'file')}, read as {dialect}{but}{how}"
+
+
+def _digest(hashes: dict[str, str], spec: SourceSpec, context: Context) -> str:
+    return digest(hashes, spec.options, namespace_of(context))
+
+
+def _own_files(spec: SourceSpec, context: Context) -> list[str]:
     others = (other for other in context.sources if other.type == spec.type and other.id != spec.id)
-    return _files(context.path(spec), {context.path(other) for other in others})
+    return list(_files(context.path(spec), {context.path(one) for one in others}, context.root))
 
 
-def _files(path: Path, excluded: set[Path]) -> list[Path]:
-    if path.is_file():
-        return [path] if path.suffix.lower() == ".sql" else []
+def _files(path: Path, excluded: set[Path], root: Path) -> Iterator[str]:
+    """Relative to `root`."""
+    if not path.is_dir():
+        yield from (
+            [relative(path, root)] if path.suffix.lower() == ".sql" and path.is_file() else []
+        )
+        return
     excluded = excluded | _dbt_folders(path)
 
     def skip(folder: Path) -> bool:
         excluded.update(_dbt_folders(folder))
         return folder in excluded
 
-    found = walk(path, skip) if path.is_dir() else ()
-    return [file for file in found if file.suffix.lower() == ".sql" and file not in excluded]
+    for folder, names in walk(path, skip):
+        prefix = f"{relative(folder, root)}/".removeprefix("./")
+        others = {one.name for one in excluded if one.parent == folder}
+        yield from (prefix + n for n in names if n[-4:].lower() == ".sql" and n not in others)
 
 
 def _dbt_code(folder: Path) -> list[Path]:

@@ -1,0 +1,197 @@
+"""Walk the graph from one column."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from lineal.model.answers import Hop, Lineage, Reached
+from lineal.model.assets import Asset, ColumnEdge, Edge
+from lineal.store.graph import GraphReader
+
+# An asset's id, and one of its columns, or `_ROWS`, or None for all of it.
+Node = tuple[str, str | None]
+# What decides which rows an asset has. No column has this name.
+_ROWS = ""
+
+
+def column_lineage(
+    graph: GraphReader, start: Asset, column: str, limit: int | None, *, downstream: bool
+) -> Lineage:
+    return (_Downstream if downstream else _Upstream)(graph, start).walk(column, limit)
+
+
+class _Walk:
+    """Breadth first, with one query of each kind for each level."""
+
+    def __init__(self, graph: GraphReader, start: Asset) -> None:
+        self._graph, self._start = graph, start
+        self._assets = {start.id: start}
+        self._spellings: dict[str, dict[str, str]] = {}
+        self._edges: dict[str, list[Edge]] = {}
+        self._by_column: dict[str, dict[str | None, list[ColumnEdge]]] = {}
+
+    def walk(self, column: str, limit: int | None) -> Lineage:
+        first = self._node(self._start.id, column)
+        depth, hops = {first: 0}, list[tuple[Node, Node, Hop | None]]()
+        frontier, level, truncated = [first], 0, False
+        while frontier:
+            self._load({id for id, _ in frontier} - self._edges.keys())
+            beyond: list[Node] = []
+            for near in frontier:  # It grows by the columns of the same asset.
+                for far, hop in self._next(near):
+                    is_own = far[0] == near[0]
+                    if not is_own and level == limit:
+                        truncated |= far not in depth and hop is not None
+                        continue
+                    hops.append((near, far, hop))
+                    if far not in depth:
+                        depth[far] = level + (not is_own)
+                        (frontier if is_own else beyond).append(far)
+            frontier, level = beyond, level + 1
+        hops = _leading_somewhere(hops)
+        reached = self._reached(hops, depth)
+        ids = [self._start.id, *(one.asset.id for one in reached)]
+        shown = tuple(dict.fromkeys(hop for near, far, hop in hops if hop and near != far))
+        findings = tuple(self._graph.findings(ids))
+        return Lineage(self._start, column, reached, truncated, findings, shown)
+
+    def _reached(
+        self, hops: list[tuple[Node, Node, Hop | None]], depth: dict[Node, int]
+    ) -> tuple[Reached, ...]:
+        columns: dict[str, dict[str | None, None]] = defaultdict(dict)
+        parents: dict[str, dict[str, None]] = defaultdict(dict)
+        for (near, _), (id, column), _ in hops:
+            columns[id][column] = None
+            if near != id:
+                parents[id][near] = None
+        reached = []
+        for id in parents.keys() - {self._start.id}:
+            asset, whole = self._assets[id], None in columns[id]
+            named = {column for column in columns[id] if column}
+            listed = [one.name for one in asset.columns if whole or one.name in named]
+            nearest = min(depth[id, column] for column in columns[id])
+            names = (*listed, *sorted(named.difference(listed)))
+            reached.append(Reached(asset, nearest, tuple(parents[id]), names, whole))
+        return tuple(sorted(reached, key=lambda one: (one.depth, one.asset.name, one.asset.id)))
+
+    def _load(self, ids: Collection[str]) -> None:
+        edges, column_edges = self._read(ids) if ids else ([], [])
+        every: list[Edge | ColumnEdge] = [*edges, *column_edges]
+        ends = {end for edge in every for end in (edge.source, edge.target)}
+        self._assets |= self._graph.assets(ends - self._assets.keys())
+        for id in ids:
+            self._edges[id], self._by_column[id] = [], defaultdict(list)
+        for edge in sorted(edges, key=repr):
+            if edge.kind not in ("changed", "writes"):
+                self._edges[self._near(edge)[0]].append(edge)
+        for one in sorted(column_edges, key=_in_order):
+            id, column = self._node(*self._near(one))
+            self._by_column[id][column].append(one)
+
+    def _node(self, id: str, column: str | None) -> Node:
+        """A column under the asset's own spelling of it."""
+        if id not in self._spellings:
+            names = [known.name for known in self._assets[id].columns]
+            self._spellings[id] = {n.lower(): n for n in names} | {n: n for n in names}
+        if not column:
+            return id, column
+        spellings = self._spellings[id]
+        return id, spellings.get(column) or spellings.setdefault(column.lower(), column)
+
+    def _hop(self, edge: ColumnEdge) -> Hop:
+        source = self._node(edge.source, edge.source_column)
+        target = self._node(edge.target, edge.target_column)
+        return Hop(*source, *target, edge.kind, edge.expression, edge.origin)
+
+    def _passes(self, edge: Edge, column: str) -> Hop | None:
+        """The hop by which a `*` hands on a column that it could not list."""
+        source, target = self._assets[edge.source], self._assets[edge.target]
+        key = column.lower()
+        lacks = (
+            a.schema.complete and key not in map(str.lower, a.schema.names)
+            for a in (source, target)
+        )
+        is_computed = target.partial and key in map(str.lower, target.schema.names)
+        if edge.traced != "star" or any(lacks) or is_computed:
+            return None
+        ends = *self._node(source.id, column), *self._node(target.id, column)
+        return Hop(*ends, "direct", "*", edge.origin)
+
+    def _read(self, ids: Collection[str]) -> tuple[list[Edge], list[ColumnEdge]]:
+        raise NotImplementedError
+
+    def _near(self, edge: Edge | ColumnEdge) -> Node:
+        raise NotImplementedError
+
+    def _next(self, node: Node) -> Iterable[tuple[Node, Hop | None]]:
+        raise NotImplementedError
+
+
+class _Downstream(_Walk):
+    def _read(self, ids: Collection[str]) -> tuple[list[Edge], list[ColumnEdge]]:
+        edges = self._graph.edges_from(ids)
+        # A file that builds a table is that table's definition, and not one more thing at risk.
+        carriers = {(edge.source, edge.via) for edge in edges}
+        own = [e for e in edges if e.kind != "reads" or (e.source, e.target) not in carriers]
+        return own, self._graph.column_edges_from(ids)
+
+    def _near(self, edge: Edge | ColumnEdge) -> Node:
+        return edge.source, getattr(edge, "source_column", None)
+
+    def _next(self, node: Node) -> Iterator[tuple[Node, Hop | None]]:
+        id, column = node
+        hops: list[Hop | None] = list(map(self._hop, self._by_column[id].get(column, ())))
+        for edge in self._edges[id]:
+            if edge.traced == "table" or (column is None and edge.kind != "uses"):
+                hops.append(Hop(id, column, edge.target, None, "table", "", edge.origin))
+            elif column:
+                hops.append(self._passes(edge, column))
+        return (((hop.target, hop.target_column), hop) for hop in hops if hop)
+
+
+class _Upstream(_Walk):
+    def _read(self, ids: Collection[str]) -> tuple[list[Edge], list[ColumnEdge]]:
+        return self._graph.edges_to(ids), self._graph.column_edges_to(ids)
+
+    def _near(self, edge: Edge | ColumnEdge) -> Node:
+        return edge.target, getattr(edge, "target_column", None)
+
+    def _next(self, node: Node) -> Iterator[tuple[Node, Hop | None]]:
+        id, column = node
+        edges, by_column = self._edges[id], self._by_column[id]
+        keys = list(by_column) if column is None else [column or None]
+        hops: list[Hop | None] = [self._hop(one) for key in keys for one in by_column.get(key, ())]
+        for edge in edges:
+            if column != _ROWS and (
+                edge.traced == "table" or (edge.traced == "star" and not column)
+            ):
+                hops.append(Hop(edge.source, None, id, column, "table", "", edge.origin))
+            elif column:
+                hops.append(self._passes(edge, column))
+        yield from (((hop.source, hop.source_column), hop) for hop in hops if hop)
+        # A table's rows follow from those of its inputs, whichever of their columns it uses.
+        inputs = [edge.source for edge in edges if edge.kind != "uses"]
+        yield from (((one, _ROWS), None) for one in (inputs if column == _ROWS else [id]))
+
+
+def _leading_somewhere(
+    hops: list[tuple[Node, Node, Hop | None]],
+) -> list[tuple[Node, Node, Hop | None]]:
+    """Less the inputs of which only the rows count, and on which no column has any bearing.
+
+    They stay if there is nothing else, as for a `count(*)`.
+    """
+    before: dict[Node, list[Node]] = defaultdict(list)
+    for near, far, _ in hops:
+        before[far].append(near)
+    todo = [near for near, _, hop in hops if hop]
+    kept = set(todo)
+    for node in todo:
+        fresh = [near for near in before[node] if near not in kept]
+        kept.update(fresh)
+        todo += fresh
+    return [(near, far, hop) for near, far, hop in hops if hop or far in kept or not kept]
+
+
+def _in_order(edge: ColumnEdge) -> tuple[str | int, ...]:
+    place = edge.origin.file or "", edge.origin.line or 0
+    return edge.kind, edge.target, *place, edge.source, edge.source_column, edge.target_column or ""

@@ -1,0 +1,67 @@
+"""Look at the tables that a scan found, in the warehouse."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from lineal.model.assets import Asset, Column
+from lineal.model.fragments import Fragment
+from lineal.model.sightings import Sighting, updated
+from lineal.model.stamps import now
+from lineal.sources.base import Context
+from lineal.store.database import Store
+from lineal.store.sightings import read_sightings
+from lineal.warehouses.duckdb import DuckDBFile
+
+
+class WarehouseView:
+    """The fragments' tables as the warehouse has them, or last had them."""
+
+    def __init__(
+        self, context: Context, store: Store, fragments: list[Fragment], look_again: bool
+    ) -> None:
+        self.sightings: dict[str, dict[str, Sighting]] = defaultdict(dict)
+        self.missing: set[str] = set()
+        self.emptied: set[str] = set()
+        self._columns: dict[str, tuple[Column, ...]] = {}
+        self._code = {r.asset: r.fingerprint for fragment in fragments for r in fragment.recipes}
+        tables: dict[DuckDBFile, dict[str, Asset]] = defaultdict(dict)
+        for asset in (asset for fragment in fragments for asset in fragment.assets):
+            if warehouse := context.warehouses.of(asset):
+                tables[warehouse][asset.id] = asset
+        for warehouse, assets in tables.items():
+            # Of several names for one table, that with the recipe comes last, and so is kept.
+            ordered = sorted(assets.values(), key=lambda asset: asset.id in self._code)
+            self._look(warehouse, ordered, store, look_again)
+
+    def with_columns(self, fragment: Fragment) -> Fragment:
+        """One mention of each table gets them: that of its maker, if there is one."""
+        if not self._columns:
+            return fragment
+        chosen = {a.id: a for a in sorted(fragment.assets, key=lambda asset: asset.defined)}
+        assets = (
+            replace(asset, columns=self._columns[asset.id], partial=False, pinned=True)
+            if asset.id in self._columns and chosen[asset.id] is asset
+            else asset
+            for asset in fragment.assets
+        )
+        return replace(fragment, assets=tuple(assets))
+
+    def _look(self, warehouse: DuckDBFile, assets: list[Asset], store: Store, again: bool) -> None:
+        states, time = warehouse.survey({asset.ref.parts for asset in assets}), now()
+        keys = {asset.id: warehouse.key(asset.ref.parts) for asset in assets}
+        with store.reading() as connection:
+            old = read_sightings(connection, warehouse.namespace, set(keys.values()))
+        for asset in assets:
+            key, state = keys[asset.id], states.get(asset.ref.parts)
+            if state is not None and state.columns:
+                self._columns[asset.id] = state.columns
+                if again or key not in old:
+                    seen = updated(old.get(key), state, self._code.get(asset.id, ""), time)
+                    self.sightings[warehouse.namespace][key] = seen
+            elif key in old:
+                self._columns[asset.id] = old[key].columns
+            if state is None and asset.ref.parts in states:
+                if key in old or asset.id in self._code:
+                    self.missing.add(asset.id)
+            elif state and state.has_rows is False and key in old and old[key].had_rows:
+                self.emptied.add(asset.id)

@@ -1,0 +1,100 @@
+"""Read each model's compiled SQL: what it reads, and the outline of its query."""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from lineal.clients.dbt.manifest import Node
+from lineal.model.errors import InputError
+from lineal.model.names import Name
+from lineal.model.stamps import digest
+from lineal.sources.base import Context
+from lineal.sources.cache import Cache
+from lineal.sources.pool import in_parallel
+from lineal.sql.outline.parts import Query
+from lineal.sql.queries import read_query
+from lineal.sql.text.statements import dialect_named
+
+_ADAPTERS = {"synapse": "tsql", "glue": "spark", "mariadb": "mysql", "greenplum": "postgres"}
+# Comparing lines takes time that grows with the square of their number.
+_MOST_LINES = 5_000
+
+
+class Compiled(NamedTuple):
+    raw_hash: str
+    hash: str
+    tables: Sequence[Name] = ()
+    files: Sequence[str] = ()
+    query: Query | None = None
+    problem: str = ""
+    # For each line of the compiled SQL, the line of the raw code that it comes from.
+    lines: Sequence[int] = ()
+
+
+def dialect_of(adapter: str) -> str:
+    """Empty for an adapter whose dialect the parser does not have."""
+    try:
+        return dialect_named(_ADAPTERS.get(adapter, adapter))
+    except InputError:
+        return ""
+
+
+def read_models(
+    nodes: Sequence[Node], dialect: str, cache: Cache, context: Context
+) -> dict[str, Compiled]:
+    """A model that cannot be compiled during an incident has what it had when it last could."""
+    found: dict[str, Compiled] = {}
+    due: list[Node] = []
+    for node in nodes:
+        old: Compiled | None = cache.get("model", node.unique_id)
+        is_current = old and old.raw_hash == digest(node.raw_code, dialect)
+        if (
+            old
+            and is_current
+            and (not node.compiled_code or old.hash == digest(node.compiled_code))
+        ):
+            found[node.unique_id] = old
+        elif node.compiled_code:
+            due.append(node)
+    cache.forget("model", cache.names("model") - found.keys())
+    jobs = [(node.compiled_code, node.raw_code, dialect) for node in due]
+    for done, (place, compiled, packed) in enumerate(in_parallel(read_model, jobs), 1):
+        found[due[place].unique_id] = compiled
+        cache.put("model", {due[place].unique_id: packed})
+        context.progress("Reading models", done, len(jobs))
+    return found
+
+
+def read_model(sql: str, raw: str, dialect: str) -> Compiled:
+    reads, query, problem = read_query(sql, dialect)
+    lines = _raw_lines(sql, raw)
+    return Compiled(
+        digest(raw, dialect), digest(sql), reads.tables, reads.files, query, problem, lines
+    )
+
+
+def _raw_lines(sql: str, raw: str) -> list[int]:
+    """A line that Jinja wrote gets the line of that Jinja."""
+    compiled, written = ([line.strip() for line in text.split("\n")] for text in (sql, raw))
+    if max(len(compiled), len(written)) > _MOST_LINES:
+        return []
+    if len(compiled) == len(written) and not ("{%" in raw or "config(" in raw):
+        return list(range(1, len(written) + 1))
+    lines: list[int] = []
+    matcher = SequenceMatcher(lambda line: not line, compiled, written, autojunk=False)
+    for kind, start, end, first, last in matcher.get_opcodes():
+        for step, line in enumerate(compiled[start:end]):
+            place = first + step if kind == "equal" else _likest(line, written, first, last)
+            lines.append(min(place + 1, len(written)))
+    return lines
+
+
+def _likest(line: str, written: list[str], first: int, last: int) -> int:
+    words = set(line.replace(",", " ").split())
+
+    def likeness(place: int) -> tuple[int, bool]:
+        return len(words.intersection(written[place].replace(",", " ").split())), "{{" in written[
+            place
+        ]
+
+    return max(range(first, min(last, first + 50)), key=likeness, default=first)

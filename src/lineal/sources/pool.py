@@ -1,0 +1,125 @@
+"""Call one function on many inputs, on every core.
+
+The workers are new interpreters, not forks, since a scan may have threads. They are not started by
+`multiprocessing` either, which would run the caller's main script again in each.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from queue import SimpleQueue
+from subprocess import DEVNULL, PIPE
+from typing import Any, TypeVar
+
+from lineal.sources.cache import pack, unpack
+
+T = TypeVar("T")
+Job = tuple[Any, ...]
+# The places of some jobs.
+Batch = list[int]
+
+# A worker takes as long to start as this much SQL takes to read.
+_CHARACTERS_FOR_A_WORKER = 400_000
+_CHARACTERS_IN_A_BATCH = 60_000
+_MOST_WORKERS = 15
+_WORKER = """
+import gc, pickle, signal, sys
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+gc.set_threshold(20_000)
+sys.path[:] = pickle.load(sys.stdin.buffer)
+function = pickle.load(sys.stdin.buffer)
+results = []
+while True:
+    pickle.dump(results, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+    results = [pickle.dumps(function(*job), -1) for job in pickle.load(sys.stdin.buffer)]
+"""
+
+
+def in_parallel(function: Callable[..., T], jobs: Sequence[Job]) -> Iterator[tuple[int, T, bytes]]:
+    """Each job's place, result and packed result, in any order. A job begins with its text."""
+    todo, done = _batches(jobs), SimpleQueue[tuple[Batch, list[bytes] | None]]()
+    wanted = sum(len(job[0]) for job in jobs) // _CHARACTERS_FOR_A_WORKER - 1
+    count = min(_cores() - 1, wanted, len(todo) - 1, _MOST_WORKERS) if sys.executable else 0
+    remaining = len(todo)
+    with ExitStack() as stack:
+        for _ in range(count):
+            stack.enter_context(_worker(function, jobs, todo, done))
+        for _ in range(remaining):
+            own = _take(todo) if done.empty() else []
+            batch, results = (own, None) if own else done.get()
+            for place, packed in zip(batch, results, strict=True) if results else ():
+                yield place, unpack(packed), packed
+            # This process works too, and takes over from a worker that has died.
+            for place in () if results else batch:
+                result = function(*jobs[place])
+                yield place, result, pack(result)
+
+
+@contextmanager
+def _worker(
+    function: Callable[..., object],
+    jobs: Sequence[Job],
+    todo: deque[Batch],
+    done: SimpleQueue[tuple[Batch, list[bytes] | None]],
+) -> Iterator[None]:
+    # Neither the workspace nor the current folder may supply a module.
+    paths = [path for path in sys.path if path and Path(path) != Path.cwd()]
+    command = sys.executable, "-P", "-c", _WORKER
+    process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+
+    def feed() -> None:
+        assert process.stdin is not None
+        assert process.stdout is not None
+        batch: Batch = []
+        try:
+            message = pack(paths) + pack(function)
+            while message:
+                process.stdin.write(message)
+                process.stdin.flush()
+                results = pickle.load(process.stdout)
+                if batch:
+                    done.put((batch, results))
+                batch = _take(todo)
+                message = pack([jobs[place] for place in batch]) if batch else b""
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            if batch:
+                done.put((batch, None))
+
+    thread = threading.Thread(target=feed, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        process.kill()
+        thread.join()
+        with suppress(OSError):
+            process.communicate()
+
+
+def _batches(jobs: Sequence[Job]) -> deque[Batch]:
+    batches, size = deque[Batch](), _CHARACTERS_IN_A_BATCH
+    for place, job in enumerate(jobs):
+        if size >= _CHARACTERS_IN_A_BATCH:
+            batches.append([])
+            size = 0
+        batches[-1].append(place)
+        size += len(job[0])
+    return batches
+
+
+def _take(todo: deque[Batch]) -> Batch:
+    try:
+        return todo.popleft()
+    except IndexError:
+        return []
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

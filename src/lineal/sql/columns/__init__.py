@@ -1,0 +1,1 @@
+"""Resolve outlines against schemas: which column comes from which."""

@@ -1,0 +1,367 @@
+"""Outline an expression: the columns and subqueries that it uses, and whether their values flow."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from sqlglot import exp
+
+from lineal.sql.habits import Habits
+from lineal.sql.outline.excerpts import Excerpts
+from lineal.sql.outline.parts import (
+    NO_EXCERPT,
+    Excerpt,
+    Exists,
+    Field,
+    Item,
+    Path,
+    Perhaps,
+    Position,
+    Query,
+    Record,
+    Star,
+    Term,
+)
+
+_NOTHING = frozenset({exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.JSONPath, exp.Null})
+# Arguments that choose or order values, and are not themselves in the result.
+_INDIRECT: dict[type, tuple[str, ...]] = {
+    exp.If: ("this",),
+    exp.Case: ("this",),
+    exp.Nvl2: ("this",),
+    exp.Nullif: ("expression",),
+    exp.Filter: ("expression",),
+    exp.ArrayFilter: ("expression",),
+    exp.ArraySort: ("expression",),
+    exp.Order: ("expressions",),
+    exp.Limit: ("expression",),
+    exp.HavingMax: ("expression",),
+    exp.ArgMax: ("expression", "count"),
+    exp.ArgMin: ("expression", "count"),
+    exp.Lag: ("offset",),
+    exp.Lead: ("offset",),
+    exp.NthValue: ("offset",),
+    exp.Window: ("partition_by", "order", "spec"),
+}
+_GIVES_ROWS = re.compile(
+    r"jsonb?_(array_elements|each|object_keys)\w*|regexp_(split_to_table|matches)|string_to_table"
+    r"|generate_subscripts|jsonb_path_query|(pos)?explode_outer|inline_outer",
+    re.I,
+)
+_ROW_FUNCTIONS = (exp.Explode, exp.Inline, exp.Stack, exp.ExplodingGenerateSeries)
+_PATTERNS = (exp.Like, exp.ILike, exp.SimilarTo, exp.Glob, exp.RegexpLike, exp.RegexpFullMatch)
+_QUERIES = (exp.Select, exp.Subquery, exp.Union, exp.Except, exp.Intersect, exp.Values)
+
+
+class _Walk:
+    """The nodes that are still to be visited, and what was found so far."""
+
+    __slots__ = ("direct", "indirect", "uses")
+
+    def __init__(self) -> None:
+        self.direct: list[exp.Expr] = []
+        self.indirect: list[exp.Expr] = []
+        self.uses: Term = []
+
+    def add(self, nodes: Iterable[object], direct: bool) -> None:
+        (self.direct if direct else self.indirect).extend(
+            node for node in nodes if isinstance(node, exp.Expr)
+        )
+
+
+class Terms:
+    """`query` outlines a subquery."""
+
+    def __init__(
+        self, habits: Habits, excerpts: Excerpts, query: Callable[[exp.Expr], Query]
+    ) -> None:
+        self._habits, self._excerpts, self._query = habits, excerpts, query
+        # The named windows of the query at hand.
+        self.windows: dict[str, exp.Expr] = {}
+        # Arguments of the functions in its select list that multiply its rows.
+        self.multipliers: list[exp.Expr] = []
+        self._each: Star | None = None
+
+    def of(self, nodes: Iterable[object], *, direct: bool = True) -> Term:
+        walk = _Walk()
+        walk.add(nodes, direct)
+        uses, spelling, at = walk.uses, self._habits.spelling, self._excerpts.at
+        for todo, direct in ((walk.direct, True), (walk.indirect, False)):
+            while todo:
+                node = todo.pop()
+                kind = type(node)
+                if kind is exp.Column:
+                    name = node.args["this"]
+                    if type(name) is exp.Identifier:
+                        path = self.path(node) if node.args.get("table") else [spelling(name)]
+                        uses.append((path, direct, at(name.meta_get("start", 0))))
+                    else:
+                        todo.append(name)
+                elif kind in _NOTHING:
+                    pass
+                elif kind in _SPECIAL:
+                    _SPECIAL[kind](self, node, direct, walk)
+                else:
+                    todo += node.iter_expressions(True)
+        return uses
+
+    def items(self, nodes: Sequence[exp.Expr]) -> list[Item | Star]:
+        names = self._habits.declared([_naming(node) for node in nodes])
+        return [
+            self.star(node) or self._item(node, name)
+            for node, name in zip(nodes, names, strict=True)
+        ]
+
+    def _item(self, node: exp.Expr, name: str) -> Item:
+        outer, self._each = self._each, None
+        term = self.of([node])
+        each, self._each = self._each, outer
+        inner = node.this if type(node) is exp.Alias else node
+        if type(inner) is exp.Column and len(term) == 1 and isinstance(path := term[0][0], list):
+            if inner is node and len(path) < 3:
+                term = [(path, True, ("", term[0][2][1]))]
+            return Item(name, term, plain=True) if name else Item(self._made_up_name(node), term)
+        return Item(name if name or each else self._made_up_name(node), term, each=each)
+
+    def _made_up_name(self, node: exp.Expr) -> str:
+        while self._habits.names_by_function and isinstance(node, _WRAPPERS):
+            node = node.this
+            if name := _naming(node):
+                return self._habits.declared([name])[0]
+        if self._habits.names_by_function and isinstance(node, exp.Func):
+            return (node.name if isinstance(node, exp.Anonymous) else node.sql_name()).lower()
+        return self.excerpt(node)[0] or "?column?"
+
+    def path(self, column: exp.Expr) -> Path:
+        parts = column.parts if isinstance(column, exp.Column) else [column]
+        return [self._habits.spelling(part) for part in parts if not isinstance(part, exp.Star)]
+
+    def excerpt(self, node: exp.Expr) -> Excerpt:
+        """The text around the outermost part of `node` whose place is known."""
+        for part in node.bfs():
+            if (start := part.meta_get("start")) is not None:
+                return self._excerpts.at(start)
+        return NO_EXCERPT
+
+    def star(self, node: exp.Expr) -> Star | None:
+        """The columns that `node` stands for, if it is not a single value."""
+        if isinstance(node, exp.Star):
+            return self._modified(node, Star(self.excerpt(node)))
+        if isinstance(node, exp.Column):
+            if type(star := node.this) is not exp.Star:
+                return None
+            return self._modified(star, Star(self.excerpt(node), self.path(node)))
+        if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Star):
+            star = Star(self.excerpt(node), of=self.of([node.this]))
+            return self._modified(node.expression, star)
+        if isinstance(node, _PATTERNS) and (every := self.star(node.this)):
+            return every._replace(pattern=_pattern(node))
+        if isinstance(node, exp.Columns):
+            return self.star(node.this) or Star(self.excerpt(node), pattern=_chosen(node.this))
+        return None
+
+    def _modified(self, node: exp.Star, star: Star) -> Star:
+        get, declared = node.args.get, self._habits.declared
+        like = get("ilike")
+        return star._replace(
+            exclude=[self.path(column) for column in get("except_") or ()],
+            replace=[Item(one.alias, self.of([one])) for one in get("replace") or ()],
+            rename=[(a.this.name, declared([a.args["alias"]])[0]) for a in get("rename") or ()],
+            pattern=f"(?i){_like(like.name)}" if like else None,
+        )
+
+    def _chooses(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        indirect = _INDIRECT[type(node)]
+        for key, value in node.args.items():
+            if value:
+                walk.add(value if type(value) is list else [value], direct and key not in indirect)
+
+    def _window(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        self._chooses(node, direct, walk)
+        seen: set[str] = set()
+        while (name := node.text("alias").lower()) in self.windows and name not in seen:
+            seen.add(name)
+            node = self.windows[name]
+            self._chooses(node, False, walk)
+
+    def _within_group(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        # A percentile is one of the values that it orders. A list is only put in their order.
+        picks = not (isinstance(node.this, exp.GroupConcat) or node.this.find(exp.Column))
+        walk.add([node.this], direct)
+        walk.add(node.expression.iter_expressions(), direct and picks)
+
+    def _decode(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        first, *rest = node.expressions
+        default = [rest.pop()] if len(rest) % 2 else []
+        walk.add([first, *rest[::2]], False)
+        walk.add([*rest[1::2], *default], direct)
+
+    def _count(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        walk.add((child for child in node.iter_expressions() if not child.is_star), direct)
+
+    def _subquery(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        walk.uses.append((self._query(node), direct, NO_EXCERPT))
+
+    def _exists(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        if isinstance(node.this, _QUERIES):
+            walk.uses.append((Exists(self._query(node.this)), False, NO_EXCERPT))
+        else:
+            walk.add(node.iter_expressions(), direct)
+
+    def _stars(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        parent = node.parent
+        star = self.star(parent if isinstance(parent, exp.Column) else node)
+        assert star is not None
+        walk.uses.append((star, direct, star.excerpt))
+        if isinstance(node, exp.Columns) and not node.args.get("unpack"):
+            self._each = star
+
+    def _dot(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        left, right = node.this, node.expression
+        if isinstance(right, exp.Star):
+            self._stars(node, direct, walk)
+        elif not isinstance(right, exp.Identifier):
+            names = [left] if isinstance(left, exp.Identifier) else []
+            if isinstance(left, exp.Dot) and isinstance(left.this, exp.Identifier):
+                names = [left.this, left.expression]
+            if names:
+                path = [self._habits.spelling(name) for name in names]
+                walk.uses.append((Perhaps(path), direct, self.excerpt(left)))
+            walk.add([right] if names else [left, right], direct)
+        else:
+            walk.uses.append((Field(self.of([left]), right.name), direct, self.excerpt(right)))
+
+    def _subscript(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        key = node.expressions[0] if node.expressions else node.expression
+        if key is not None and key.is_string:
+            walk.uses.append((Field(self.of([node.this]), key.name), direct, self.excerpt(key)))
+        else:
+            walk.add([node.this], direct)
+            walk.add([*node.expressions, node.expression], False)
+
+    def _struct(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        items = [
+            Item(one.name, self.of([one.expression]))
+            if isinstance(one, exp.PropertyEQ)
+            else self.star(one) or Item(one.output_name, self.of([one]))
+            for one in node.expressions
+        ]
+        walk.uses.append((Record(items), direct, NO_EXCERPT))
+
+    def _lambda(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        key = node.this
+        while isinstance(key, (exp.Binary, exp.Cast)):
+            key = key.this
+        if len(node.expressions) == 1 and key.is_string and not self._uses_parameter(node):
+            # As an argument, DuckDB's `j -> 'key'` parses as a lambda.
+            name = node.expressions[0]
+            walk.uses.append((Perhaps([self._habits.spelling(name)]), direct, self.excerpt(name)))
+        self._bound(node.expressions, [node.this], direct, walk)
+
+    def _uses_parameter(self, node: exp.Expr) -> bool:
+        parameter = node.expressions[0].name
+        return any(name.name == parameter for name in node.this.find_all(exp.Identifier))
+
+    def _comprehension(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        names = [node.expression, node.args.get("position")]
+        walk.add([node.args["iterator"]], direct)
+        self._bound(names, [node.this], direct, walk)
+        self._bound(names, [node.args.get("condition")], False, walk)
+
+    def _bound(
+        self, names: list[exp.Expr | None], body: list[object], direct: bool, walk: _Walk
+    ) -> None:
+        """Uses in the body of a lambda, less its parameters."""
+        bound = {name.name.lower() for name in names if name}
+        for use in self.of(body, direct=direct):
+            path = use[0].path if isinstance(use[0], Perhaps) else use[0]
+            if not (isinstance(path, list) and path[0].lower() in bound):
+                walk.uses.append(use)
+        # The result no longer has the fields of the list that the lambda is applied to.
+        walk.uses.append((Record([]), direct, NO_EXCERPT))
+
+    def _parameter(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        name, excerpt = node.name, self.excerpt(node)
+        if not name.isdigit():
+            walk.uses.append((Perhaps([f"@{name}"]), direct, excerpt))
+        elif isinstance(node, exp.PositionalColumn) or self._habits.dialect == "snowflake":
+            walk.uses.append((Position(int(name)), direct, excerpt))
+
+    def _call(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        if not isinstance(node, exp.Anonymous) or _GIVES_ROWS.fullmatch(node.name):
+            self.multipliers += node.iter_expressions()
+        elif node.name.upper() == "VALUES" and node.expressions:
+            # MySQL's name for the row that could not be inserted.
+            path = ["excluded", node.expressions[0].name]
+            walk.uses.append((path, direct, self.excerpt(node)))
+            return
+        walk.add(node.iter_expressions(), direct)
+
+    def _argument(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        walk.add([node.expression], direct)
+
+
+_NAMED_BY: dict[type, str] = {exp.Alias: "alias", exp.Column: "this", exp.Dot: "expression"}
+_WRAPPERS = (exp.Cast, exp.Window, exp.Filter, exp.WithinGroup, exp.Paren, exp.Bracket)
+_SPECIAL: dict[type, Callable[[Terms, exp.Expr, bool, _Walk], None]] = {
+    **dict.fromkeys(_INDIRECT, Terms._chooses),
+    **dict.fromkeys(_QUERIES, Terms._subquery),
+    **{
+        k: Terms._call
+        for k in vars(exp).values()
+        if isinstance(k, type) and issubclass(k, _ROW_FUNCTIONS)
+    },
+    exp.Anonymous: Terms._call,
+    exp.Bracket: Terms._subscript,
+    exp.Columns: Terms._stars,
+    exp.Comprehension: Terms._comprehension,
+    exp.Count: Terms._count,
+    exp.DecodeCase: Terms._decode,
+    exp.Dot: Terms._dot,
+    exp.Exists: Terms._exists,
+    exp.Kwarg: Terms._argument,
+    exp.Lambda: Terms._lambda,
+    exp.Parameter: Terms._parameter,
+    exp.Placeholder: Terms._parameter,
+    exp.PositionalColumn: Terms._parameter,
+    exp.Star: Terms._stars,
+    exp.Struct: Terms._struct,
+    exp.StructExtract: Terms._subscript,
+    exp.Window: Terms._window,
+    exp.WithinGroup: Terms._within_group,
+}
+
+
+def _naming(node: exp.Expr) -> exp.Expr | None:
+    """The identifier that gives a select item its name."""
+    while isinstance(node, exp.Paren):
+        node = node.this
+    key = _NAMED_BY.get(type(node), "")
+    name = node.args.get(key)
+    return name if isinstance(name, (exp.Identifier, exp.Literal)) else None
+
+
+def _like(pattern: str) -> str:
+    return "^" + "".join({"%": ".*", "_": "."}.get(c) or re.escape(c) for c in pattern) + "$"
+
+
+def _pattern(test: exp.Expr) -> str:
+    """A test of a name against a constant, as a regular expression."""
+    if not isinstance(test, _PATTERNS) or not test.expression.is_string:
+        return ""
+    text = test.expression.name
+    if isinstance(test, exp.Glob):
+        text = _like(text.replace("*", "%").replace("?", "_"))
+    elif isinstance(test, (exp.Like, exp.ILike)):
+        text = f"(?i:{_like(text)})" if isinstance(test, exp.ILike) else _like(text)
+    elif not isinstance(test, exp.RegexpLike):
+        text = f"^(?:{text})$"
+    return f"^(?!{text})" if test.args.get("negate") else text
+
+
+def _chosen(argument: exp.Expr) -> str:
+    """What the argument of COLUMNS chooses, as a regular expression."""
+    if argument.is_string:
+        return argument.name
+    if isinstance(argument, exp.Array) and all(name.is_string for name in argument.expressions):
+        return f"(?i)^({'|'.join(re.escape(name.name) for name in argument.expressions)})$"
+    return _pattern(argument.this) if isinstance(argument, exp.Lambda) else ""

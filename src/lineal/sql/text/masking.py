@@ -1,0 +1,26 @@
+"""Hide the credentials in SQL."""
+
+import re
+
+from lineal.model.secrets import MASK, is_secret_name, scrub
+
+_SETS_UP = re.compile(
+    r"\s*(create\s+(\w+\s+){0,3}(secret|stage)|set|declare|attach|copy|unload|pragma)\b", re.I
+)
+_CREDENTIALS = re.compile(r"\bidentified\b|(encryption|parquet)_key", re.I)
+_STRING = re.compile(r"'(?:[^']|'')*'")
+_TEXT = re.compile(rf"--[^\n]*|/\*.*?\*/|{_STRING.pattern}", re.S)
+
+
+def masked(text: str) -> str:
+    """A statement with its credentials hidden."""
+    names = re.findall(r"\w+", _STRING.sub("''", text)) if _SETS_UP.match(text) else []
+    if any(is_secret_name(name) or _CREDENTIALS.search(name) for name in names):
+        return _STRING.sub(f"'{MASK}'", text)
+    # Only in strings and comments: `a.token=b.token` is code, and an edit to it must show.
+    return text if scrub(text) == text else _TEXT.sub(lambda found: scrub(found[0]), text)
+
+
+def without_strings(text: str) -> str:
+    """A part of a statement that holds a credential somewhere."""
+    return _TEXT.sub(lambda found: f"'{MASK}'" if found[0][0] == "'" else " ", text)

@@ -1,0 +1,148 @@
+"""Cut a script at its semicolons, passing over the lines that are meant for a client program."""
+
+import re
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from sqlglot import Dialect
+from sqlglot.errors import SqlglotError
+from sqlglot.tokenizer_core import Token, TokenType
+from sqlglot.tokens import Tokenizer
+
+# `.timer on`, `\set x`
+_CLIENT_LINE = re.compile(r"[.\\][a-zA-Z][^\n]*")
+_STATEMENT_END = re.compile(r";[ \t]*\n|\Z")
+_BATCH_END = re.compile(
+    r"^[ \t]*(GO([ \t]+\d+)?[ \t]*;?[ \t]*(--.*)?|:(setvar|r|on|connect)\b.*)$", re.I | re.M
+)
+_SQL_PLUS = re.compile(
+    r"^[ \t]*(/[ \t]*|(@|(prompt|rem|spool|whenever|show[ \t]+err\w*|define)\b"
+    r"|set[ \t]+(serveroutput|define|echo|feedback|verify|timing|\w+size)[ \t]+\w+)[^\n=,]*)$",
+    re.I | re.M,
+)
+_DELIMITER = re.compile(r"^[ \t]*delimiter[ \t]+(\S+)[ \t]*$", re.I | re.M)
+_INLINE_ROWS = re.compile(r"^(copy\b[^\n]*\bfrom stdin\b[^\n]*;\n)(.*?^\\\.$)", re.I | re.M | re.S)
+
+STRINGS = frozenset(
+    {TokenType.STRING, TokenType.HEREDOC_STRING, TokenType.RAW_STRING, TokenType.NATIONAL_STRING}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """Some tokens of `script`, whose first line is `offset` lines down its file."""
+
+    script: str
+    offset: int
+    tokens: Sequence[Token]
+    # Where its text starts and ends. A comment before the semicolon is part of it.
+    start: int
+    end: int
+    problem: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.script[self.start : self.end].rstrip()
+
+    @property
+    def line(self) -> int:
+        if not self.tokens:
+            return self.offset + self.script.count("\n", 0, self.start) + 1
+        return self.line_of(self.tokens[0])
+
+    def line_of(self, token: Token) -> int:
+        # The tokenizer gives the line on which a token ends.
+        return self.offset + token.line - self.script.count("\n", token.start, token.end)
+
+    def part(self, tokens: Sequence[Token]) -> "Piece":
+        end = self.end if tokens[-1] is self.tokens[-1] else tokens[-1].end + 1
+        return Piece(self.script, self.offset, tokens, tokens[0].start, end)
+
+
+def words_of(tokens: Sequence[Token]) -> list[str]:
+    """Each token in upper case. A string, a quoted name or a variable's name is never a keyword."""
+    words, last = [], ""
+    for token in tokens:
+        is_text = token.token_type in STRINGS or token.token_type is TokenType.IDENTIFIER
+        words.append(last := "" if is_text or last in ("@", ".") else token.text.upper())
+    return words
+
+
+def outermost(words: Sequence[str], start: int = 0) -> Iterator[int]:
+    """The places of the words that are in no brackets and no CASE."""
+    depth = 0
+    for index in range(start, len(words)):
+        word = words[index]
+        if word in ("(", "[", "CASE"):
+            depth += 1
+        elif depth and word in (")", "]", "END"):
+            depth -= 1
+        elif not depth:
+            yield index
+
+
+def cut(script: str, dialect: str, offset: int = 0) -> Iterator[Piece]:
+    script = _without_client_lines(script, dialect)
+    while script:
+        used = yield from _cut_while_possible(_tokenizer(dialect), script, offset)
+        offset += script.count("\n", 0, used)
+        script = script[used:]
+
+
+def _tokenizer(dialect: str) -> Tokenizer:
+    return _tokenizer_class(dialect)(dialect)
+
+
+@cache
+def _tokenizer_class(dialect: str) -> type[Tokenizer]:
+    """sqlglot's own takes all that follows PRINT, END or CALL as one string, up to a semicolon."""
+    return type("Tokenizer", (Dialect.get_or_raise(dialect).tokenizer_class,), {"COMMANDS": set()})
+
+
+def _without_client_lines(script: str, dialect: str) -> str:
+    """Every line stays where it is."""
+    if dialect in ("tsql", "fabric"):
+        return _BATCH_END.sub(";", script)
+    if dialect == "oracle":
+        return _SQL_PLUS.sub(";", script)
+    if dialect == "mysql":
+        first, *rest = _DELIMITER.split(script)
+        sections = zip(rest[::2], rest[1::2], strict=True)
+        ends = (re.sub(rf"(?m){re.escape(mark)}[ \t]*$", ";", text) for mark, text in sections)
+        return first + "".join(ends)
+    if "\n\\." in script:
+        return _INLINE_ROWS.sub(lambda found: found[1] + "\n" * found[2].count("\n"), script)
+    return script
+
+
+def _cut_while_possible(
+    tokenizer: Tokenizer, script: str, offset: int
+) -> Generator[Piece, None, int]:
+    """Returns how far it got: an unclosed quote or comment throws the tokenizer off from there."""
+    cut_short = False
+    try:
+        tokens = tokenizer.tokenize(script)
+    except SqlglotError:
+        tokens, cut_short = tokenizer.tokens, True
+    kinds = [*[token.token_type for token in tokens], TokenType.SEMICOLON]
+    first = 0
+    while first < len(tokens) or cut_short:
+        start = tokens[first].start if first < len(tokens) else tokens[-1].end + 1 if tokens else 0
+        if client := _CLIENT_LINE.match(script, start):
+            while first < len(tokens) and tokens[first].start < client.end():
+                first += 1
+            if first == len(tokens) or tokens[first - 1].end > client.end():
+                return client.end()
+            continue
+        end = kinds.index(TokenType.SEMICOLON, first)
+        if end == len(tokens) and cut_short:
+            found = _STATEMENT_END.search(script, start)
+            assert found is not None
+            yield Piece(script, offset, (), start, found.end(), "a quote or comment is not closed")
+            return found.end()
+        if end > first:
+            last = tokens[end].start if end < len(tokens) else len(script)
+            yield Piece(script, offset, tokens[first:end], start, last)
+        first = end + 1
+    return len(script)

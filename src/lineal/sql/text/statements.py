@@ -1,0 +1,76 @@
+"""Parse a script's statements."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from sqlglot import Dialect, Dialects, exp
+from sqlglot.errors import ParseError
+
+from lineal.model.errors import InputError
+from lineal.sql.text.blocks import Found, find_statements
+from lineal.sql.text.pieces import Piece, cut
+from lineal.sql.text.respelling import respelled
+
+_SPELLINGS = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "t-sql": "tsql"}
+_UNKNOWN = "the parser does not know this syntax"
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    """`tree` is None when the statement does not parse; `problem` then says why.
+
+    `text` is the user's. `found.piece`, from which the tree was made, may be in other words.
+    """
+
+    text: str
+    line: int
+    found: Found
+    tree: exp.Expr | None
+    problem: str = ""
+
+
+def dialect_named(name: str) -> str:
+    """sqlglot's name for a dialect."""
+    known = sorted(dialect.value for dialect in Dialects if dialect.value)
+    wanted = _SPELLINGS.get(name.lower(), name.lower())
+    if wanted not in known:
+        close = get_close_matches(wanted, known, n=1)
+        hint = f"Did you mean {close[0]}?" if close else f"Choose one of: {', '.join(known)}."
+        raise InputError(f"There is no SQL dialect called {name}.", hint)
+    return wanted
+
+
+def parse_script(script: str, dialect_name: str) -> Iterator[Parsed]:
+    dialect = Dialect.get_or_raise(dialect_name)
+    for found in find_statements(script, dialect_name):
+        text, line = found.piece.text, found.piece.line
+        tree, problem = _parse(dialect, found.piece)
+        other = None if found.assigns else respelled(text, parses=tree is not None)
+        pieces = list(cut(other, dialect_name, line - 1)) if other else []
+        trees = [_parse(dialect, piece)[0] for piece in pieces]
+        if not trees or any(one is None for one in trees):
+            yield Parsed(text, line, found, tree, problem)
+            continue
+        for piece, tree in zip(pieces, trees, strict=True):
+            yield Parsed(text, line, replace(found, piece=piece), tree)
+
+
+def _parse(dialect: Dialect, piece: Piece) -> tuple[exp.Expr | None, str]:
+    if piece.problem:
+        return None, piece.problem
+    try:
+        trees = dialect.parser().parse(list(piece.tokens), piece.script)
+    except ParseError as error:
+        detail = error.errors[0] if error.errors else {}
+        near = str(detail.get("highlight", ""))[:40]
+        where = f" at {near!r}" if near and "'" not in near else ""
+        line = max(piece.line, piece.offset + int(detail.get("line") or 0))
+        return None, f"syntax error{where} on line {line}"
+    except RecursionError:
+        return None, "it is nested too deeply"
+    except Exception:
+        # On syntax it does not expect, sqlglot can fail with any error at all.
+        return None, _UNKNOWN
+    tree = trees[0] if trees else None
+    return (None, _UNKNOWN) if tree is None or isinstance(tree, exp.Command) else (tree, "")

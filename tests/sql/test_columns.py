@@ -1,0 +1,40 @@
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).with_name("columns")
+CASES = [
+    pytest.param(case, dialect, id=f"{name}-{dialect}")
+    for file in sorted(HERE.glob("*.toml"))
+    for name, case in tomllib.loads(file.read_text()).items()
+    for dialect in case["dialects"]
+]
+
+
+def short(name):
+    return re.sub(r"^[sm]\.", "", name.lower())
+
+
+def listed(lines):
+    """Each line is a target and its sources. A word with no dot goes on with the target's name."""
+    found = {}
+    for line in lines:
+        target, *sources = re.split(r" (?=\S+\.)", line)
+        found[target] = set(sources)
+    return found
+
+
+@pytest.mark.parametrize(("case", "dialect"), CASES)
+def test_column_lineage_is_exact(folder, case, dialect):
+    folder.write({"case.sql": case["sql"], "schema.sql": (HERE / "schema.sql").read_text()})
+    report = folder.workspace.scan(dialect=dialect)
+    assert [f"{f.code} {f.origin.line}" for f in report.findings] == case.get("findings", []), (
+        report.findings
+    )
+    for kind, found in zip(("direct", "indirect"), folder.column_lineage(), strict=True):
+        found = {short(target): set(map(short, sources)) for target, sources in found.items()}
+        assert found == listed(case.get(kind, [])), kind
+    if "feeds" in case:
+        assert {f"{short(a)} {short(b)}" for a, b in folder.feeds()} == set(case["feeds"])
