@@ -1,4 +1,5 @@
 import re
+from dataclasses import fields
 
 import typer.main
 from projects import REPOSITORY
@@ -24,7 +25,9 @@ def test_every_command_is_documented_with_its_options():
 
 def test_every_configuration_key_is_documented():
     text = (DOCS / "configuration.md").read_text()
-    keys = {*AssetSection.model_fields, *SourceSection.model_fields, *WarehouseSection.model_fields}
+    keys = {
+        key.name for kind in (AssetSection, SourceSection, WarehouseSection) for key in fields(kind)
+    }
     assert {key for key in keys if f"`{key}`" not in text} == set()
 
 

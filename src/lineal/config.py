@@ -3,31 +3,37 @@
 import os
 import re
 import tomllib
+from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
-
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PrivateAttr, ValidationError
+from typing import Any, ClassVar
 
 from lineal.files.text import read_text
+from lineal.model.documents import load
 from lineal.model.errors import InputError
 
 FILE = "lineal.toml"
 
+_UNKNOWN_KEY = "unexpected_keyword_argument"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
-Texts = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
+# Keys that take a list, or one text in its place.
+_LISTS = ("owner", "tags", "needs", "checks")
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class _Section:
+    """Plain classes, so that a workspace with no file does not wait for Pydantic to load."""
+
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
 
 
+@dataclass(frozen=True)
 class WarehouseSection(_Section):
     url: str
     python: str | None = None
 
 
+@dataclass(frozen=True)
 class SourceSection(_Section):
     path: str
     type: str | None = None
@@ -38,13 +44,14 @@ class SourceSection(_Section):
     dbt: str | None = None
 
 
+@dataclass(frozen=True)
 class AssetSection(_Section):
     kind: str = ""
-    owner: Texts = []
-    tags: Texts = []
+    owner: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
     description: str = ""
-    needs: Texts = []
-    checks: Texts = []
+    needs: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
     history: bool | None = None
     allow_empty: bool = False
     restore: str | None = None
@@ -54,36 +61,46 @@ class AssetSection(_Section):
     verify: str | None = None
 
 
-class Config(_Section):
+@dataclass(frozen=True)
+class _Document(_Section):
     """`${NAME}` stays as written until a value is used, so that no secret is stored with it."""
 
     warehouse: WarehouseSection | None = None
-    sources: list[SourceSection] = []
-    assets: dict[str, AssetSection] = {}
+    sources: tuple[SourceSection, ...] = ()
+    assets: dict[str, AssetSection] = field(default_factory=dict)
 
-    _text: str = PrivateAttr("")
 
-    @property
-    def text(self) -> str:
-        return self._text
+@dataclass(frozen=True)
+class Config(_Document):
+    text: str = ""
 
 
 def load_config(root: Path) -> Config:
     path = root / FILE
     if not path.exists():
         return Config()
+    from pydantic import ValidationError
+
     text = read_text(path)
     try:
-        config = Config.model_validate(tomllib.loads(text))
+        document = load(_Document, _with_lists(tomllib.loads(text)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = "Text goes in quotes; write a Windows path in 'single quotes'."
         raise InputError(f"{FILE} is not valid TOML: {error}.", hint) from error
     except ValidationError as error:
         errors = error.errors()
-        unknown = [detail for detail in errors if detail["type"] == "extra_forbidden"]
+        unknown = [detail for detail in errors if detail["type"] == _UNKNOWN_KEY]
         raise _explain((unknown or errors)[0], text) from None
-    config._text = text
-    return config
+    return Config(document.warehouse, document.sources, document.assets, text)
+
+
+def _with_lists(document: dict[str, Any]) -> dict[str, Any]:
+    assets = document.get("assets")
+    for section in assets.values() if isinstance(assets, dict) else ():
+        for key in _LISTS if isinstance(section, dict) else ():
+            if isinstance(section.get(key), str):
+                section[key] = [section[key]]
+    return document
 
 
 def expand(text: str) -> str:
@@ -108,14 +125,14 @@ def _explain(detail: Any, text: str) -> InputError:
     where = f"{FILE}, line {line}"
     if detail["type"] == "missing":
         return InputError(f"{where}: {path[0]} has no `{path[-1]}`.", "Add it.")
-    if detail["type"] != "extra_forbidden":
+    if detail["type"] != _UNKNOWN_KEY:
         return InputError(f"{where}: `{path[-1]}` is wrong. {detail['msg']}.")
-    sections: dict[str, type[_Section]] = {
+    sections: dict[str, type] = {
         "warehouse": WarehouseSection,
         "sources": SourceSection,
         "assets": AssetSection,
     }
-    keys = list((sections[path[0]] if len(path) > 1 else Config).model_fields)
+    keys = [one.name for one in fields(sections[path[0]] if len(path) > 1 else _Document)]
     if close := get_close_matches(path[-1].lower(), keys, n=1):
         hint = f"Did you mean `{close[0]}`?"
     elif path[0] == "assets" and isinstance(detail["input"], dict):

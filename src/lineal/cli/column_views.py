@@ -4,23 +4,30 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 
-from lineal.cli.terminal import Piece, Screen
+from lineal.cli.terminal import Screen
 from lineal.model.answers import Hop, Lineage
+from lineal.model.assets import Asset
 
 Node = tuple[str, str | None]
 
 # Past this depth a tree stops moving right.
 _DEEPEST_INDENT = 10
+_NARROWEST = 30
+_TABLES = ("table", "view", "ephemeral")
 
 
 def column_trees(screen: Screen, walked: Lineage, *, downstream: bool) -> None:
     """Upstream, the columns that shape a table's rows follow in a tree of their own."""
     assets = {one.asset.id: one.asset for one in walked.assets} | {walked.start.id: walked.start}
     onward: dict[Node, list[tuple[Node, Hop]]] = defaultdict(list)
+    shown: set[tuple[Node, Node, str]] = set()
     for hop in walked.hops:
         ends = (hop.source, hop.source_column), (hop.target, hop.target_column)
         near, far = ends if downstream else ends[::-1]
-        onward[near].append((far, hop))
+        # Where a column's value flows, that it also stands in the condition adds nothing.
+        if (*ends, hop.expression) not in shown:
+            shown.add((*ends, hop.expression))
+            onward[near].append((far, hop))
     start: Node = next(iter(onward), (walked.start.id, walked.column))
     start = start if start[0] == walked.start.id and start[1] else (walked.start.id, walked.column)
     whole = [node for node in onward if node[1] is None and not downstream]
@@ -31,22 +38,31 @@ def column_trees(screen: Screen, walked: Lineage, *, downstream: bool) -> None:
         name = assets[root[0]].name
         screen.line()
         screen.line((f"{name}.{root[1]}", "name") if root[1] else f"The rows of {name}")
+        last = None
         for branch, rails, (id, column), hop in _tree(root, onward, placed):
             asset = assets[id]
-            label: list[Piece] = [(f"{asset.name}.{column}" if column else asset.name, "name")]
-            if not column:
-                label.append(
-                    (
-                        "  "
-                        + (
-                            "all rows"
-                            if asset.kind in ("table", "view", "ephemeral") and downstream
-                            else asset.kind
-                        ),
-                        "warn" if hop.kind == "indirect" else "dim",
-                    )
-                )
-            _show(screen, branch, rails, label, hop)
+            label = f"{asset.name}.{column}" if column else asset.name
+            remark = _remark(asset, hop, downstream) if not column or hop.kind != "direct" else ""
+            screen.beside(
+                [(branch, "dim"), (label, "name"), (remark and f"  {remark}", "warn"), "  "],
+                (str(hop.origin), "dim"),
+                len(rails),
+            )
+            # Several columns in a row often come from one expression.
+            is_copy = hop.expression.lower() == (hop.source_column or "").lower()
+            if not is_copy and (hop.expression, hop.origin) != last:
+                room = max(_NARROWEST, screen.width - len(rails))
+                for part in textwrap.wrap(hop.expression, room, break_on_hyphens=False):
+                    screen.line((rails, "dim"), part)
+            last = hop.expression, hop.origin
+
+
+def _remark(asset: Asset, hop: Hop, downstream: bool) -> str:
+    if asset.kind not in _TABLES:
+        return asset.kind
+    if hop.kind == "table":
+        return "all rows" if downstream and not hop.source_column else "any column"
+    return "indirect" if hop.target_column else "all rows" if downstream else ""
 
 
 def _tree(
@@ -79,16 +95,3 @@ def _tree(
         children = below(node, inner[: 3 * _DEEPEST_INDENT]) if opened.get(node) is hop else []
         yield f"{rails}{'└─' if last else '├─'} ", inner + ("│  " if children else "   "), node, hop
         todo += children
-
-
-def _show(screen: Screen, branch: str, rails: str, label: list[Piece], hop: Hop) -> None:
-    is_copy = hop.expression.lower() == (hop.source_column or "").lower()
-    expression = "" if is_copy else hop.expression
-    if hop.kind == "indirect" and hop.target_column:
-        label.append(("  indirect", "warn"))
-    place = str(hop.origin) if hop.origin.line else hop.origin.file or ""
-    screen.line((branch, "dim"), *label, "  ", (place, "dim"))
-    for part in textwrap.wrap(
-        expression, max(30, screen.width - len(rails)), break_on_hyphens=False
-    ):
-        screen.line((rails, "dim"), part)

@@ -5,11 +5,13 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from lineal.files.text import MEGABYTE, read_text
 from lineal.model.errors import InputError
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _NEVER = frozenset({"node_modules", "site-packages", "__pycache__", "dbt_packages", "dbt_modules"})
 
@@ -67,8 +69,11 @@ def relative(path: Path, root: Path) -> str:
 
 def hash_file(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        with path.open("rb", buffering=0) as file:
+            hash = hashlib.sha256()
+            while chunk := file.read(1 << 16):
+                hash.update(chunk)
+            return hash.hexdigest()
     except OSError as error:
         return f"unreadable: {error.strerror}"
 
@@ -82,7 +87,9 @@ def _is_tooling(folder: Path) -> bool:
     return folder.name in _NEVER or any(os.access(folder / name, os.F_OK) for name in markers)
 
 
-def _ignore_rules(folder: Path) -> list[tuple[Path, GitIgnoreSpec]]:
+def _ignore_rules(folder: Path) -> "list[tuple[Path, GitIgnoreSpec]]":
+    from pathspec import GitIgnoreSpec
+
     try:
         lines = read_text(folder / ".gitignore", MEGABYTE).splitlines()
         return [(folder, GitIgnoreSpec.from_lines(lines))]
@@ -94,7 +101,7 @@ def _prefix(folder: Path, start: Path) -> str:
     return "".join(f"{part}/" for part in folder.relative_to(start).parts)
 
 
-def _ignored(name: str, rules: list[tuple[str, GitIgnoreSpec]]) -> bool:
+def _ignored(name: str, rules: "list[tuple[str, GitIgnoreSpec]]") -> bool:
     for prefix, spec in rules:
         if (verdict := spec.check_file(prefix + name).include) is not None:
             return verdict

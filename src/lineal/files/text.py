@@ -29,7 +29,9 @@ def read_text(path: Path, limit: int = 16 * MEGABYTE) -> str:
     if "\0" in text:
         raise InputError(f"{path} is not text: it holds NUL bytes.", "Save it as UTF-8.")
     # Ctrl-Z is how DOS tools end a file.
-    return re.sub(r"\r\r?\n?", "\n", text).lstrip("\ufeff").rstrip("\x1a")
+    return (
+        (re.sub(r"\r\r?\n?", "\n", text) if "\r" in text else text).lstrip("\ufeff").rstrip("\x1a")
+    )
 
 
 def _decode(data: bytes) -> str:

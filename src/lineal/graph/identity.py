@@ -115,9 +115,10 @@ def _assets(
         groups[asset_id] += by_id[id]
     assets = []
     for id, group in sorted(groups.items()):
-        fullest, merged = names[id], combine(group)
-        kind = merged.kind or "table"
-        assets.append(replace(merged, ref=fullest.ref, name=fullest.name, kind=kind))
+        fullest = merged = names[id]
+        if len(group) > len(by_id[id]):
+            merged = replace(combine(group), ref=fullest.ref, name=fullest.name)
+        assets.append(merged if merged.kind else replace(merged, kind="table"))
     return assets
 
 

@@ -1,5 +1,6 @@
 """Turn the model's frozen types into JSON values and back."""
 
+from dataclasses import fields
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -16,11 +17,27 @@ def _adapter(kind: type) -> "TypeAdapter[Any]":
     return TypeAdapter(kind)
 
 
-def dump(value: object) -> dict[str, Any]:
+def dump(value: Any) -> dict[str, Any]:
     """Defaults are left out, so a field added later changes no stored document and no hash."""
     kind: type = type(value)
-    document: dict[str, Any] = _adapter(kind).dump_python(value, mode="json", exclude_defaults=True)
-    return document
+    pairs = ((name, getattr(value, name), default) for name, default in _defaults(kind))
+    return {name: _plain(own) for name, own, default in pairs if own != default}
+
+
+@cache
+def _defaults(kind: type) -> list[tuple[str, object]]:
+    return [
+        (one.name, one.default_factory() if callable(one.default_factory) else one.default)
+        for one in fields(kind)
+    ]
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, (tuple, list)):
+        return [_plain(one) for one in value]
+    if isinstance(value, dict):
+        return {key: _plain(one) for key, one in value.items()}
+    return dump(value) if hasattr(value, "__dataclass_fields__") else value
 
 
 def load(kind: type[T], document: object) -> T:

@@ -26,6 +26,9 @@ def split_name(text: str) -> Name:
 
 def join_name(parts: Name) -> str:
     """The inverse of `split_name`."""
+    plain = ".".join(parts)
+    if plain.count(".") < len(parts) and '"' not in plain and "`" not in plain:
+        return plain
     return ".".join(
         '"' + part.replace('"', '""') + '"' if "." in part or part[:1] in ('"', "`") else part
         for part in parts
@@ -34,7 +37,7 @@ def join_name(parts: Name) -> str:
 
 def fold(parts: Name) -> Name:
     """The form in which names are compared."""
-    return tuple(part.lower() for part in parts)
+    return tuple(map(str.lower, parts))
 
 
 def qualify(name: Name, catalog: str, schema: str) -> Name:

@@ -12,11 +12,21 @@ _SECRET_NAME = re.compile(
 )
 _URL_PASSWORD = re.compile(r"(://[^\s/:@'\"]*:)[^\s/'\"]+(?=@)")
 # Only without spaces or quotes, as in a connection string or a URL: `password = 'x'` is a filter.
-_PAIR = re.compile(
-    r"((?:\b|_)(?:password|passwd|pwd|token|secret|sig|signature|credential|api_?key|accountkey)=)"
-    r"[^\s&;'\"{$]+",
-    re.I,
-)
+_KEYS = [
+    "password",
+    "passwd",
+    "pwd",
+    "token",
+    "secret",
+    "sig",
+    "signature",
+    "credential",
+    "api_key",
+    "apikey",
+    "accountkey",
+]
+_PAIR = re.compile(rf"((?:\b|_)(?:{'|'.join(_KEYS)})=)[^\s&;'\"{{$]+", re.I)
+_PAIR_ENDS = tuple(key[-3:] for key in _KEYS)
 # Shorter values, such as "1" or "true", would mask ordinary text.
 _SHORTEST_SECRET = 6
 
@@ -41,4 +51,6 @@ def scrub(text: str) -> str:
             text = text.replace(value, MASK)
     if "://" in text:
         text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
-    return _PAIR.sub(rf"\1{MASK}", text) if "=" in text else text
+    # The search is slow, and most text can be ruled out by what stands before its `=` signs.
+    may_hold = any(part[-3:].lower() in _PAIR_ENDS for part in text.split("=")[:-1])
+    return _PAIR.sub(rf"\1{MASK}", text) if may_hold else text

@@ -4,10 +4,12 @@ import hashlib
 import json
 from datetime import UTC, datetime
 
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str)
+
 
 def canonical(value: object) -> str:
     """JSON that is the same text for the same value."""
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), default=str)
+    return _CANONICAL.encode(value)
 
 
 def digest(*values: object) -> str:

@@ -1,6 +1,8 @@
 """Read the chosen sources, look at the warehouse, and store it all in one transaction."""
 
-from collections.abc import Callable, Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +26,17 @@ from lineal.warehouses.locate import locate
 
 # Enough for schemas to go from one source to another and back, twice.
 _MOST_ROUNDS = 4
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """Syntax trees die young. The rest lives to the end, and to look it over again is wasted time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(20_000, 1_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class Scanner:
@@ -81,6 +94,7 @@ class Scanner:
             self._say("The project has changed since the last scan; scanning what changed")
             self._read(selection, look_again=False)
 
+    @_few_collections()
     def _read(self, selection: Selection, *, look_again: bool) -> ScanReport:
         store, context = self._open_store(), self._context(selection)
         with store.reading() as connection:

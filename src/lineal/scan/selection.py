@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lineal.config import FILE, Config, expand
 from lineal.files.folders import absolute, relative
+from lineal.model.documents import dump
 from lineal.model.errors import InputError
 from lineal.model.fragments import ScannedSource, SourceSpec
 from lineal.model.secrets import is_secret_name, scrub
@@ -50,10 +51,7 @@ class Selector:
         self, paths: Sequence[str], type: str | None, options: dict[str, str]
     ) -> list[SourceSpec]:
         sections = self._config.sources
-        configured = {
-            self._absolute(expand(section.path)): section.model_dump(exclude_none=True)
-            for section in sections
-        }
+        configured = {self._absolute(expand(section.path)): dump(section) for section in sections}
         places = [self._absolute(path) for path in paths] or [*configured] or [self._root]
         specs: list[SourceSpec] = []
         for place in places:

@@ -5,17 +5,17 @@ import pickle
 import sqlite3
 import sys
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import sqlglot
-from filelock import FileLock
 
 from lineal.model.errors import InputError
 from lineal.model.stamps import digest
 
+_WAITING_SECONDS = 24 * 60 * 60
 # The modules whose plain data may be in a cache.
 _DATA = frozenset(
     f"lineal.{module}"
@@ -67,20 +67,32 @@ class Cache:
 def open_cache(state: Path, source: str) -> Iterator[Cache]:
     path = state / "cache" / f"{digest(source)[:16]}.sqlite"
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        if not _is_usable(path):
-            path.unlink(missing_ok=True)
-        try:
-            with closing(sqlite3.connect(path)) as connection, connection:
-                connection.execute(f"pragma user_version = {_version()}")
-                connection.execute(
-                    "create table if not exists entries (kind, name, data, primary key (kind, name))"
-                )
-                yield Cache(connection)
-        except sqlite3.DatabaseError as error:
-            path.unlink(missing_ok=True)
-            hint = "It was removed. Check the disk, and scan again."
-            raise InputError(f"Cannot use the cache {path}: {error}.", hint) from error
+    try:
+        connection = _locked(path)
+    except sqlite3.DatabaseError:
+        path.unlink(missing_ok=True)
+        connection = None
+    try:
+        with closing(connection or _locked(path)) as held, held:
+            yield Cache(held)
+    except sqlite3.DatabaseError as error:
+        hint = "Check the disk. The file can be deleted."
+        raise InputError(f"Cannot use the cache {path}: {error}.", hint) from error
+
+
+def _locked(path: Path) -> sqlite3.Connection:
+    """Waits for any other scan of the same source."""
+    connection = sqlite3.connect(path, timeout=_WAITING_SECONDS, isolation_level=None)
+    try:
+        connection.execute("begin immediate")
+        if connection.execute("pragma user_version").fetchone()[0] != _version():
+            connection.execute("drop table if exists entries")
+            connection.execute("create table entries (kind, name, data, primary key (kind, name))")
+            connection.execute(f"pragma user_version = {_version()}")
+    except sqlite3.DatabaseError:
+        connection.close()
+        raise
+    return connection
 
 
 def pack(value: object) -> bytes:
@@ -105,12 +117,6 @@ def _data_class(module: str, name: str) -> type:
     if not (isinstance(found, type) and is_data and found.__module__ == module):
         raise pickle.UnpicklingError(f"{module}.{name} is not data")
     return found
-
-
-def _is_usable(path: Path) -> bool:
-    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as connection:
-        return bool(connection.execute("pragma user_version").fetchone()[0] == _version())
-    return False
 
 
 @cache

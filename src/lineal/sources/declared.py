@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from lineal.config import FILE, AssetSection, Config, expand
 from lineal.model.assets import Asset, Edge, Origin
+from lineal.model.documents import dump
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.names import DECLARED, Ref, split_name
@@ -67,7 +68,7 @@ class DeclaredSource:
 
 def places_digest(config: Config) -> str:
     """Changes when the list of sources does, which calls for choosing them again."""
-    return digest([section.model_dump() for section in config.sources])
+    return digest([dump(section) for section in config.sources])
 
 
 def _asset(name: str, section: AssetSection, origin: Origin) -> Asset:

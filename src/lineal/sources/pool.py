@@ -28,17 +28,27 @@ Batch = list[int]
 _CHARACTERS_FOR_A_WORKER = 400_000
 _CHARACTERS_IN_A_BATCH = 60_000
 _MOST_WORKERS = 15
+_PIPE_BYTES = 1 << 20
+# A thread takes in the batches as they come. Otherwise each side could wait for the other to read.
 _WORKER = """
-import gc, pickle, signal, sys
+import gc, os, pickle, queue, signal, sys, threading
 signal.signal(signal.SIGINT, signal.SIG_IGN)
-gc.set_threshold(20_000)
+gc.set_threshold(20_000, 1_000)
 sys.path[:] = pickle.load(sys.stdin.buffer)
-function = pickle.load(sys.stdin.buffer)
-results = []
+function, batches, results = pickle.load(sys.stdin.buffer), queue.SimpleQueue(), []
+
+def listen():
+    try:
+        while True:
+            batches.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+threading.Thread(target=listen, daemon=True).start()
 while True:
     pickle.dump(results, sys.stdout.buffer)
     sys.stdout.buffer.flush()
-    results = [pickle.dumps(function(*job), -1) for job in pickle.load(sys.stdin.buffer)]
+    results = [pickle.dumps(function(*job), -1) for job in batches.get()]
 """
 
 
@@ -72,24 +82,34 @@ def _worker(
     # Neither the workspace nor the current folder may supply a module.
     paths = [path for path in sys.path if path and Path(path) != Path.cwd()]
     command = sys.executable, "-P", "-c", _WORKER
-    process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+    try:
+        process = subprocess.Popen(
+            command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, pipesize=_PIPE_BYTES
+        )
+    except OSError:
+        yield
+        return
 
     def feed() -> None:
         assert process.stdin is not None
         assert process.stdout is not None
-        batch: Batch = []
+        sent = deque[Batch]()
         try:
-            message = pack(paths) + pack(function)
-            while message:
-                process.stdin.write(message)
-                process.stdin.flush()
+            process.stdin.write(pack(paths) + pack(function))
+            process.stdin.flush()
+            pickle.load(process.stdout)
+            while True:
+                # One batch ahead, since this thread has to wait its turn behind the main one.
+                while len(sent) < 2 and (batch := _take(todo)):
+                    sent.append(batch)
+                    process.stdin.write(pack([jobs[place] for place in batch]))
+                    process.stdin.flush()
+                if not sent:
+                    return
                 results = pickle.load(process.stdout)
-                if batch:
-                    done.put((batch, results))
-                batch = _take(todo)
-                message = pack([jobs[place] for place in batch]) if batch else b""
+                done.put((sent.popleft(), results))
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-            if batch:
+            for batch in sent:
                 done.put((batch, None))
 
     thread = threading.Thread(target=feed, daemon=True)

@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from lineal.sql.effects import effects_of
 from lineal.sql.scripts import Script, read_script
+from lineal.sql.text.statements import Parsed, parse_script
 
 # Spellings that few other dialects have, between commas. A space at either end stands for the end
 # of a word. The dialects are in order of preference, should nothing else decide.
@@ -56,7 +58,8 @@ def detect_dialect(texts: Sequence[str]) -> str:
     likely = sorted(_SIGNS, key=lambda dialect: -signs[dialect])
     unread: dict[str, int] = {}
     for dialect in likely:
-        unread[dialect] = sum(_unread(read_script(text, "", dialect)) for text in sample)
+        statements = (one for text in sample for one in parse_script(text, dialect))
+        unread[dialect] = sum(_is_unread(one, dialect) for one in statements)
         if not unread[dialect]:
             break
     # Where no dialect reads it all, a slightly better count is chance.
@@ -74,10 +77,13 @@ def read_in_any_dialect(text: str, file: str, dialect: str) -> Script:
     if not _unread(script):
         return script
     signs = _signs(text[:_SAMPLE_CHARACTERS])
-    others = [
-        one for one, count in signs.most_common(3) if one != dialect and count >= signs[dialect]
-    ]
-    return min([script, *(read_script(text, file, one) for one in others)], key=_unread)
+    named = [one for one in _SIGNS if one in file.lower()]
+    signed = [one for one, count in signs.most_common(2) if count >= signs[dialect]]
+    # Standard SQL has no signs, and PostgreSQL reads the most of it.
+    for other in dict.fromkeys((*named, *signed, *([] if signs[dialect] else ["postgres"]))):
+        if other != dialect and _unread(script):
+            script = min(script, read_script(text, file, other), key=_unread)
+    return script
 
 
 def _signs(text: str) -> Counter[str]:
@@ -91,6 +97,11 @@ def _signs(text: str) -> Counter[str]:
         name: sum(sign in words for sign in signs.split(",")) for name, signs in _SIGNS.items()
     }
     return +Counter(counts)
+
+
+def _is_unread(statement: Parsed, dialect: str) -> bool:
+    effects = effects_of(statement, dialect) if statement.tree is None else []
+    return any(effect.verb == "unread" for effect in effects)
 
 
 def _unread(script: Script) -> int:

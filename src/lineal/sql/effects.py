@@ -27,6 +27,10 @@ _SEARCH_PATH = re.compile(
 _OBJECT = r"(?:macro(?:\s+table)?|(?:table\s+)?function|type|(sequence))"
 _DEFINE = re.compile(rf"{_CREATE}{_OBJECT}\s+{_IF}{NAME}", re.I)
 _UNDEFINE = re.compile(rf"drop\s+{_OBJECT}\s+{_IF}{NAME}", re.I)
+_INDEX = re.compile(
+    rf"create\s+(?:(?:unique|(?:non)?clustered|columnstore|bitmap|fulltext)\s+)*index\b[^(]*?\bon\s+(?:only\s+|table\s+)?{NAME}",
+    re.I,
+)
 _ATTACH = re.compile(rf"attach\b[^']*'((?:[^']|'')*)'(?:\s+as\s+({PART}))?", re.I)
 _TRANSACTION = re.compile(r"(?:(begin|start)|(rollback|abort)|commit|end)(\s+\w+){0,2}$", re.I)
 _NO_LINEAGE = re.compile(
@@ -105,6 +109,8 @@ def _from_text(text: str, tree: exp.Expr | None, dialect: str) -> list[Effect] |
         return [
             Effect("define", _name(found[2])[-1:], reads, replaces=replaces, counts=bool(found[1]))
         ]
+    if found := _INDEX.match(text):
+        return [Effect("annotate", _name(found[1]))]
     if found := _UNDEFINE.match(text):
         return [Effect("undefine", _name(found[2])[-1:])]
     if found := _TRANSACTION.match(text):

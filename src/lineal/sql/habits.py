@@ -58,8 +58,7 @@ class Habits:
 
     def spelling(self, name: "exp.Expr") -> str:
         """A name as the database's catalog would have it."""
-        text = name.args.get("this")
-        text = text if type(text) is str else name.name
+        text = name.name
         if not self.folds or name.args.get("quoted"):
             return text
         return text.lower() if self.folds == "lower" else text.upper()

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import filterfalse
+from typing import Any
 
 from sqlglot import exp
 
@@ -18,7 +20,10 @@ _BY_QUERY = frozenset({"query", "openquery", "openrowset", "external_query"})
 _CATALOGS = frozenset({"information_schema", "pg_catalog"})
 _CLOCKS = frozenset({"now", "today", "getdate", "sysdate", "getvariable", "getenv"})
 _VARIES = (exp.CurrentDate, exp.CurrentTimestamp, exp.Placeholder, exp.Parameter)
-_OF_NOTE = frozenset({exp.Table, exp.Anonymous, exp.DataType, *_VARIES})
+# What a node's arguments can be that has nothing below it.
+LEAVES = frozenset({type(None), bool, str, exp.Literal, exp.Identifier, exp.Var, exp.Null})
+_HOLDERS = (exp.Reference, exp.Schema)
+_OF_NOTE = frozenset({exp.With, exp.Table, exp.Anonymous, exp.DataType, *_VARIES})
 
 
 @dataclass(slots=True)
@@ -37,11 +42,19 @@ class Reads:
 
 def table_name(node: exp.Expr | None) -> Name:
     """The name of a table, with or without a column list; empty if `node` is not one."""
-    if isinstance(node, exp.Schema):
+    if type(node) is exp.Schema:
         node = node.this
     if not isinstance(node, exp.Table):
         return ()
-    this = node.args.get("this")
+    get = node.args.get
+    this = get("this")
+    if (
+        type(this) is exp.Identifier
+        and get("db") is None
+        and "temporary" not in this.args
+        and "global_" not in this.args
+    ):
+        return (this.name,)
     if isinstance(this, exp.Parameter) and isinstance(this.this, exp.Var):
         return (f"@{this.name}",)
     if isinstance(this, exp.DynamicIdentifier) and this.this.is_string:
@@ -65,17 +78,35 @@ def function_name(call: exp.Expr) -> str:
 def reads_of(tree: exp.Expr, habits: Habits, skip: Collection[exp.Expr] = ()) -> Reads:
     """What `tree` reads. The tables in `skip`, a statement's targets, do not count."""
     found, skipped, ctes = Reads(), {id(node) for node in skip}, _Ctes(habits)
-    for node in [node for node in tree.dfs() if type(node) in _OF_NOTE]:
+    nodes = _of_note(tree)
+    for clause in (node for node in nodes if type(node) is exp.With):
+        ctes.add(clause)
+    for node in nodes:
         if not isinstance(node, exp.Table):
             _add_objects(found, node)
         elif id(node) in skipped:
             continue
-        elif isinstance(holder := node.parent, exp.Reference) or (
-            isinstance(holder, exp.Schema) and isinstance(holder.parent, exp.Reference)
-        ):
+        elif type(node.parent) in _HOLDERS and node.find_ancestor(exp.Reference):
             found.references.append(table_name(node))
         elif not ctes.hide(node):
             _add_table(found, node)
+    return found
+
+
+def _of_note(tree: exp.Expr) -> list[exp.Expr]:
+    """Twice as fast as sqlglot's own walk, by not going into columns and literals."""
+    found: list[exp.Expr] = []
+    todo: list[Any] = [tree]
+    for node in todo:
+        kind = type(node)
+        if kind in LEAVES or kind is exp.Column:
+            continue
+        if kind is list:
+            todo += node
+        elif isinstance(node, exp.Expr):
+            todo += node.args.values()
+            if kind in _OF_NOTE:
+                found.append(node)
     return found
 
 
@@ -83,9 +114,11 @@ def reads_of_table(table: exp.Table) -> tuple[list[Name], list[str]]:
     """The tables, or else the files, that one item of a FROM clause names."""
     name, this = table_name(table), table.this
     if name:
-        in_format = len(name) == 2 and name[0].lower() in _FORMATS and "/" in name[1]
-        quoted = len(name) == 1 and this.args.get("quoted") and _DATA_FILE.search(name[0])
-        return ([], [scrub(name[-1])]) if in_format or quoted else ([name], [])
+        if len(name) == 1:
+            is_file = this.args.get("quoted") and _DATA_FILE.search(name[0])
+        else:
+            is_file = "/" in name[1] and name[0].lower() in _FORMATS
+        return ([], [scrub(name[-1])]) if is_file else ([name], [])
     if isinstance(this, (exp.Var, exp.Literal)):  # A stage.
         return [], [scrub(this.name)]
     function = function_name(this) if isinstance(this, exp.Func) else ""
@@ -122,38 +155,33 @@ class _Ctes:
 
     def __init__(self, habits: Habits) -> None:
         self._habits = habits
-        self._places: dict[int, dict[str, int]] = {}
+        # For each name, the queries that have such a CTE, and its place among their others.
+        self._places: dict[str, dict[int, int]] = {}
+
+    def add(self, clause: exp.Expr) -> None:
+        for place, cte in enumerate(clause.expressions):
+            key = self._habits.key(cte.args["alias"].this)
+            self._places.setdefault(key, {})[id(clause.parent)] = place
 
     def hide(self, table: exp.Table) -> bool:
-        name = table.this
-        if (
-            table.args.get("db")
-            or not isinstance(name, exp.Identifier)
-            or name.args.get("temporary")
-        ):
+        name = table.args.get("this")
+        if not self._places or table.args.get("db") or type(name) is not exp.Identifier:
             return False
-        key = self._habits.key(name)
+        places = None if name.args.get("temporary") else self._places.get(self._habits.key(name))
         node: exp.Expr = table
         inside: exp.Expr = table
-        while (parent := node.parent) is not None:
-            clause = parent.args.get("with_")
-            if type(clause) is exp.With and (place := self._names(clause).get(key)) is not None:
-                own = inside.index if node is clause else None
+        while places and (parent := node.parent) is not None:
+            if (place := places.get(id(parent))) is not None:
+                own = inside.index if type(node) is exp.With else None
                 if own is None or place < own:
                     return True
-                if recurses(inside, self._habits) if place == own else clause.recursive:
+                if recurses(inside, self._habits) if place == own else node.args.get("recursive"):
                     return True
             node, inside = parent, node
         return False
 
-    def _names(self, clause: exp.With) -> dict[str, int]:
-        if id(clause) not in self._places:
-            keys = (self._habits.key(cte.args["alias"].this) for cte in clause.expressions)
-            self._places[id(clause)] = {key: place for place, key in enumerate(keys)}
-        return self._places[id(clause)]
 
-
-def is_catalog(name: Name) -> bool:
+def _is_catalog(name: Name) -> bool:
     """Whether it is one of the database's own tables, which hold none of the user's data."""
     if len(name) == 1:
         return name[0].lower() == "dual"
@@ -164,7 +192,7 @@ def is_catalog(name: Name) -> bool:
 
 def _add_table(found: Reads, table: exp.Table) -> None:
     names, files = reads_of_table(table)
-    found.tables += (name for name in names if not is_catalog(name))
+    found.tables += filterfalse(_is_catalog, names)
     found.files += files
     if names or files or (this := table.this) is None:
         return
@@ -183,5 +211,5 @@ def _add_objects(found: Reads, node: exp.Expr) -> None:
             found.objects.add(split_name(node.expressions[0].name)[-1].lower())
     elif isinstance(node, _VARIES):
         found.varies = True
-    elif kind := node.args.get("kind"):
+    elif isinstance(node, exp.DataType) and (kind := node.args.get("kind")):
         found.objects.add((kind.name if isinstance(kind, exp.Expr) else str(kind)).lower())

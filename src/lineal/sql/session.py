@@ -16,6 +16,7 @@ _TEMPORARY_SCHEMAS = (
     ("_session",),
     ("tempdb", "dbo"),
 )
+_TRIGGER_ROWS = (("@inserted",), ("@deleted",))
 _DEFAULT_SCHEMAS = {"tsql": "dbo", "fabric": "dbo", "snowflake": "public"}
 
 
@@ -88,6 +89,8 @@ class Session:
         last = name[-1:]
         if name[-1][:1] in ("#", "@"):
             return fold(last)
+        if (rows := (f"@{name[0].lower()}",)) in _TRIGGER_ROWS and rows in self._temporary:
+            return rows
         if fold(last) in self._temporary and fold(name[:-1]) in _TEMPORARY_SCHEMAS:
             return last
         first, *others = self._places(name)

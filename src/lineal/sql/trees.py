@@ -177,8 +177,6 @@ class Trees:
         return Effect("export" if path else "query", reads=reads, puts=puts, path=scrub(path))
 
     def _create(self, tree: exp.Create) -> list[Effect]:
-        if isinstance(tree.this, exp.Index):
-            return [Effect("annotate", table_name(tree.this.args.get("table")))]
         if tree.kind not in ("TABLE", "VIEW"):
             return []
         properties = tree.args.get("properties") or exp.Properties()

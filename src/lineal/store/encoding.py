@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
 
 from lineal.model.assets import Asset, Column, ColumnEdge, Origin
 from lineal.model.names import Ref
 
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _PLAIN = (
-    "name",
+    "owners",
+    "tags",
     "kind",
     "defined",
     "pinned",
@@ -20,40 +23,34 @@ _PLAIN = (
     "note",
     "task",
 )
+_values = attrgetter(*_PLAIN)
+_DEFAULTS = _values(Asset(Ref("", ()), ""))
 
 
 def encode_asset(asset: Asset) -> str:
-    return json.dumps(
-        {
-            **{field: getattr(asset, field) for field in _PLAIN},
-            "refs": [(ref.namespace, ref.parts, ref.exact) for ref in (asset.ref, *asset.aliases)],
-            "origin": (asset.origin.file, asset.origin.line),
-            "owners": asset.owners,
-            "tags": asset.tags,
-            "columns": [(column.name, column.type) for column in asset.columns],
-        },
-        separators=(",", ":"),
-    )
+    """Most assets are bare mentions, so what has its default is left out."""
+    pairs = zip(_PLAIN, _values(asset), _DEFAULTS, strict=True)
+    data = {field: value for field, value, default in pairs if value != default}
+    data["refs"] = [(ref.namespace, ref.parts, ref.exact) for ref in (asset.ref, *asset.aliases)]
+    data["name"], data["origin"] = asset.name, (asset.origin.file, asset.origin.line)
+    if asset.columns:
+        data["columns"] = [(column.name, column.type) for column in asset.columns]
+    return _encode(data)
 
 
 def decode_asset(text: str) -> Asset:
     data: dict[str, Any] = json.loads(text)
-    ref, *aliases = (Ref(space, tuple(parts), exact) for space, parts, exact in data["refs"])
-    return Asset(
-        ref=ref,
-        aliases=tuple(aliases),
-        origin=Origin(*data["origin"]),
-        owners=tuple(data["owners"]),
-        tags=tuple(data["tags"]),
-        columns=tuple(Column(*column) for column in data["columns"]),
-        **{field: data[field] for field in _PLAIN if field in data},
-    )
+    ref, *aliases = (Ref(space, tuple(parts), exact) for space, parts, exact in data.pop("refs"))
+    data["origin"] = Origin(*data["origin"])
+    data["owners"], data["tags"] = tuple(data.get("owners", ())), tuple(data.get("tags", ()))
+    data["columns"] = tuple(Column(*column) for column in data.get("columns", ()))
+    return Asset(ref=ref, aliases=tuple(aliases), **data)
 
 
 def encode_column_edges(edges: Iterable[ColumnEdge]) -> str:
     """Edges between the same two assets, from one file."""
     rows = [(e.source_column, e.target_column, e.kind, e.expression, e.origin.line) for e in edges]
-    return json.dumps(rows, separators=(",", ":"))
+    return _encode(rows)
 
 
 def decode_column_edges(source: str, target: str, file: str | None, text: str) -> list[ColumnEdge]:

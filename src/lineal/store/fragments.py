@@ -1,22 +1,27 @@
 """Replace sources' fragments, and merge again the names that this touches."""
 
+import hashlib
 import json
+import marshal
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, TableClause, delete, func, insert, select, update
 
 from lineal.graph.identity import merge
-from lineal.model.assets import ColumnEdge, Finding, Origin
+from lineal.model.assets import Asset, ColumnEdge, Finding
 from lineal.model.documents import dump
 from lineal.model.fragments import Fragment, ScannedSource
-from lineal.model.stamps import canonical, digest
+from lineal.model.stamps import canonical
 from lineal.store import tables as t
 from lineal.store.encoding import decode_asset, encode_asset, encode_column_edges
 
-Row = dict[str, Any]
+# In the order of its table's columns, less the unit.
+Row = tuple[Any, ...]
 Rows = dict[TableClause, list[Row]]
+# The last version of marshal whose bytes do not depend on which objects are shared.
+_BY_VALUE = 2
 
 
 def replace_fragments(
@@ -30,26 +35,27 @@ def replace_fragments(
     """
     stale: list[int] = []
     fresh: list[tuple[Row, Rows]] = []
+    decoded: dict[str, Asset] = {}
     for source_id in forgotten:
         stale += _units(connection, source_id).values()
     for source, fragment in scanned:
         _save_source(connection, source)
         stored = _units(connection, source.spec.id, fragment.only)
-        for file, rows in _by_file(fragment).items():
-            content = digest({table.name: listed for table, listed in rows.items()})
+        for file, rows in _by_file(fragment, decoded).items():
+            content = hashlib.sha256(marshal.dumps(list(rows.values()), _BY_VALUE)).hexdigest()
             if stored.pop((file, content), None) is None:
-                fresh.append(({"source_id": source.spec.id, "file": file, "digest": content}, rows))
+                fresh.append(((source.spec.id, file, content), rows))
         stale += stored.values()
 
-    touched: set[tuple[str, str]] = set()
+    touched: set[Row] = set()
     for chunk in t.chunks(stale):
         names = select(t.leaves.c.leaf, t.leaves.c.ref).where(t.leaves.c.unit_id.in_(chunk))
-        touched.update((leaf, ref) for leaf, ref in connection.execute(names))
+        touched.update(map(tuple, connection.execute(names)))
         connection.execute(delete(t.units).where(t.units.c.id.in_(chunk)))
     connection.execute(delete(t.sources).where(t.sources.c.id.in_(forgotten)))
     _insert_units(connection, fresh)
-    touched.update((row["leaf"], row["ref"]) for _, rows in fresh for row in rows.get(t.leaves, ()))
-    _merge_again(connection, {leaf for leaf, _ in touched}, {ref for _, ref in touched})
+    touched.update(row for _, rows in fresh for row in rows.get(t.leaves, ()))
+    _merge_again(connection, {leaf for leaf, _ in touched}, {ref for _, ref in touched}, decoded)
 
 
 def _save_source(connection: Connection, source: ScannedSource) -> None:
@@ -82,56 +88,62 @@ def _insert_units(connection: Connection, fresh: list[tuple[Row, Rows]]) -> None
     last = connection.scalar(select(func.max(t.units.c.id))) or 0
     pending: Rows = defaultdict(list)
     for unit_id, (unit, rows) in enumerate(fresh, last + 1):
-        pending[t.units].append({**unit, "id": unit_id})
+        pending[t.units].append((unit_id, *unit))
         for table, listed in rows.items():
-            pending[table] += ({**row, "unit_id": unit_id} for row in listed)
+            pending[table] += [(unit_id, *row) for row in listed]
     for table, listed in pending.items():
         _insert(connection, table, listed)
 
 
 def _insert(connection: Connection, table: TableClause, rows: list[Row]) -> None:
+    """Straight to the driver, since to bind each value takes longer than to store it."""
     if rows:
-        connection.execute(insert(table), rows)
+        connection.exec_driver_sql(str(insert(table).compile(connection)), rows)
 
 
-def _by_file(fragment: Fragment) -> dict[str, Rows]:
+def _by_file(fragment: Fragment, decoded: dict[str, Asset]) -> dict[str, Rows]:
     files: dict[str, Rows] = defaultdict(lambda: defaultdict(list))
-    for origin, table, row in _rows(fragment):
-        files[origin.file or ""][table].append(row)
+    for file, table, row in _rows(fragment, decoded):
+        files[file or ""][table].append(row)
     return files
 
 
-def _rows(fragment: Fragment) -> Iterator[tuple[Origin, TableClause, Row]]:
+def _rows(
+    fragment: Fragment, decoded: dict[str, Asset]
+) -> Iterator[tuple[str | None, TableClause, Row]]:
     for asset in fragment.assets:
-        yield asset.origin, t.mentions, {"ref": asset.id, "data": encode_asset(asset)}
+        id, file, data = asset.id, asset.origin.file, encode_asset(asset)
+        decoded[data] = asset
+        yield file, t.mentions, (id, data)
         for leaf in sorted({ref.leaf for ref in (asset.ref, *asset.aliases)}):
-            yield asset.origin, t.leaves, {"leaf": leaf, "ref": asset.id}
+            yield file, t.leaves, (leaf, id)
     for edge in fragment.edges:
-        yield edge.origin, t.edges, _fields(edge, t.edges)
+        file, line = edge.origin.file, edge.origin.line
+        yield (
+            file,
+            t.edges,
+            (edge.source, edge.target, edge.kind, edge.via, file, line, edge.traced),
+        )
     between: dict[tuple[str, str, str | None], list[ColumnEdge]] = defaultdict(list)
     for one in fragment.column_edges:
         between[one.source, one.target, one.origin.file].append(one)
-    for (source, target, file), edges in between.items():
-        row = {"source": source, "target": target, "file": file, "data": encode_column_edges(edges)}
-        yield Origin(file), t.column_edges, row
+    for key, edges in between.items():
+        yield key[2], t.column_edges, (*key, encode_column_edges(edges))
     for table, items in ((t.checks, fragment.checks), (t.recipes, fragment.recipes)):
         for item in items:
-            yield item.origin, table, {"ref": item.asset, "data": json.dumps(dump(item))}
+            yield item.origin.file, table, (item.asset, json.dumps(dump(item)))
     for finding in fragment.findings:
-        yield finding.origin, t.findings, _finding_row(finding)
+        yield finding.origin.file, t.findings, _finding_row(finding)
 
 
-def _fields(item: Any, table: TableClause) -> Row:
-    """The row of an item whose fields are named as the table's columns."""
-    row = {name: getattr(item, name) for name in item.__slots__ if name in table.c}
-    return {**row, "file": item.origin.file, "line": item.origin.line}
+def _finding_row(one: Finding) -> Row:
+    return one.asset, one.code, one.message, one.origin.file, one.origin.line, one.of_columns
 
 
-def _finding_row(finding: Finding) -> Row:
-    return {**_fields(finding, t.findings), "ref": finding.asset}
-
-
-def _merge_again(connection: Connection, leaves: set[str], touched: set[str]) -> None:
+def _merge_again(
+    connection: Connection, leaves: set[str], touched: set[str], decoded: Mapping[str, Asset]
+) -> None:
+    """`decoded` are mentions that are at hand, by their stored text."""
     refs = _kin(connection, leaves)
     for chunk in t.chunks(refs | touched):
         old = select(t.refs.c.asset_id).where(t.refs.c.ref.in_(chunk))
@@ -140,30 +152,26 @@ def _merge_again(connection: Connection, leaves: set[str], touched: set[str]) ->
         derived = t.findings.c.ref.in_(chunk), t.findings.c.unit_id.is_(None)
         connection.execute(delete(t.findings).where(*derived))
     merged = merge(
-        decode_asset(data)
+        decoded.get(data) or decode_asset(data)
         for chunk in t.chunks(refs)
-        for (data,) in connection.execute(
+        for data in connection.scalars(
             select(t.mentions.c.data).where(t.mentions.c.ref.in_(chunk))
-        )
+        ).all()
     )
-    assets = [
-        {"id": asset.id, "name": asset.name, "kind": asset.kind, "data": encode_asset(asset)}
-        for asset in merged.assets
-    ]
-    _insert(connection, t.assets, assets)
-    _insert(connection, t.refs, [{"ref": r, "asset_id": id} for r, id in merged.asset_of.items()])
-    _insert(connection, t.findings, [_finding_row(finding) for finding in merged.findings])
+    _insert(connection, t.assets, [(a.id, a.name, a.kind, encode_asset(a)) for a in merged.assets])
+    _insert(connection, t.refs, list(merged.asset_of.items()))
+    _insert(connection, t.findings, [(None, *_finding_row(one)) for one in merged.findings])
 
 
 def _kin(connection: Connection, leaves: set[str]) -> set[str]:
     """Every name that shares a leaf with these, directly or through an alias."""
 
     def look_up(wanted: str, given: str, values: set[str]) -> set[str]:
-        query = select(t.leaves.c[wanted])
+        query = select(t.leaves.c[wanted]).distinct()
         return {
             value
             for chunk in t.chunks(values)
-            for (value,) in connection.execute(query.where(t.leaves.c[given].in_(chunk)))
+            for value in connection.scalars(query.where(t.leaves.c[given].in_(chunk))).all()
         }
 
     refs: set[str] = set()

@@ -8,15 +8,16 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import duckdb
+from typing import TYPE_CHECKING, Any
 
 from lineal.model.assets import Column, Schema
 from lineal.model.errors import InputError, QueryError
 from lineal.model.names import Name, fold, join_name, qualify
 from lineal.model.sightings import TableState
 from lineal.warehouses.tables import columns_of, count_rows, is_gone, literal, quoted
+
+if TYPE_CHECKING:
+    import duckdb
 
 # To see whether a view has a row can take as long as to compute it.
 _SECONDS_FOR_A_VIEW = 2.0
@@ -120,7 +121,9 @@ class DuckDBFile:
         }
 
     @contextlib.contextmanager
-    def _reading(self) -> Iterator[duckdb.DuckDBPyConnection]:
+    def _reading(self) -> "Iterator[duckdb.DuckDBPyConnection]":
+        import duckdb
+
         try:
             connection = duckdb.connect(
                 self.path, read_only=True, config={"autoinstall_known_extensions": False}
@@ -141,7 +144,9 @@ class DuckDBFile:
                     raise DuckDBFile("", path, self.cwd)._unopened(error) from None
             yield connection
 
-    def _unopened(self, error: duckdb.Error) -> InputError:
+    def _unopened(self, error: Exception) -> InputError:
+        import duckdb
+
         text = str(error)
         if holder := re.search(r"lock is held in (.*?\(PID \d+\))", text):
             return self._locked(f"another process: {holder[1]}")
@@ -164,11 +169,13 @@ class DuckDBFile:
 
 
 class _Reader:
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, connection: "duckdb.DuckDBPyConnection") -> None:
         self._connection = connection
         self._seconds_left = _SECONDS_FOR_ALL_VIEWS
 
     def query(self, *statements: str) -> Sequence[Sequence[Any]]:
+        import duckdb
+
         try:
             return [self._connection.execute(sql).fetchall() for sql in statements][-1]
         except duckdb.Error as error:

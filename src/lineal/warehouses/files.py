@@ -4,8 +4,6 @@ import glob
 import re
 from pathlib import Path
 
-import duckdb
-
 from lineal.model.assets import Schema
 
 _READERS = {"csv": "csv", "tsv": "csv", "parquet": "parquet"} | dict.fromkeys(
@@ -22,6 +20,8 @@ def file_schema(path: Path) -> Schema:
     # To open a named pipe would wait for a writer, and take its rows.
     if reader is None or not first.is_file():
         return Schema()
+    import duckdb
+
     try:
         with duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1}) as db:
             rows = db.execute(f"describe from read_{reader}(?)", [str(first)]).fetchall()

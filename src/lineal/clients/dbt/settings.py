@@ -2,19 +2,26 @@
 
 import os
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
-from typing import Any
-
-import yaml
-from jinja2 import StrictUndefined
-from jinja2.sandbox import SandboxedEnvironment
+from typing import TYPE_CHECKING, Any
 
 from lineal.files.text import read_text
 from lineal.model.errors import InputError
 
-_JINJA = SandboxedEnvironment(undefined=StrictUndefined)
-for _name in ("as_text", "as_number", "as_bool", "as_native"):
-    _JINJA.filters[_name] = lambda value: value
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+@cache
+def _jinja() -> "Environment":
+    from jinja2 import StrictUndefined
+    from jinja2.sandbox import SandboxedEnvironment
+
+    jinja = SandboxedEnvironment(undefined=StrictUndefined)
+    for name in ("as_text", "as_number", "as_bool", "as_native"):
+        jinja.filters[name] = lambda value: value
+    return jinja
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -22,6 +29,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def parse_yaml(text: str, where: str) -> dict[str, Any]:
+    import yaml
+
     try:
         document = yaml.safe_load(text)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
@@ -49,9 +58,13 @@ def render(value: object, where: Path, variables: Mapping[str, Any]) -> str:
         return get
 
     try:
-        return _JINJA.from_string(text).render(
-            env_var=look_up(os.environ, "Set {} in the environment, as you do for dbt."),
-            var=look_up(variables, "Give {} with --vars, as you do for dbt."),
+        return (
+            _jinja()
+            .from_string(text)
+            .render(
+                env_var=look_up(os.environ, "Set {} in the environment, as you do for dbt."),
+                var=look_up(variables, "Give {} with --vars, as you do for dbt."),
+            )
         )
     except InputError:
         raise

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from lineal.clients.dbt.manifest import read_catalog, read_manifest
 from lineal.clients.dbt.profile import read_profile
 from lineal.clients.dbt.project import PROJECT_FILE, Project
 from lineal.files.folders import hash_file, walk
@@ -13,8 +12,6 @@ from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import digest
 from lineal.sources.base import Context
 from lineal.sources.cache import open_cache
-from lineal.sources.dbt.fragment import build_fragment
-from lineal.sources.dbt.obtain import Obtained, obtain_manifest
 
 _MANIFEST = "manifest.json"
 
@@ -60,6 +57,11 @@ class DbtSource:
             return files
 
     def read(self, spec: SourceSpec, context: Context) -> Fragment:
+        # Every scan loads this module, to look for projects.
+        from lineal.clients.dbt.manifest import read_catalog, read_manifest
+        from lineal.sources.dbt.fragment import build_fragment
+        from lineal.sources.dbt.obtain import Obtained, obtain_manifest
+
         path, state = context.path(spec), self.digest(spec, context)
         # Its lock also keeps two scans from running dbt in one folder.
         with open_cache(context.state, spec.id) as cache:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lineal.clients.dbt.project import PROJECT_FILE, Project
-from lineal.files.folders import hash_file, walk, relative
+from lineal.files.folders import hash_file, relative, walk
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import digest
 from lineal.model.words import count

@@ -43,7 +43,9 @@ def resolve_changes(
         if due.isdisjoint(group):
             continue
         inputs = index.writers(key for file in group for key in entries[file].reads)
-        for file in sorted(inputs.difference(group, resolved, declared)):
+        for file in sorted(
+            one for one in inputs.difference(group) if one not in resolved and one not in declared
+        ):
             estate.declare(file, cache.get("shapes", file) or {})
             declared.add(file)
         scripts = shelf.scripts(group)

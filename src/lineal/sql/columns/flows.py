@@ -5,6 +5,7 @@ CTE is a cycle. Only a statement's own outputs are followed back to the columns 
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from lineal.model.assets import Schema
@@ -39,7 +40,7 @@ class Read(Flow):
 
     def __init__(self, place: Place, column: str, type: str | None = None) -> None:
         self.inputs, self.place, self.column, self.type = CONSTANT.inputs, place, column, type
-        self.fields = _typed_fields(self) if type and len(type) > 6 else None
+        self.fields = _typed_fields(self) if type and type[-1] in ")>]" else None
 
 
 class Doubt(Flow):
@@ -98,8 +99,7 @@ class Relation:
         """Case tells two columns apart only where nothing else does."""
         index, names = self._index, self.names
         if index is None:
-            places = range(len(names) - 1, -1, -1)
-            index = self._index = dict(zip(map(str.lower, reversed(names)), places, strict=True))
+            index = self._index = _shared_index(names) if type(names) is tuple else _index(names)
         place = index.get(name.lower())
         if place is not None and len(index) < len(names) and name in names:
             return names.index(name)
@@ -181,6 +181,15 @@ class Stored(Relation):
         if place not in self._reads:
             self._reads[place] = Read(self.place, self.names[place], self._types[place])
         return self._reads[place]
+
+
+def _index(names: Sequence[str]) -> dict[str, int]:
+    """The first place of each name, in lower case."""
+    return dict(zip(map(str.lower, reversed(names)), range(len(names) - 1, -1, -1), strict=True))
+
+
+# A table's names are a tuple, and are looked in by every statement that reads it.
+_shared_index = lru_cache(maxsize=512)(_index)
 
 
 def either(flows: Iterable[Flow]) -> Flow:

@@ -85,19 +85,18 @@ class Scope:
         scope: Scope | None = self
         while scope is not None:
             for name, relation in scope._named.get(qualifier[-1].lower(), ()):
-                pairs = zip(name[-2::-1], qualifier[-2::-1], strict=False)
-                if len(qualifier) == 1 or all(a.lower() == b.lower() for a, b in pairs):
+                if len(qualifier) == 1 or _agree(name, qualifier):
                     return relation
             scope = scope.outer
         return None
 
     def resolve(self, path: Path, line: int) -> Flow:
-        for length in range(min(len(path) - 1, 3), 0, -1):
+        if len(path) == 1:
+            return self._listed(path[0]) or self._bare(path[0], line)
+        for length in (1,) if len(path) == 2 else range(min(len(path) - 1, 3), 0, -1):
             if (relation := self.relation(path[:length])) is not None:
                 flow = relation.find(path[length]) or self._in(relation, path, length, line)
                 return field(flow, path[length + 1 :]) if path[length + 1 :] else flow
-        if len(path) == 1:
-            return self._bare(path[0], line)
         if path[-1].lower() in ("nextval", "currval"):
             return CONSTANT
         return field(self._bare(path[0], line), path[1:])
@@ -128,7 +127,7 @@ class Scope:
         # What a function gives is tried last: it may have no more than the columns that it names.
         of_functions: list[Rest] = []
         while scope is not None:
-            if (flow := scope._listed(name, key)) is not None:
+            if (flow := scope._listed(name)) is not None:
                 return flow
             rests = [rest for part in scope.parts for rest in _holding(part.rests, key)]
             of_tables = [rest for rest in rests if rest.table]
@@ -143,15 +142,15 @@ class Scope:
             return one_of(of_functions, name, line)
         return CONSTANT if key in _DATE_PARTS else self._missing(name, line, self.parts)
 
-    def _listed(self, name: str, key: str) -> Flow | None:
-        alias = self.outputs.get(key) if self.aliases in ("both", "alias") else None
+    def _listed(self, name: str) -> Flow | None:
+        alias = self.outputs.get(name.lower()) if self.aliases in ("both", "alias") else None
         if alias is not None and self.aliases == "alias":
             return alias
         for part in self.parts:
             if (flow := part.find(name)) is not None:
                 return flow if alias is None or alias is flow else either((flow, alias))
         if alias is None and self.aliases == "column" and not any(p.rests for p in self.parts):
-            return self.outputs.get(key)
+            return self.outputs.get(name.lower())
         return alias
 
     def _other(self, name: str, key: str, rests: list[Rest]) -> Flow | None:
@@ -197,6 +196,10 @@ def one_of(rests: Sequence[Rest], name: str, line: int) -> Flow:
             return rest.column(name)
     message = f"{name.lower()} could come from more than one input, as {unknown(rests)}."
     return Doubt(message, line, (rest.everything for rest in rests))
+
+
+def _agree(name: Name, qualifier: Sequence[str]) -> bool:
+    return all(a.lower() == b.lower() for a, b in zip(name[::-1], qualifier[::-1], strict=False))
 
 
 def _holding(rests: Sequence[Rest], key: str) -> list[Rest]:

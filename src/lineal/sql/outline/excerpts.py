@@ -6,6 +6,7 @@ The tree records where names are, but not where expressions begin and end. The t
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import compress, count
 
 from sqlglot.tokenizer_core import Token
 from sqlglot.tokenizer_core import TokenType as T
@@ -19,22 +20,29 @@ _COMMENT = re.compile(r"""('(?:[^']|'')*'|"[^"]*")|--[^\n]*|/\*.*?\*/""", re.S)
 _OPENS = frozenset({T.L_PAREN, T.L_BRACKET, T.L_BRACE, T.CASE})
 _CLOSES = frozenset({T.R_PAREN, T.R_BRACKET, T.R_BRACE, T.END})
 # Their word is shown before each of their parts.
-_LABELLED = frozenset({T.WHERE, T.GROUP_BY, T.HAVING, T.QUALIFY, T.ORDER_BY, T.ON, T.WHEN})
+_LABELS: dict[T | None, str] = {
+    kind: f"{kind.name.lower().replace('_', ' ')} "
+    for kind in (T.WHERE, T.GROUP_BY, T.HAVING, T.QUALIFY, T.ORDER_BY, T.ON, T.WHEN)
+}
 _LISTS = frozenset({T.SELECT, T.SET, T.VALUES})
 _UNLABELLED = frozenset({T.FROM, T.JOIN, T.INTO, T.THEN, T.LIMIT, T.FETCH, T.OFFSET, T.WINDOW})
 # Their word begins their text.
 _LEADING = frozenset({T.UNION, T.INTERSECT, T.PIVOT, T.UNPIVOT, T.LATERAL, T.USING})
 # Before a bracket, these are functions or belong to a star.
 _UNLESS_CALLED = frozenset({T.LEFT, T.RIGHT, T.FULL, T.INNER, T.CROSS, T.NATURAL, T.EXCEPT})
-_SEPARATORS = frozenset({T.COMMA, T.AND, T.BETWEEN, T.DISTINCT})
-_MARKS = _OPENS | _CLOSES | _LABELLED | _LISTS | _UNLABELLED | _LEADING | _UNLESS_CALLED
-_MARKS |= _SEPARATORS
+_CLAUSES = {*_LABELS, *_LISTS, *_UNLABELLED, *_LEADING, *_UNLESS_CALLED}
+_MARKS = frozenset({*_OPENS, *_CLOSES, *_CLAUSES, T.COMMA, T.AND, T.BETWEEN, T.DISTINCT})
+# After these, a clause's word is a name, or a part of IS DISTINCT FROM.
+_NAMING = frozenset({T.DOT, T.ALIAS, T.DISTINCT, T.COLON})
+# Looking a member up on an enum is slow.
+_COMMA, _AND, _BETWEEN, _SELECT, _VALUES = T.COMMA, T.AND, T.BETWEEN, T.SELECT, T.VALUES
+_FROM, _BRACKET = T.FROM, T.L_PAREN
 
 
 class _Span:
     __slots__ = ("clause", "end", "excerpt", "first")
 
-    def __init__(self, first: int, clause: Token | None) -> None:
+    def __init__(self, first: int, clause: T | None) -> None:
         self.first, self.end, self.clause = first, 0, clause
         self.excerpt: Excerpt | None = None
 
@@ -54,18 +62,24 @@ class Excerpts:
             span.excerpt = self._excerpt(span)
         return span.excerpt
 
+    def line(self, line: int) -> Excerpt:
+        """For a column that is only passed on."""
+        return "", line and line + self._offset
+
     def _excerpt(self, span: _Span) -> Excerpt:
-        first = self._tokens[min(span.first, len(self._tokens) - 1)]
-        text = self._script[first.start : self._tokens[span.end - 1].end + 1]
+        tokens, clause = self._tokens, span.clause
+        first = tokens[span.first if span.first < len(tokens) else -1]
+        text = self._script[first.start : tokens[span.end - 1].end + 1]
         if self._masks:
             text = without_strings(text)
-        text = text[: 4 * _LONGEST]
-        if "--" in text or "/*" in text:
-            text = _COMMENT.sub(lambda found: found[1] or " ", text)
-        if span.clause and span.clause.token_type in _LABELLED:
-            text = f"{span.clause.text.lower()} {text}"
-        text = " ".join(text.split())
-        return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…", first.line + self._offset
+        if "\n" in text or "/*" in text or "  " in text:
+            text = text[: 8 * _LONGEST]
+            if "--" in text or "/*" in text:
+                text = _COMMENT.sub(lambda found: found[1] or " ", text)
+            text = " ".join(text.split())
+        if len(text) > _LONGEST:
+            text = f"{text[:_LONGEST]}…"
+        return _LABELS.get(clause, "") + text, first.line + self._offset
 
     def _divide(self) -> None:
         tokens, starts, spans = self._tokens, self._starts, self._spans
@@ -74,12 +88,12 @@ class Excerpts:
         # Commas and clause words divide a statement or a subquery, but not a call's arguments.
         divides = True
         outer: list[tuple[_Span, bool]] = []
-        for index in [index for index, kind in enumerate(kinds) if kind in _MARKS]:
+        for index in compress(count(), map(_MARKS.__contains__, kinds)):
             kind, clause, first = kinds[index], span.clause, index + 1
             if kind in _OPENS:
                 outer.append((span, divides))
-                divides = divides and clause is not None and clause.token_type is T.VALUES
-                if not (divides := divides and span.first == index and kind is T.L_PAREN):
+                divides = divides and clause is _VALUES and span.first == index
+                if not divides:
                     continue
             elif kind in _CLOSES:
                 if outer and divides:
@@ -89,23 +103,22 @@ class Excerpts:
                 span, divides = outer.pop() if outer else (span, divides)
                 continue
             elif not divides:
-                if kind is not T.SELECT and not (kind is T.FROM and kinds[index - 1] is T.L_PAREN):
+                if kind is not _SELECT and (kind is not _FROM or kinds[index - 1] is not _BRACKET):
                     continue
-                clause, divides = tokens[index], True
-            elif kind in _SEPARATORS:
-                if kind is T.DISTINCT and span.first == index:
-                    span.first = first
-                if kind is not T.COMMA:
-                    in_list = clause is None or clause.token_type in _LISTS
-                    stays, between = between or in_list or kind is not T.AND, kind is T.BETWEEN
-                    if stays:
-                        continue
-            elif (
-                kinds[index - 1] in (T.DOT, T.ALIAS, T.DISTINCT, T.COLON) and kind is not T.SELECT
-            ) or (kind in _UNLESS_CALLED and kinds[first : first + 1] == [T.L_PAREN]):
+                clause, divides = kind, True
+            elif kind is _COMMA:
+                pass
+            elif kind not in _CLAUSES:
+                stays, between = between or kind is not _AND, kind is _BETWEEN
+                span.first += span.first == index  # SELECT DISTINCT
+                if stays or clause is None or clause in _LISTS:
+                    continue
+            elif (kinds[index - 1] in _NAMING and kind is not _SELECT) or (
+                kind in _UNLESS_CALLED and kinds[first : first + 1] == [_BRACKET]
+            ):
                 continue
             else:
-                clause, first = tokens[index], index if kind in _LEADING else first
+                clause, first = kind, index if kind in _LEADING else first
             if not outer or span is not outer[-1][0]:
                 span.end = index
             span = _Span(first, clause)

@@ -1,8 +1,8 @@
 """Outline a query: its CTEs, set operations and clauses."""
 
 import re
-from collections.abc import Iterable, Sequence
-from typing import Literal
+from collections.abc import Sequence
+from typing import Any, Literal
 
 from sqlglot import exp
 
@@ -31,6 +31,9 @@ from lineal.sql.reads import recurses
 
 EVERYTHING = Star(NO_EXCERPT)
 
+_NAMED = (exp.Alias, exp.Column)
+_GROUPINGS = ("rollup", "cube", "grouping_sets")
+_GROUPS = frozenset({list, exp.Tuple, exp.Rollup, exp.Cube, exp.GroupingSets})
 _BEFORE = ("where", "prewhere", "connect", "limit", "offset")
 _ORDERS = ("order", "sort", "cluster", "distribute")
 _NAMED_BY_POSITION = {"postgres": "column", "snowflake": "column", "redshift": "column"}
@@ -85,23 +88,29 @@ class Queries:
             sources = [self._matched(match, sources)]
         items, spread = self._items(node.expressions, sources)
         before = terms.of([*map(get, _BEFORE), *terms.multipliers], direct=False)
-        either = terms.of([get("having"), get("qualify")], direct=False)
-        if group := get("group"):
-            either += self._keys(group.iter_expressions())
-            if group.args.get("all"):
-                either += self._ungrouped(node.expressions, items)
+        group = get("group")
         distinct = get("distinct")
         on = distinct.args.get("on") if distinct else None
         keys = [*_order_keys(node), *(on.expressions or [on] if on else ())]
-        after = self._keys(key for key in keys if isinstance(key, exp.Column))
-        either += self._keys(key for key in keys if not isinstance(key, exp.Column))
-        if node.text("kind").upper() == "STRUCT" and not isinstance(node.parent, exp.DDL):
+        after = terms.of([key for key in keys if type(key) is exp.Column], direct=False)
+        others = [key for key in keys if type(key) is not exp.Column]
+        others += (get("having"), get("qualify"), *(group.expressions if group else ()))
+        either = self._keys(
+            others + [group.args.get(key) for key in _GROUPINGS] if group else others
+        )
+        if group and group.args.get("all"):
+            either += self._ungrouped(node.expressions, items)
+        if (
+            get("kind")
+            and node.text("kind").upper() == "STRUCT"
+            and not isinstance(node.parent, exp.DDL)
+        ):
             items = [Item("", [(Record(items), True, NO_EXCERPT)])]
-        whole_rows = self._whole_rows(node, bool(distinct and not on))
+        whole_rows = self._whole_rows(node, keys, bool(distinct and not on))
         return Select(sources + spread, items, before, either, after, whole_rows)
 
-    def _whole_rows(self, node: exp.Expr, distinct: bool) -> Excerpt | None:
-        if distinct or any(isinstance(key, exp.Var) for key in _order_keys(node)):
+    def _whole_rows(self, node: exp.Expr, keys: list[exp.Expr], distinct: bool) -> Excerpt | None:
+        if distinct or (keys and type(keys[0]) is exp.Var):
             first = node.expressions[0] if node.expressions else node
             return "distinct" if distinct else "order by all", self.terms.excerpt(first)[1]
         return None
@@ -112,24 +121,22 @@ class Queries:
         """A function that gives several columns is joined as if it stood in FROM."""
         items, spread = self.terms.items(nodes), list[Source]()
         for index, node in enumerate(nodes):
+            if type(node) in _NAMED:
+                continue
             if source := self.sources.in_select_list(node, f" {len(sources) + len(spread)}"):
                 spread.append(source)
                 items[index] = Star(NO_EXCERPT, [source.alias])
         return items, spread
 
-    def _keys(self, nodes: Iterable[exp.Expr]) -> Term:
+    def _keys(self, nodes: list[Any]) -> Term:
         """Of GROUP BY or ORDER BY, where a number stands for an output."""
         term: Term = []
-        todo, others = list(nodes), []
-        while todo:
-            node = todo.pop()
-            if isinstance(node, (exp.Tuple, exp.Rollup, exp.Cube, exp.GroupingSets)):
-                todo += node.iter_expressions()
-            elif isinstance(node, exp.Literal) and node.is_int:
+        for node in nodes:
+            if type(node) in _GROUPS:
+                term += self._keys(list(node if type(node) is list else node.expressions))
+            elif type(node) is exp.Literal and node.is_int:
                 term.append((Position(int(node.name), True), False, self.terms.excerpt(node)))
-            else:
-                others.append(node)
-        return term + self.terms.of(others, direct=False) if others else term
+        return term + self.terms.of([n for n in nodes if type(n) not in _GROUPS], direct=False)
 
     def _ungrouped(self, nodes: Sequence[exp.Expr], items: list[Item | Star]) -> Term:
         """The keys of GROUP BY ALL."""
@@ -144,7 +151,7 @@ class Queries:
     def _ordered(self, node: exp.Expr, query: Query) -> Query:
         if not (keys := _order_keys(node)):
             return query
-        after, whole_rows = self._keys(keys), self._whole_rows(node, False)
+        after, whole_rows = self._keys(keys), self._whole_rows(node, keys, False)
         return Select([Source(query)], [EVERYTHING], after=after, distinct=whole_rows)
 
     def _combined(self, node: exp.SetOperation) -> Query:

@@ -62,19 +62,19 @@ class Sources:
         return own + others
 
     def joined(self, node: exp.Expr) -> list[Source]:
-        return [self.one(node), *map(self._join, node.args.get("joins") or ())]
+        joins = node.args.get("joins")
+        return [self.one(node), *map(self._join, joins)] if joins else [self.one(node)]
 
     def _join(self, join: exp.Join) -> Source:
         get, joined = join.args.get, self.joined(join.this)
         source = Source(joined) if joined[1:] else joined[0]
-        conditions = [one for one in (get("on"), get("match_condition")) if one]
-        if conditions or get("using") or get("method"):
+        if (on := get("on")) or get("using") or get("method") or get("match_condition"):
             source = source._replace(
-                on=self._terms.of(conditions, direct=False),
+                on=self._terms.of((on, get("match_condition")), direct=False),
                 using=[self._terms.path(key)[-1] for key in get("using") or ()],
                 natural=join.method == "NATURAL",
                 side="semi" if join.kind in ("SEMI", "ANTI") else _SIDES.get(join.side, "left"),
-                line=self._terms.excerpt(join)[1] if not conditions else 0,
+                line=self._terms.excerpt(join)[1] if not on else 0,
             )
         for pivot in get("pivots") or ():
             source = self._pivoted([source], pivot)

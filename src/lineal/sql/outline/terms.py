@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from sqlglot import exp
 
@@ -21,8 +22,9 @@ from lineal.sql.outline.parts import (
     Star,
     Term,
 )
+from lineal.sql.reads import LEAVES
 
-_NOTHING = frozenset({exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.JSONPath, exp.Null})
+_NOTHING = LEAVES | {exp.DataType, exp.JSONPath}
 # Arguments that choose or order values, and are not themselves in the result.
 _INDIRECT: dict[type, tuple[str, ...]] = {
     exp.If: ("this",),
@@ -53,19 +55,17 @@ _QUERIES = (exp.Select, exp.Subquery, exp.Union, exp.Except, exp.Intersect, exp.
 
 
 class _Walk:
-    """The nodes that are still to be visited, and what was found so far."""
+    """The nodes' arguments that are still to be visited, and what was found so far."""
 
     __slots__ = ("direct", "indirect", "uses")
 
     def __init__(self) -> None:
-        self.direct: list[exp.Expr] = []
-        self.indirect: list[exp.Expr] = []
+        self.direct: list[Any] = []
+        self.indirect: list[Any] = []
         self.uses: Term = []
 
     def add(self, nodes: Iterable[object], direct: bool) -> None:
-        (self.direct if direct else self.indirect).extend(
-            node for node in nodes if isinstance(node, exp.Expr)
-        )
+        (self.direct if direct else self.indirect).extend(nodes)
 
 
 class Terms:
@@ -83,44 +83,56 @@ class Terms:
 
     def of(self, nodes: Iterable[object], *, direct: bool = True) -> Term:
         walk = _Walk()
-        walk.add(nodes, direct)
-        uses, spelling, at = walk.uses, self._habits.spelling, self._excerpts.at
-        for todo, direct in ((walk.direct, True), (walk.indirect, False)):
-            while todo:
-                node = todo.pop()
+        uses, todo = walk.uses, walk.direct if direct else walk.indirect
+        todo += nodes
+        while True:
+            for node in todo:
                 kind = type(node)
+                if kind in _NOTHING:
+                    continue
                 if kind is exp.Column:
                     name = node.args["this"]
                     if type(name) is exp.Identifier:
-                        path = self.path(node) if node.args.get("table") else [spelling(name)]
-                        uses.append((path, direct, at(name.meta_get("start", 0))))
+                        at = self._excerpts.at(name.meta_get("start", 0))
+                        uses.append((self._path(node, name), direct, at))
                     else:
                         todo.append(name)
-                elif kind in _NOTHING:
-                    pass
+                elif kind is list:
+                    todo += node
                 elif kind in _SPECIAL:
                     _SPECIAL[kind](self, node, direct, walk)
-                else:
-                    todo += node.iter_expressions(True)
-        return uses
+                elif isinstance(node, exp.Expr):
+                    todo += node.args.values()
+            if not (direct and walk.indirect):
+                return uses
+            todo, direct = walk.indirect, False
 
     def items(self, nodes: Sequence[exp.Expr]) -> list[Item | Star]:
         names = self._habits.declared([_naming(node) for node in nodes])
-        return [
-            self.star(node) or self._item(node, name)
-            for node, name in zip(nodes, names, strict=True)
-        ]
+        return list(map(self._item, nodes, names))
 
-    def _item(self, node: exp.Expr, name: str) -> Item:
-        outer, self._each = self._each, None
-        term = self.of([node])
-        each, self._each = self._each, outer
-        inner = node.this if type(node) is exp.Alias else node
-        if type(inner) is exp.Column and len(term) == 1 and isinstance(path := term[0][0], list):
+    def _item(self, node: exp.Expr, name: str) -> Item | Star:
+        inner = node.args["this"] if type(node) is exp.Alias else node
+        if type(inner) is exp.Column and type(own := inner.args["this"]) is exp.Identifier:
+            path = self._path(inner, own)
             if inner is node and len(path) < 3:
-                term = [(path, True, ("", term[0][2][1]))]
-            return Item(name, term, plain=True) if name else Item(self._made_up_name(node), term)
-        return Item(name if name or each else self._made_up_name(node), term, each=each)
+                return Item(
+                    name, [(path, True, self._excerpts.line(own.meta_get("line", 0)))], True
+                )
+            return Item(name, [(path, True, self._excerpts.at(own.meta_get("start", 0)))], True)
+        if inner is node and (star := self.star(node)):
+            return star
+        outer, self._each = self._each, None
+        term = self.of([inner])
+        each, self._each = self._each, outer
+        return Item(name if name or each else self._made_up_name(node), term, False, each)
+
+    def _path(self, column: exp.Expr, name: exp.Expr) -> Path:
+        """As `path`, and quicker for the usual kinds."""
+        args, spelling = column.args, self._habits.spelling
+        if (table := args.get("table")) is None:
+            return [spelling(name)]
+        return self.path(column) if args.get("db") else [spelling(table), spelling(name)]
 
     def _made_up_name(self, node: exp.Expr) -> str:
         while self._habits.names_by_function and isinstance(node, _WRAPPERS):
@@ -170,10 +182,9 @@ class Terms:
         )
 
     def _chooses(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
-        indirect = _INDIRECT[type(node)]
+        indirect = _INDIRECT[type(node)] if direct else node.args
         for key, value in node.args.items():
-            if value:
-                walk.add(value if type(value) is list else [value], direct and key not in indirect)
+            (walk.indirect if key in indirect else walk.direct).append(value)
 
     def _window(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
         self._chooses(node, direct, walk)
@@ -333,11 +344,10 @@ _SPECIAL: dict[type, Callable[[Terms, exp.Expr, bool, _Walk], None]] = {
 
 def _naming(node: exp.Expr) -> exp.Expr | None:
     """The identifier that gives a select item its name."""
-    while isinstance(node, exp.Paren):
+    while type(node) is exp.Paren:
         node = node.this
-    key = _NAMED_BY.get(type(node), "")
-    name = node.args.get(key)
-    return name if isinstance(name, (exp.Identifier, exp.Literal)) else None
+    name = node.args.get(_NAMED_BY.get(type(node), ""))
+    return name if type(name) is exp.Identifier or type(name) is exp.Literal else None
 
 
 def _like(pattern: str) -> str:

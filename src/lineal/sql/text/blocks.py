@@ -172,6 +172,8 @@ class _Blocks:
         tokens, words = piece.tokens, words_of(piece.tokens)
         start = self._body_start(words)
         self._variables.enter(tokens[:start], words[:start])
+        if kind == "trigger" or "TRIGGER" in words[:start]:
+            yield from self._assigned(self._variables.rows_of_trigger(piece, words[:start]))
         first = tokens[start] if start < len(tokens) else None
         if kind == "function" and words[0] == "CREATE":
             yield Found(piece)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from threading import get_ident
 
 from sqlglot import Dialect
 from sqlglot.errors import SqlglotError
@@ -85,19 +86,17 @@ def outermost(words: Sequence[str], start: int = 0) -> Iterator[int]:
 def cut(script: str, dialect: str, offset: int = 0) -> Iterator[Piece]:
     script = _without_client_lines(script, dialect)
     while script:
-        used = yield from _cut_while_possible(_tokenizer(dialect), script, offset)
+        used = yield from _cut_while_possible(_tokenizer(dialect, get_ident()), script, offset)
         offset += script.count("\n", 0, used)
         script = script[used:]
 
 
-def _tokenizer(dialect: str) -> Tokenizer:
-    return _tokenizer_class(dialect)(dialect)
-
-
 @cache
-def _tokenizer_class(dialect: str) -> type[Tokenizer]:
+def _tokenizer(dialect: str, _thread: int) -> Tokenizer:
     """sqlglot's own takes all that follows PRINT, END or CALL as one string, up to a semicolon."""
-    return type("Tokenizer", (Dialect.get_or_raise(dialect).tokenizer_class,), {"COMMANDS": set()})
+    theirs = Dialect.get_or_raise(dialect).tokenizer_class
+    ours: type[Tokenizer] = type("Tokenizer", (theirs,), {"COMMANDS": set()})
+    return ours(dialect)
 
 
 def _without_client_lines(script: str, dialect: str) -> str:

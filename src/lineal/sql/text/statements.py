@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cache
+from threading import get_ident
 
 from sqlglot import Dialect, Dialects, exp
 from sqlglot.errors import ParseError
+from sqlglot.parser import Parser
 
 from lineal.model.errors import InputError
 from lineal.sql.text.blocks import Found, find_statements
@@ -42,13 +45,13 @@ def dialect_named(name: str) -> str:
 
 
 def parse_script(script: str, dialect_name: str) -> Iterator[Parsed]:
-    dialect = Dialect.get_or_raise(dialect_name)
+    parser = _parser(dialect_name, get_ident())
     for found in find_statements(script, dialect_name):
         text, line = found.piece.text, found.piece.line
-        tree, problem = _parse(dialect, found.piece)
+        tree, problem = _parse(parser, found.piece)
         other = None if found.assigns else respelled(text, parses=tree is not None)
         pieces = list(cut(other, dialect_name, line - 1)) if other else []
-        trees = [_parse(dialect, piece)[0] for piece in pieces]
+        trees = [_parse(parser, piece)[0] for piece in pieces]
         if not trees or any(one is None for one in trees):
             yield Parsed(text, line, found, tree, problem)
             continue
@@ -56,11 +59,16 @@ def parse_script(script: str, dialect_name: str) -> Iterator[Parsed]:
             yield Parsed(text, line, replace(found, piece=piece), tree)
 
 
-def _parse(dialect: Dialect, piece: Piece) -> tuple[exp.Expr | None, str]:
+@cache
+def _parser(dialect: str, _thread: int) -> Parser:
+    return Dialect.get_or_raise(dialect).parser()
+
+
+def _parse(parser: Parser, piece: Piece) -> tuple[exp.Expr | None, str]:
     if piece.problem:
         return None, piece.problem
     try:
-        trees = dialect.parser().parse(list(piece.tokens), piece.script)
+        trees = parser.parse(list(piece.tokens), piece.script)
     except ParseError as error:
         detail = error.errors[0] if error.errors else {}
         near = str(detail.get("highlight", ""))[:40]

@@ -50,6 +50,19 @@ class Variables:
             index += words[index] in _MODES and index + 1 < len(words)
             self._names.add(header[index].text.lower())
 
+    def rows_of_trigger(self, piece: Piece, header: list[str]) -> list[Assignment]:
+        """Its old and new rows are those of its table. A trigger's function does not name one."""
+        names = ("inserted", "deleted") if self._tsql else ("new", "old")
+        self._names.update(names)
+        if "ON" not in header[:-1]:
+            return []
+        start = end = header.index("ON") + 1
+        while header[end + 1 : end + 2] == ["."]:
+            end += 2
+        at, kinds = piece.tokens[start], (TokenType.SELECT, TokenType.STAR, TokenType.FROM)
+        query = [*(_word(kind, at) for kind in kinds), *piece.tokens[start : end + 1]]
+        return [Assignment(replace(piece, tokens=query), (name,)) for name in names]
+
     def loop(self, piece: Piece, words: list[str]) -> list[Assignment]:
         """`FOR row IN query`, of which `words` stop short of the body."""
         name, over = piece.tokens[1 : len(words)][:1], piece.tokens[3 : len(words)]
