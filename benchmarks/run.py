@@ -2,38 +2,17 @@
 
 import os
 import shutil
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import duckdb
+from columns import peers, scale, scans
+from timing import LINEAL, command, compare
 
 from lineal import Workspace
 
-LINEAL = str(Path(sys.executable).with_name("lineal"))
 os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")
-
-
-def command(*words, cwd=None):
-    return lambda: subprocess.run(words, cwd=cwd, check=True, capture_output=True)
-
-
-def compare(peer, ours, rounds, before=lambda: None):
-    """Each is a (label, function). They take turns, so that a busy moment costs all alike."""
-    seconds = {label: [] for label, _ in (peer, *ours)}
-    for _ in range(rounds):
-        for label, function in (peer, *ours):
-            before()
-            started = time.perf_counter()
-            function()
-            seconds[label].append(time.perf_counter() - started)
-    base = statistics.median(seconds[peer[0]])
-    for label, times in seconds.items():
-        median = statistics.median(times)
-        print(f"  {label:<44} {median:8.3f} s  {median / base:5.2f} x", flush=True)
 
 
 def startup(folder):
@@ -91,7 +70,9 @@ def recovery(folder):
     compare(peer, [ours], rounds=3, before=drop)
 
 
-BENCHMARKS = {function.__name__: function for function in (startup, questions, recovery)}
+BENCHMARKS = {
+    function.__name__: function for function in (startup, questions, recovery, peers, scans, scale)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or BENCHMARKS:

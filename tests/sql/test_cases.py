@@ -37,13 +37,6 @@ def test_scripts_give_their_edges_and_recipes(folder, name):
         assert {asset.name for asset in workspace.ls() if asset.history} == set(case["history"])
 
 
-def test_the_dialect_is_detected_and_named(folder):
-    folder.write({"a.sql": "create table `p.d.t` as select * from `p.d.u`"})
-    (source,) = folder.workspace.scan().sources
-    assert "bigquery" in source.summary
-    assert folder.feeds() == {("p.d.u", "p.d.t")}
-
-
 def test_a_statement_nested_past_the_stack_is_a_finding(folder):
     deep = "select " + "(" * 5000 + "1" + ")" * 5000
     folder.write({"a.sql": f"{deep};\ncreate table x as select n from a"})

@@ -11,6 +11,7 @@ from lineal.explore import questions
 from lineal.model.assets import Asset, ColumnEdge, Edge, Origin
 from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
 from lineal.model.names import DECLARED, Ref
+from lineal.store import database, migrations
 from lineal.store.database import Store
 from lineal.store.fragments import replace_fragments
 from lineal.store.graph import GraphReader
@@ -107,3 +108,26 @@ def test_a_damaged_store_is_named(tmp_path):
     (tmp_path / "s").write_bytes(b"not a database" * 100)
     with pytest.raises(InputError, match="Cannot use the store"):
         Store(tmp_path / "s")
+
+
+def test_a_store_of_the_first_format_opens_whole(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        for module in (migrations, database):
+            patch.setattr(module, "MIGRATIONS", migrations.MIGRATIONS[:1])
+        Store(tmp_path / "s").close()
+    with closing(sqlite3.connect(tmp_path / "s")) as connection, connection:
+        connection.executescript(
+            """
+            insert into sources values ('sql:.', 'sql', '.', '{}', 'digest', 1);
+            insert into units values (1, 'sql:.', 'a.sql', 'digest');
+            insert into refs values ('t', 't'), ('u', 'u');
+            insert into edges values (1, 't', 'u', 'feeds', null, 'a.sql', 3);
+            insert into findings values (1, 'u', 'order', 'Late.', 'a.sql', 3);
+            """
+        )
+    with closing(Store(tmp_path / "s")) as store:
+        graph = graph_of(store)
+    assert [(edge.source, edge.origin.line, edge.traced) for edge in graph.edges] == [
+        ("t", 3, "table")
+    ]
+    assert [(one.message, one.of_columns) for one in graph.findings] == [("Late.", False)]

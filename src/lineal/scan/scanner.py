@@ -30,7 +30,7 @@ _MOST_ROUNDS = 4
 
 @contextmanager
 def _few_collections() -> Iterator[None]:
-    """Syntax trees die young. The rest lives to the end, and to look it over again is wasted time."""
+    """Syntax trees die young. The rest lives to the end, and need not be looked over again."""
     usual = gc.get_threshold()
     gc.set_threshold(20_000, 1_000)
     try:
@@ -128,7 +128,7 @@ class Scanner:
     def _fragments(
         self, selection: Selection, context: Context, connection: Connection
     ) -> dict[str, Fragment]:
-        """A source is read again if a later one has more to say of the tables that it asked about."""
+        """A source is read again if a later one knows more of the tables that it asked about."""
         schemas = KnownSchemas(
             connection, context.warehouses, self._stored.keys() - selection.forget
         )

@@ -15,8 +15,9 @@ _SIGNS = {
     " strptime(, epoch_ms(, hugeint , by name , date_diff('",
     "postgres": " plpgsql , serial , bigserial , jsonb, pg_, owner to , do $, on conflict ,"
     " search_path , character varying ,\\copy ,\\set , to_char(, double precision ",
-    "snowflake": " iff(, flatten(, variant , timestamp_ntz , use warehouse , use role , use schema ,"
-    " use database , transient , copy into , object_construct, swap with , zeroifnull(, div0(,"
+    "snowflake": " iff(, flatten(, variant , timestamp_ntz , use warehouse , use role , div0(,"
+    " use database , use schema , transient , copy into , object_construct, swap with ,"
+    " zeroifnull(,"
     " insert all , insert first , number(, to_char(,::string , dateadd(, target_lag, clone ",
     "bigquery": " int64 , float64 , safe_, as struct , options(,_table_suffix, generate_array(,"
     " generate_date_array(, datetime_diff(, timestamp_diff(, timestamp_sub(, datetime_sub(,"
@@ -24,7 +25,8 @@ _SIGNS = {
     "databricks": " lateral view , using delta , using parquet , tblproperties, stored as ,"
     " insert overwrite table , explode(, collect_list(, collect_set(, zorder , use catalog ,"
     " partitioned by, shallow clone , deep clone ",
-    "tsql": "`go` ,].[, dbo., declare @, nvarchar, nolock , cross apply , outer apply , select top ,"
+    "tsql": "`go` ,].[, dbo., declare @, nvarchar, nolock , cross apply , outer apply ,"
+    " select top ,"
     " create or alter , into #, table #, object_id(, isnull(, getdate(, set nocount , dateadd(",
     "mysql": " auto_increment , engine=, delimiter , on duplicate key , unsigned ,`word` ,"
     " str_to_date(, curdate(, group_concat(",

@@ -26,8 +26,9 @@ _LATERAL_ALIASES = (
     "teradata",
 )
 _PSEUDO_COLUMNS = {
-    "oracle": "rownum rowid level user uid systimestamp connect_by_isleaf connect_by_iscycle sqlcode",
-    "snowflake": "level metadata$filename metadata$file_row_number metadata$action metadata$isupdate",
+    "oracle": "rownum rowid level user uid systimestamp connect_by_isleaf connect_by_iscycle",
+    "snowflake": "level metadata$filename metadata$file_row_number"
+    " metadata$action metadata$isupdate metadata$row_id",
     "bigquery": "_table_suffix _partitiontime _partitiondate _file_name",
     "postgres": "ctid xmin xmax tableoid user session_user current_schema current_role",
     "redshift": "user sysdate",

@@ -104,9 +104,9 @@ class Session:
 
 
 def mark_work_tables(effects: list[Effect]) -> None:
-    """A table that the script makes, and then drops, renames or replaces, is as good as temporary."""
-    # What becomes of the table that has each name at this point. One that a procedure makes `stays`:
-    # nothing says that the procedure runs after the other statements.
+    """A table that a script makes, and then drops, renames or replaces, is as good as temporary."""
+    # What becomes of the table that has each name at this point. One that a procedure makes
+    # `stays`: nothing says that the procedure runs after the other statements.
     fates: dict[Name, Literal["lasts", "stays", "gone", "reused"]] = {}
 
     def end(name: Name) -> None:

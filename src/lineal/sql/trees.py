@@ -162,7 +162,7 @@ class Trees:
         change: exp.Expr | None = None,
         *unread: exp.Expr,
     ) -> Effect:
-        """`change` is the part of `statement` that writes. `unread` are other names of the target."""
+        """`change` is the part of `statement` that writes. `unread` also name the target."""
         table = target.this if isinstance(target, exp.Schema) else target
         skip = [*unread, *([table] if table else [])]
         if change is not None and change is not statement:

@@ -59,7 +59,7 @@ class Lineage:
                 links, schema = traces[asset.id]
                 self._add_columns(node, compiled[id], links, inputs[id])
             elif id in compiled:
-                message = f"Its compiled SQL was not read, so it is known by table: {compiled[id].problem}."
+                message = f"Its compiled SQL was not read for columns: {compiled[id].problem}."
                 self.findings.append(Finding("unparsed", message, asset.id, asset.origin, True))
             self._add_edges(node, links, inputs.get(id, {}))
             self._assets[id] = _described(asset, schema)

@@ -49,16 +49,20 @@ def _read(spec: SourceSpec, context: Context, cache: Cache) -> Fragment:
     entries, gone = shelf.entries, last.entries.keys() - shelf.entries.keys()
     replaced = {file: last.entries[file] for file in changed | gone if file in last.entries}
     stored = context.stored.get(spec.id)
-    is_whole = (
-        not (stored and stored.revision and stored.revision == last.revision)
-        # The scan is about to look at every table in it.
-        or context.warehouses.default is not None
-        or any(entry.defines for entry in (*replaced.values(), *(entries[f] for f in changed)))
+    can_keep = (
+        bool(stored and stored.revision and stored.revision == last.revision)
+        # With a warehouse, the scan is about to look at every table.
+        and context.warehouses.default is None
+        and not any(
+            entry.defines for entry in (*replaced.values(), *map(entries.get, changed)) if entry
+        )
     )
     scanned = context.path(spec)
     folder = scanned if scanned.is_dir() else scanned.parent
-    surroundings = Surroundings(context, folder, {} if is_whole else dict(last.answers))
-    update = resolve_changes(shelf, entries if is_whole else changed, replaced, surroundings, cache)
+    surroundings = Surroundings(context, folder, dict(last.answers) if can_keep else {})
+    partly = resolve_changes(shelf, changed, replaced, surroundings, cache) if can_keep else None
+    update = partly or resolve_changes(shelf, entries, replaced, surroundings, cache)
+    assert update is not None
     revision = "" if context.warehouses.default else uuid.uuid4().hex
     memory = Memory(revision, (dialect, how), shelf.sample, entries, surroundings.answers)
     cache.put("memory", {"": pack(memory)})
@@ -69,7 +73,7 @@ def _read(spec: SourceSpec, context: Context, cache: Cache) -> Fragment:
         summary=_summary(Counter(entry.dialect for entry in entries.values()), dialect, how),
         digest=_digest({file: entry.hash for file, entry in entries.items()}, spec, context),
         revision=revision,
-        only=None if is_whole else frozenset({*gone, *(one.file for one, _ in update.resolved)}),
+        only=frozenset({*gone, *(one.file for one, _ in partly.resolved)}) if partly else None,
     )
 
 

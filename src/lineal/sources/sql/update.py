@@ -26,8 +26,11 @@ def resolve_changes(
     replaced: Mapping[str, Entry],
     surroundings: Surroundings,
     cache: Cache,
-) -> Update:
-    """`replaced` are the former entries of the files that changed or went."""
+) -> Update | None:
+    """`replaced` are the former entries of the files that changed or went.
+
+    Returns None if the cache lacks something of the other files.
+    """
     entries, estate = shelf.entries, Estate(surroundings, natural)
     index = Index(entries, replaced.values())
     due = {*changed, *(file for file, entry in entries.items() if entry.uses_files)}
@@ -46,7 +49,9 @@ def resolve_changes(
         for file in sorted(
             one for one in inputs.difference(group) if one not in resolved and one not in declared
         ):
-            estate.declare(file, cache.get("shapes", file) or {})
+            if (shapes := cache.get("shapes", file)) is None:
+                return None
+            estate.declare(file, shapes)
             declared.add(file)
         scripts = shelf.scripts(group)
         for script, resolution in zip(scripts, estate.resolve(scripts), strict=True):

@@ -1,10 +1,10 @@
 """Resolve scripts, each statement after those that give its inputs their columns."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 from typing import Any, Protocol
 
 from lineal.model.assets import Schema
@@ -19,6 +19,8 @@ from lineal.sql.steps import Step
 
 # The columns that a script leaves each of its tables with, and whether it creates that table.
 Shapes = dict[Name, tuple[Schema, bool]]
+
+_DEFAULTS = {(), *((schema,) for schema in DEFAULT_SCHEMAS)}
 
 
 class Outside(Protocol):
@@ -198,11 +200,13 @@ class Estate:
             ordered = [v for v in ordered if self._order(v.file) < self._order(file)] or ordered
         if all(version.creates for version in ordered):
             # Where several folders make a table, each in its own way, the nearest counts.
-            ordered.sort(key=lambda version: os.path.commonprefix([version.file, file]).count("/"))
+            ordered.sort(key=lambda version: _shared_folders(version.file, file))
         return ordered[-1].shape if ordered else None
 
 
-_DEFAULTS = {(), *((schema,) for schema in DEFAULT_SCHEMAS)}
+def _shared_folders(file: str, other: str) -> int:
+    pairs = zip(file.split("/")[:-1], other.split("/")[:-1], strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def _schema(shape: _Task | Schema) -> Schema:

@@ -34,7 +34,7 @@ CONSTANT = Flow([])
 
 
 class Read(Flow):
-    """A column of a table or a file. With no name, it is those of its columns that are not known."""
+    """A column of a table or a file. With no name, it is all those that are not known."""
 
     __slots__ = ("column", "place")
 

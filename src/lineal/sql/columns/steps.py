@@ -15,7 +15,6 @@ from lineal.sql.columns.flows import (
     Stored,
     deciding,
     either,
-    shown,
     unknown,
 )
 from lineal.sql.columns.joins import beside, without
@@ -212,7 +211,7 @@ class StepResolver:
             relation = Relation(names[: len(flows)], flows)
         elif any(flow is not CONSTANT for flow in relation.everything):
             is_load = not self._step.names
-            what = f"Columns are matched by position, but those of {shown(self._step.target)} are not known."
+            what = f"Columns are matched by position, but {unknown(table.rests)}."
             self._rows += deciding([Doubt("" if is_load else what, line, relation.everything)])
             return Relation([], [], rests=[Rest(None)])
         else:

@@ -31,7 +31,7 @@ T = TypeVar("T")
 
 
 def _forgiving(outline: Callable[P, list[T]]) -> Callable[P, list[T]]:
-    """A tree of a shape that is not expected costs its columns, and not its tables or its recipe."""
+    """A tree of an unexpected shape costs its columns, and not its tables or its recipe."""
 
     @wraps(outline)
     def attempt(*arguments: P.args, **options: P.kwargs) -> list[T]:

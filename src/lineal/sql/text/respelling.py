@@ -30,10 +30,17 @@ def _blank(found: re.Match[str]) -> str:
     return " " + "\n" * found[0].count("\n")
 
 
+def _without_options(found: re.Match[str]) -> str:
+    return found[1] + " " + "\n" * found[3].count("\n")
+
+
+_Rules = list[tuple[str, str | Callable[[re.Match[str]], str]]]
 _ARGUMENT = rf"(?:@\w+\s*=\s*)?N?{_STRING}"
-# The parser reads these, but takes them for something else.
-_MISREAD: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
-    (rf"^(alter\s+table\s+(?:if\s+exists\s+)?{NAME}\s+rename)(?=\s+{PART}\s+to\b)", r"\1 column"),
+_ALTER = rf"^alter\s+table\s+{NAME}\s+"
+_IF = r"(?:if\s+(?:not\s+)?exists\s+)?"
+# The parser may read these, but takes them for something else.
+_MISREAD: _Rules = [
+    (rf"^(alter\s+table\s+{_IF}{NAME}\s+rename)(?=\s+{PART}\s+to\b)", r"\1 column"),
     (r"^rename\s+(?:table\s+)?(.*)", _renames),
     (
         rf"^exec\w*\s+(?:\w*\.)*sp_rename\s+{_ARGUMENT}\s*,\s*{_ARGUMENT}(?:\s*,\s*{_ARGUMENT})?",
@@ -42,24 +49,43 @@ _MISREAD: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"^replace\s+(?:low_priority\s+|delayed\s+)?(?:into\s+)?", "insert into "),
     (rf"^unload\s*\(\s*(?:'((?:[^'\\]|''|\\.)*)'|\$\$(.*?)\$\$)\s*\)\s*to\s*{_STRING}.*", _unload),
 ]
-_UNREAD: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+# Words that have no bearing on lineage.
+_IDLE = (
+    r"\bwith\s+(?:no\s+)?data\s*$",
+    r"\bwith\s+(?:no\s+schema\s+binding|(?:cascaded\s+|local\s+)?check\s+option|read\s+only)\s*$",
+    r"(?<=\))\s*(?:stored|virtual)\b",
+    r"\bdeep(?=\s+clone\b)",
+    r"\b(?:no\s*)?force(?=\s+(?:editionable\s+)?view\b)|\beditionable\b",
+    r"\boutput\s+(?:inserted\.|deleted\.|\$action).*?(?=\b(?:select|values|from|where)\b|$)",
+)
+_UNREAD: _Rules = [
+    *((words, _blank) for words in _IDLE),
     (r"^(create\b.*?\bas)(\s+(?:un)?pivot\b.*)", "\\1 select * from (\\2\n)"),
-    (r"\bwith\s+(?:no\s+)?data\s*$|\bwith\s+no\s+schema\s+binding\s*$", _blank),
-    (r"\bwith\s+(?:(?:cascaded\s+|local\s+)?check\s+option|read\s+only)\s*$", _blank),
-    (r"(?<=\))\s*(?:stored|virtual)\b", _blank),
-    (r"\bdeep(?=\s+clone\b)|\b(?:no\s*)?force(?=\s+(?:editionable\s+)?view\b)|\beditionable\b", _blank),
-    (rf"^create\s+(?:or\s+replace\s+)?stream\s+(?:if\s+not\s+exists\s+)?{NAME}.*?\bon\s+(?:table|view)\s+{NAME}.*", r"create view \1 as select * from \2"),
+    (
+        rf"^create\s+(?:or\s+replace\s+)?stream\s+{_IF}{NAME}.*?\bon\s+(?:table|view)\s+{NAME}.*",
+        r"create view \1 as select * from \2",
+    ),
     (rf"^bulk\s+insert\s+{NAME}\s+from\s+N?{_STRING}.*", r"copy into \1 from '\2'"),
-    (rf"^load\s+data\s+(?:\w+\s+)*?infile\s+{_STRING}\s+(?:\w+\s+)?into\s+table\s+{NAME}.*", r"copy \2 from '\1'"),
-    (rf"^alter\s+table\s+{NAME}\s+append\s+from\s+{NAME}.*", r"insert into \1 by name select * from \2"),
-    (rf"^alter\s+table\s+{NAME}\s+switch\s+(?:partition\s+\S+\s+)?to\s+{NAME}.*", r"insert into \2 select * from \1"),
+    (
+        rf"^load\s+data\s+(?:\w+\s+)*?infile\s+{_STRING}\s+(?:\w+\s+)?into\s+table\s+{NAME}.*",
+        r"copy \2 from '\1'",
+    ),
+    (rf"{_ALTER}append\s+from\s+{NAME}.*", r"insert into \1 by name select * from \2"),
+    (rf"{_ALTER}switch\s+(?:partition\s+\S+\s+)?to\s+{NAME}.*", r"insert into \2 select * from \1"),
     (rf"^(insert\s+(?:into\s+)?{NAME}.*?)\bexec(?:ute)?\s.*", r"\1 select * from query(1)"),
-    (rf"{NAME}\s*([-+*/])=", r"\1 = \1 \2"),
+    (rf"(?<![\w.]){NAME}\s*([-+*/])=", r"\1 = \1 \2"),
     # Oracle's `UPDATE SET ... DELETE WHERE ...` in a MERGE.
-    (r"^(merge\b.*?\S)(?<!then)(\s+)delete\s+where\b(.*?)(?=\bwhen\s+not\b|$)", r"\1\2when matched and \3 then delete "),
-    (r"\boutput\s+(?:inserted\.|deleted\.|\$action)[^;]*?(?=\b(?:select|values|from|where)\b|$)", _blank),
-    (r"^(create\b(?:(?!\bas\b).)*?\b(?:table|view)\s+(?:if\s+not\s+exists\s+)?" + NAME + r"(?:\s*\([^()]*\))?)(\s.*?)(?=\bas\s*\(?\s*(?:select|with)\b)", lambda found: found[1] + " " + "\n" * found[3].count("\n")),
-]  # fmt: skip
+    (
+        r"^(merge\b.*?\S)(?<!then)(\s+)delete\s+where\b(.*?)(?=\bwhen\s+not\b|$)",
+        r"\1\2when matched and \3 then delete ",
+    ),
+    # Each database has its own options between a table's name and its query.
+    (
+        rf"^(create\s+(?:\w+\s+){{0,4}}?(?:table|view)\s+{_IF}{NAME}(?:\s*\([^()]*\))?)"
+        r"(\s.*?)(?=\bas\s*\(?\s*(?:select|with)\b)",
+        _without_options,
+    ),
+]
 _MISREAD_START = re.compile(r"(alter|rename|exec|replace|unload)", re.I)
 # Some of the patterns take time that grows faster than the text.
 _LONGEST = 50_000

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -38,7 +39,7 @@ class Variables:
             return ()
         names = (
             token.text.lower()
-            for before, token in zip(tokens, tokens[1:], strict=False)
+            for before, token in pairwise(tokens)
             if not self._tsql or before.text == "@" or before.text.upper() == "FROM"
         )
         return tuple(sorted(self._names.intersection(names)))

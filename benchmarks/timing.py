@@ -1,0 +1,28 @@
+"""Time functions beside a peer."""
+
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+LINEAL = str(Path(sys.executable).with_name("lineal"))
+
+
+def command(*words, cwd=None):
+    return lambda: subprocess.run(words, cwd=cwd, check=True, capture_output=True)
+
+
+def compare(peer, ours, rounds, before=lambda: None):
+    """Each is a (label, function). They take turns, so that a busy moment costs all alike."""
+    seconds = {label: [] for label, _ in (peer, *ours)}
+    for _ in range(rounds):
+        for label, function in (peer, *ours):
+            before()
+            started = time.perf_counter()
+            function()
+            seconds[label].append(time.perf_counter() - started)
+    base = statistics.median(seconds[peer[0]])
+    for label, times in seconds.items():
+        median = statistics.median(times)
+        print(f"  {label:<44} {median:8.3f} s  {median / base:5.2f} x", flush=True)
