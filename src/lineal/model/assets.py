@@ -44,6 +44,8 @@ class Schema(NamedTuple):
     types: tuple[str | None, ...] = ()
     # Otherwise it may have others, and these in another order.
     complete: bool = False
+    # The columns, in lower case, that an INSERT with no list passes over.
+    generated: tuple[str, ...] = ()
 
     @staticmethod
     def of(columns: Sequence[Column], *, complete: bool = True) -> "Schema":

@@ -12,19 +12,9 @@ _SECRET_NAME = re.compile(
 )
 _URL_PASSWORD = re.compile(r"(://[^\s/:@'\"]*:)[^\s/'\"]+(?=@)")
 # Only without spaces or quotes, as in a connection string or a URL: `password = 'x'` is a filter.
-_KEYS = [
-    "password",
-    "passwd",
-    "pwd",
-    "token",
-    "secret",
-    "sig",
-    "signature",
-    "credential",
-    "api_key",
-    "apikey",
-    "accountkey",
-]
+_KEYS = (
+    "password passwd pwd token secret sig signature credential api_key apikey accountkey".split()
+)
 _PAIR = re.compile(rf"((?:\b|_)(?:{'|'.join(_KEYS)})=)[^\s&;'\"{{$]+", re.I)
 _PAIR_ENDS = tuple(key[-3:] for key in _KEYS)
 # Shorter values, such as "1" or "true", would mask ordinary text.

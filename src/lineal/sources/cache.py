@@ -20,17 +20,8 @@ _WAITING_SECONDS = 24 * 60 * 60
 _DATA = frozenset(
     f"lineal.{module}"
     for module in (
-        [
-            "model.assets",
-            "model.recipes",
-            "sources.dbt.models",
-            "sources.sql.index",
-            "sql.effect",
-            "sql.outline.parts",
-            "sql.reads",
-            "sql.scripts",
-            "sql.steps",
-        ]
+        "model.assets model.recipes sources.dbt.models sources.sql.index sql.effect"
+        " sql.outline.parts sql.reads sql.scripts sql.steps".split()
     )
 )
 

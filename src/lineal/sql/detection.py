@@ -17,21 +17,21 @@ _SIGNS = {
     " search_path , character varying ,\\copy ,\\set , to_char(, double precision ",
     "snowflake": " iff(, flatten(, variant , timestamp_ntz , use warehouse , use role , div0(,"
     " use database , use schema , transient , copy into , object_construct, swap with ,"
-    " zeroifnull(,"
+    " zeroifnull(, identifier(, column1 ,"
     " insert all , insert first , number(, to_char(,::string , dateadd(, target_lag, clone ",
     "bigquery": " int64 , float64 , safe_, as struct , options(,_table_suffix, generate_array(,"
     " generate_date_array(, datetime_diff(, timestamp_diff(, timestamp_sub(, datetime_sub(,"
-    "* except(, countif(,`dotted` ",
+    "* except(, with offset , isoweek , week(monday, countif(,`dotted` ",
     "databricks": " lateral view , using delta , using parquet , tblproperties, stored as ,"
     " insert overwrite table , explode(, collect_list(, collect_set(, zorder , use catalog ,"
-    " partitioned by, shallow clone , deep clone ",
+    " inline(, declare variable , set var , partitioned by, shallow clone , deep clone ",
     "tsql": "`go` ,].[, dbo., declare @, nvarchar, nolock , cross apply , outer apply ,"
     " select top ,"
     " create or alter , into #, table #, object_id(, isnull(, getdate(, set nocount , dateadd(",
     "mysql": " auto_increment , engine=, delimiter , on duplicate key , unsigned ,`word` ,"
-    " str_to_date(, curdate(, group_concat(",
+    " on schedule ,`versioned` , str_to_date(, curdate(, group_concat(",
     "oracle": " varchar2, from dual , rownum ,(+),`slash` ,%rowtype ,%type , dbms_, sysdate ,"
-    " number(, package body , to_char(, insert all , insert first ",
+    " connect by , number(, package body , to_char(, insert all , insert first ",
     "redshift": " distkey, sortkey, diststyle , iam_role , no schema binding , unload(,"
     " encode az64 , encode lzo , encode zstd , getdate(, dateadd(",
     "trino": " with(format=, partitioned_by=, partitioning=, external_location=, cardinality(,"
@@ -41,6 +41,7 @@ _SIGNS = {
 _SHAPES = {
     "`dotted`": re.compile(r"`[\w-]+\.[\w.*-]+`"),
     "`word`": re.compile(r"`\w+`"),
+    "`versioned`": re.compile(r"/\*!\d{5}"),
     "`go`": re.compile(r"^[ \t]*go[ \t]*$", re.M),
     "`slash`": re.compile(r"^/[ \t]*$", re.M),
 }

@@ -47,6 +47,7 @@ class Effect:
     if_absent: bool = False
     fills: bool = False
     columns: tuple[Column, ...] = ()
+    generated: Sequence[str] = ()
     new_name: Name = ()
     # Of a definition: it attaches a database; it is a sequence.
     attaches: bool = False

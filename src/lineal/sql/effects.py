@@ -31,6 +31,12 @@ _INDEX = re.compile(
     rf"create\s+(?:(?:unique|(?:non)?clustered|columnstore|bitmap|fulltext)\s+)*index\b[^(]*?\bon\s+(?:only\s+|table\s+)?{NAME}",
     re.I,
 )
+_CONSTRAINT = re.compile(
+    rf"alter\s+table\s+{_IF}(?:only\s+)?{NAME}\s+(?:with\s+(?:no)?check\s+)?"
+    r"(?:add|drop|(?:no)?check|enable|disable)\s+\(?\s*"
+    r"(?:constraint|index|key|primary|foreign|unique|default|trigger|row\s+level)\b",
+    re.I,
+)
 _ATTACH = re.compile(rf"attach\b[^']*'((?:[^']|'')*)'(?:\s+as\s+({PART}))?", re.I)
 _TRANSACTION = re.compile(r"(?:(begin|start)|(rollback|abort)|commit|end)(\s+\w+){0,2}$", re.I)
 _NO_LINEAGE = re.compile(
@@ -70,7 +76,7 @@ def _effects(statement: Parsed, dialect: str, masks: bool) -> list[Effect]:
     effects = []
     if tree is not None:
         excerpts = Excerpts(piece.script, piece.tokens, piece.offset, masks=masks)
-        trees = Trees(habits_of(dialect), excerpts)
+        trees = Trees(habits_of(dialect), excerpts, found.variables)
         try:
             effects = (
                 trees.assignments(tree, found.assigns) if found.assigns else trees.effects(tree)
@@ -110,6 +116,8 @@ def _from_text(text: str, tree: exp.Expr | None, dialect: str) -> list[Effect] |
             Effect("define", _name(found[2])[-1:], reads, replaces=replaces, counts=bool(found[1]))
         ]
     if found := _INDEX.match(text):
+        return [Effect("annotate", _name(found[1]))]
+    if tree is None and (found := _CONSTRAINT.match(text)):
         return [Effect("annotate", _name(found[1]))]
     if found := _UNDEFINE.match(text):
         return [Effect("undefine", _name(found[2])[-1:])]

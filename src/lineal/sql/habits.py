@@ -35,6 +35,7 @@ _PSEUDO_COLUMNS = {
     "tsql": "system_user user session_user",
     "duckdb": "rowid user current_schema",
     "sqlite": "rowid",
+    "trino": "$path $bucket $partition $file_size $file_modified_time",
     "spark": "_metadata",
     "databricks": "_metadata _rescued_data",
 }

@@ -165,7 +165,11 @@ class _Ctes:
 
     def hide(self, table: exp.Table) -> bool:
         name = table.args.get("this")
-        if not self._places or table.args.get("db") or type(name) is not exp.Identifier:
+        if (
+            not self._places
+            or table.db not in ("", "recurring")
+            or type(name) is not exp.Identifier
+        ):
             return False
         places = None if name.args.get("temporary") else self._places.get(self._habits.key(name))
         node: exp.Expr = table

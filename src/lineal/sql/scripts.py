@@ -100,6 +100,8 @@ class _Reader:
         self._undefined: dict[Name, Write] = {}
         self._session: list[Write] = []
         self._work: dict[Name, list[Write]] = {}
+        # Temporary views, as they were before anything was looked through.
+        self._views: dict[Name, Write] = {}
 
     def take(self, write: Write) -> None:
         effect, key = write.effect, fold(write.effect.target)
@@ -115,6 +117,10 @@ class _Reader:
         makes_work = effect.verb == "create" and effect.temporary
         replaces = effect.verb == "create" and not makes_work and not effect.if_absent
         self._add_step(write, passes=makes_work or (key in self._work and not replaces))
+        if makes_work and effect.is_view:
+            self._views[key] = _copy(write)
+        elif effect.verb in ("create", "drop"):
+            self._views.pop(key, None)
         self._look_through(write)
         if replaces:
             self._work.pop(key, None)
@@ -130,6 +136,15 @@ class _Reader:
             self._empty(write, key)
         else:
             self._work[key].append(write)
+        if self._views and key in self._work and not (makes_work and not effect.is_view):
+            self._refresh_views(key)
+
+    def _refresh_views(self, changed: Name) -> None:
+        """A view shows what its tables hold when it is read, and not when it was made."""
+        for key, view in list(self._views.items()):
+            later = view.place > self._work[changed][0].place
+            if later and key in self._work and changed in map(fold, view.effect.names.values()):
+                self.take(_copy(view))
 
     def _add_step(self, write: Write, *, passes: bool) -> None:
         effect, write.step = write.effect, len(self.script.steps)
@@ -141,6 +156,7 @@ class _Reader:
             files=tuple(effect.reads.files),
             puts=effect.puts,
             columns=effect.columns,
+            generated=effect.generated,
             alterations=effect.alterations,
             passes=passes,
             conditional=effect.conditional or effect.if_absent,
@@ -216,6 +232,11 @@ class _Reader:
             self._work[fold(new)] = [write]
         else:
             self.script.writes.append(write)
+
+
+def _copy(write: Write) -> Write:
+    effect = replace(write.effect, reads=replace(write.effect.reads))
+    return Write(effect, write.place, write.statement)
 
 
 def _absorb(write: Write, earlier: Write) -> None:

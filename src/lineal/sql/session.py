@@ -13,6 +13,7 @@ _TEMPORARY_SCHEMAS = (
     ("temp",),
     ("temp", "main"),
     ("pg_temp",),
+    ("global_temp",),
     ("_session",),
     ("tempdb", "dbo"),
 )

@@ -17,6 +17,8 @@ class Step(NamedTuple):
     files: Sequence[str] = ()
     puts: Sequence[Put] = ()
     columns: Sequence[Column] = ()
+    # Of those, in lower case, the ones that an INSERT with no list passes over.
+    generated: Sequence[str] = ()
     alterations: Sequence[Alteration] = ()
     # Its target is no asset, and lineage passes through it.
     passes: bool = False

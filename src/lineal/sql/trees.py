@@ -1,7 +1,6 @@
 """Read the effects of a statement that queries or changes tables from its syntax tree."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlglot import exp
 
@@ -9,18 +8,19 @@ from lineal.model.assets import Column
 from lineal.model.secrets import scrub
 from lineal.sql.effect import Effect, Verb
 from lineal.sql.habits import Habits
-from lineal.sql.outline.changes import Changes
+from lineal.sql.outline.changes import GENERATED, Changes
 from lineal.sql.outline.excerpts import Excerpts
 from lineal.sql.outline.parts import Put
 from lineal.sql.outline.queries import Queries
 from lineal.sql.reads import Reads, reads_of, reads_of_table, table_name
+from lineal.sql.targets import changed_table
 
 _CHANGES = (exp.Insert, exp.Merge, exp.Update, exp.Delete)
 
 
 class Trees:
-    def __init__(self, habits: Habits, excerpts: Excerpts) -> None:
-        self._habits, self._changes = habits, Changes(Queries(habits, excerpts))
+    def __init__(self, habits: Habits, excerpts: Excerpts, variables: Collection[str]) -> None:
+        self._habits, self._changes = habits, Changes(Queries(habits, excerpts, variables))
 
     def effects(self, tree: exp.Expr) -> list[Effect]:
         """PostgreSQL lets a CTE change a table."""
@@ -106,38 +106,33 @@ class Trees:
     def _change(self, node: exp.Expr, statement: exp.Expr) -> list[Effect]:
         if isinstance(node, exp.Update):
             return self._update(node, statement)
-        puts = self._changes.change(node)
-        if not isinstance(node, exp.Delete):
-            verb: Verb = "overwrite" if node.args.get("overwrite") else "add"
+        puts, where = self._changes.change(node), node.args.get("where")
+        verb: Verb = "overwrite" if node.args.get("overwrite") else "add"
+        if isinstance(node, exp.Insert):
             return [self._write(verb, statement, node.this, puts, node)]
-        where, named = node.args.get("where"), node.args.get("tables") or [node.this]
-        alone = not (node.args.get("using") or (node.this and node.this.args.get("joins")))
-        everything = alone and (not where or where.this.sql() in ("TRUE", "1 = 1"))
-        return [
-            self._write(
-                "clear" if everything else "change", statement, _meant(node, one), puts, node, one
-            )
-            for one in named
-        ]
+        effects = []
+        for named in node.args.get("tables") or [node.this]:
+            table = changed_table(node, named)[0]
+            if isinstance(node, exp.Delete):
+                alone = table is named and not (node.args.get("using") or named.args.get("joins"))
+                is_all = alone and (not where or where.this.sql() in ("TRUE", "1 = 1"))
+                verb = "clear" if is_all and not node.args.get("limit") else "change"
+            effects.append(self._write(verb, statement, table, puts, node, named))
+        return effects
 
     def _update(self, node: exp.Update, statement: exp.Expr) -> list[Effect]:
         """MySQL's can set columns in any of the tables that it joins."""
-        joins = node.this.args.get("joins") or ()
-        tables = {join.this.alias_or_name.lower(): join.this for join in joins}
-        by_table: dict[str, list[exp.Expr]] = defaultdict(list)
+        joined = {
+            join.this.alias_or_name.lower(): join.this for join in node.this.args.get("joins") or ()
+        }
+        by_table: dict[int, tuple[exp.Expr, exp.Expr, list[tuple[str, exp.Expr]]]] = {}
         for assignment in node.expressions:
-            qualifier = assignment.this.text("table").lower() if joins else ""
-            by_table[qualifier if qualifier in tables else ""].append(assignment)
+            named = joined.get(assignment.this.text("table").lower(), node.this)
+            table, column = changed_table(node, named, self._changes.column_set(node, assignment))
+            by_table.setdefault(id(table), (table, named, []))[2].append((column, assignment))
         return [
-            self._write(
-                "change",
-                statement,
-                tables[name] if name else _meant(node, node.this),
-                self._changes.update(node, assignments),
-                node,
-                *([] if name else [node.this]),
-            )
-            for name, assignments in by_table.items()
+            self._write("change", statement, table, self._changes.update(node, sets), node, named)
+            for table, named, sets in by_table.values()
         ]
 
     def _inserts(self, tree: exp.MultitableInserts) -> list[Effect]:
@@ -191,6 +186,7 @@ class Trees:
         effect.replaces = bool(tree.args.get("replace"))
         effect.if_absent = bool(tree.args.get("exists"))
         effect.columns = self._columns(tree.this, kinds.get(exp.PartitionedByProperty))
+        effect.generated = self._generated(tree.this)
         if not fills and (path := scrub(_option(properties, "path"))):
             effect.reads.files.append(path)
             effect.puts, effect.fills = self._changes.files([path]), True
@@ -204,10 +200,15 @@ class Trees:
         listed = [*table.expressions, *(partitions.this.expressions if partitions else ())]
         defined = [one for one in listed if isinstance(one, exp.ColumnDef)]
         names = self._habits.declared([column.this for column in defined])
-        types = (
-            column.kind.sql(self._habits.dialect) if column.kind else None for column in defined
-        )
+        types = (_type_of(column, self._habits.dialect) for column in defined)
         return tuple(map(Column, names, types))
+
+    def _generated(self, table: exp.Expr) -> list[str]:
+        """The columns that an INSERT with no list passes over."""
+        if self._habits.dialect not in ("duckdb", "tsql", "fabric", "sqlite"):
+            return []
+        defined = (one for one in table.expressions if isinstance(one, exp.ColumnDef))
+        return [column.name.lower() for column in defined if column.find(*GENERATED)]
 
     def _alter(self, tree: exp.Alter) -> list[Effect]:
         name, actions = table_name(tree.this), tree.actions
@@ -250,17 +251,9 @@ class Trees:
         return Effect("use", schemas=[name])
 
 
-def _meant(change: exp.Expr, target: exp.Expr) -> exp.Expr:
-    """`UPDATE x ... FROM t AS x` and `DELETE x FROM t AS x` name their target by an alias."""
-    name = table_name(target)
-    holders = (change.args.get("from_"), change.args.get("this"))
-    for holder in filter(None, holders) if len(name) == 1 else ():
-        for table in holder.walk(prune=lambda node: isinstance(node, exp.Query)):
-            is_other = isinstance(table, exp.Table) and table is not target
-            if is_other and table.alias_or_name.lower() == name[0].lower():
-                meant: exp.Expr = table
-                return meant
-    return target
+def _type_of(column: exp.ColumnDef, dialect: str) -> str | None:
+    kind = column.kind
+    return kind.sql(dialect) if kind and not kind.is_type("unknown") else None
 
 
 def _option(holder: exp.Expr, name: str) -> str:

@@ -137,7 +137,11 @@ class Estate:
         for name in step.names.values():
             if name not in found:
                 versions = self._named(name) or self._like(name)
-                found[name] = self._pick([v for v in versions if v.shape is not task], file)
+                # The script's own version comes later, so it counts only if there is no other.
+                others = [version for version in versions if version.file != file]
+                found[name] = self._pick(
+                    others or [v for v in versions if v.shape is not task], file
+                )
         return found
 
     def _resolve(self, task: _Task, providers: dict[Name, _Task | Schema | None]) -> None:
@@ -234,7 +238,7 @@ def _follow_renames(tasks: list[_Task]) -> None:
         if step.passes or table not in made or not step.alterations:
             continue
         task.links.links.clear()
-        for old, new, _ in step.alterations:
+        for old, new, *_ in step.alterations:
             if old and old != new:
                 _rename(tasks[made[table] : place], table, old.lower(), new)
 

@@ -79,7 +79,7 @@ class Rest(NamedTuple):
 class Relation:
     """`rows` is what decides which rows there are, and their order."""
 
-    __slots__ = ("_flows", "_index", "names", "rests", "rows")
+    __slots__ = ("_flows", "_index", "generated", "names", "rests", "rows")
 
     def __init__(
         self,
@@ -90,6 +90,8 @@ class Relation:
     ) -> None:
         self.names, self._flows, self.rows, self.rests = names, flows, rows, rests
         self._index: dict[str, int] | None = None
+        # Of a table: the columns that an INSERT with no list passes over.
+        self.generated: tuple[str, ...] = ()
 
     @property
     def flows(self) -> list[Flow]:
@@ -131,7 +133,7 @@ class Relation:
     def by_position(self, width: int, line: int) -> list[Flow]:
         """Its columns, if it has `width` in all. Those on either side of a `*` are certain."""
         if not self.rests:
-            return self.flows[:width]
+            return self._spread(width).flows[:width]
         head, tail = self.flows[: self.rests[0].at], self.flows[self.rests[-1].at :]
         if any(rest.table and rest.table.names for rest in self.rests):
             tail = []  # The columns of a table that is known in part may be in any order.
@@ -141,10 +143,19 @@ class Relation:
 
     def renamed(self, names: Sequence[str], line: int) -> "Relation":
         """With a list of names for its first columns."""
+        if (spread := self._spread(len(names))) is not self:
+            return spread.renamed(names, line)
         if not self.rests or len(names) <= self.rests[0].at:
             renamed = [*names, *self.names[len(names) :]][: len(self.names)]
             return Relation(renamed, self.flows, self.rows, self.rests)
         return Relation(names, self.by_position(len(names), line), self.rows)
+
+    def _spread(self, width: int) -> "Relation":
+        """Where several values are wanted, a struct that stands alone gives its fields."""
+        fields = self.flows[0].fields if len(self.names) == 1 < width and not self.rests else None
+        return (
+            Relation(fields.names, fields.flows, self.rows) if fields and fields.names[1:] else self
+        )
 
 
 class Stored(Relation):
@@ -155,6 +166,7 @@ class Stored(Relation):
     def __init__(self, place: Place, schema: Schema, shown: Callable[[str], str]) -> None:
         super().__init__(schema.names, [], CONSTANT, () if schema.complete else (Rest(self),))
         self.place, self._types, self._shown = place, schema.types, shown
+        self.generated = schema.generated
         self._reads: dict[int, Flow] = {}
         self._learned: dict[str, Flow] = {}
 

@@ -60,9 +60,11 @@ class Links:
                         if not text or (steps and steps[0] == text):
                             todo.append((inner, flows, steps, line if steps else at or line))
                         elif len(steps) < _MOST_STEPS:
-                            todo.append((inner, flows, (text, *steps), at))
+                            todo.append((inner, flows, (text, *steps), at or line))
                         else:
-                            todo.append((inner, flows, (text, steps[0], "…", steps[-1]), at))
+                            todo.append(
+                                (inner, flows, (text, steps[0], "…", steps[-1]), at or line)
+                            )
 
     def _doubt(self, doubt: Doubt) -> None:
         todo: list[Flow] = [] if doubt in self._doubts else [doubt]

@@ -117,6 +117,7 @@ class Resolver:
         names: list[str] = []
         flows: list[Flow] = []
         rests: list[Rest] = []
+        is_open = any(rest.table for part in scope.parts for rest in part.rests)
         for item in items:
             if isinstance(item, Star) or item.each:
                 many = (
@@ -128,7 +129,11 @@ class Resolver:
                 names += many.names
                 flows += many.flows
                 continue
-            inputs = self._inputs(item.term, scope)
+            # With no schema, the second `b` of `a as b, b as c` is taken for a column.
+            usual = scope.aliases
+            if item.plain and is_open:
+                scope.aliases = "never"
+            inputs, scope.aliases = self._inputs(item.term, scope), usual
             if not item.plain:
                 flow = derived(inputs)
             elif type(flow := inputs[0][0]) is Read or inputs[0][2][0]:

@@ -26,36 +26,8 @@ from lineal.sql.outline.parts import NO_EXCERPT, Path
 Aliases = Literal["never", "column", "both", "alias"]
 
 _DATE_PARTS = frozenset(
-    [
-        "year",
-        "quarter",
-        "month",
-        "week",
-        "day",
-        "dayofweek",
-        "dayofyear",
-        "hour",
-        "minute",
-        "second",
-        "millisecond",
-        "microsecond",
-        "epoch",
-        "isoweek",
-        "isoyear",
-        "yy",
-        "yyyy",
-        "qq",
-        "mm",
-        "wk",
-        "dd",
-        "dw",
-        "dy",
-        "hh",
-        "mi",
-        "ss",
-        "ms",
-        "weekday",
-    ]
+    "year quarter month week day dayofweek dayofyear hour minute second millisecond"
+    " microsecond epoch isoweek isoyear yy yyyy qq mm wk dd dw dy hh mi ss ms weekday".split()
 )
 
 
@@ -159,7 +131,11 @@ class Scope:
             return learned[0].column(name)
         if self.aliases == "column" and key in self.outputs:
             return self.outputs[key]
-        if self.habits.bare_variables and f"@{key}" in self.variables:
+        # Snowflake's need a colon wherever a column could stand.
+        can_be_bare = self.habits.bare_variables and not (
+            rests and self.habits.dialect == "snowflake"
+        )
+        if can_be_bare and f"@{key}" in self.variables:
             return self.variables[f"@{key}"]
         if key in self.habits.pseudo_columns:
             return CONSTANT

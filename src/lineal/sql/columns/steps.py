@@ -15,6 +15,7 @@ from lineal.sql.columns.flows import (
     Stored,
     deciding,
     either,
+    shown,
     unknown,
 )
 from lineal.sql.columns.joins import beside, without
@@ -61,10 +62,14 @@ class StepResolver:
         said = "" if self._step.puts or self._step.verb == "alter" else NOT_FOLLOWED
         for relation in (self._relation(place) for place in unseen if place[0][:1] != "@"):
             self._rows += deciding([Doubt(said, 0, [*relation.everything, relation.rows])])
-        if self._step.passes:
-            return self._filled(table), Links()
+        step, before = self._step, self._states.get(self._step.target, UNKNOWN)
+        generated = tuple(step.generated) if step.verb == "create" else before.generated
+        if step.passes:
+            filled = self._filled(table)
+            filled.generated = generated
+            return filled, Links()
         types = tuple(flow.type if flow.type != "STRUCT" else None for flow in table.flows)
-        return Schema(tuple(table.names), types, not table.rests), self._links(table)
+        return Schema(tuple(table.names), types, not table.rests, generated), self._links(table)
 
     def _run(self) -> Relation:
         """Returns the target's columns."""
@@ -142,6 +147,9 @@ class StepResolver:
                 )
             self._rows += deciding([relation.rows])
             parts.append(relation)
+        if queries and queries[0][0].by_name:  # MySQL: the columns that only it defines come first.
+            own = [one.name for one in step.columns if parts[0].place_of(one.name) is None]
+            parts.insert(0, Relation(own, [CONSTANT] * len(own)))
         made = beside(parts)
         names, flows = _distinct(made.names, self._habits), list(made.flows)
         for column in step.columns:
@@ -180,7 +188,7 @@ class StepResolver:
         )
 
     def _altered(self, table: Relation) -> Relation:
-        for old, new, type in self._step.alterations:
+        for old, new, type, after in self._step.alterations:
             place = table.place_of(old or new)
             names, flows = list(table.names), list(table.flows)
             if not new:
@@ -188,8 +196,10 @@ class StepResolver:
                 continue
             if place is None:
                 flow = table.rests[0].column(old) if old and table.rests else CONSTANT
-                names.append(new)
-                flows.append(Flow([(flow, True, NO_EXCERPT)], None, type))
+                previous = table.place_of(after) if after else None
+                place = previous + 1 if previous is not None else 0 if after == "" else len(names)
+                names.insert(place, new)
+                flows.insert(place, Flow([(flow, True, NO_EXCERPT)], None, type))
             else:
                 names[place], flow = new, flows[place]
                 flows[place] = Flow([(flow, True, NO_EXCERPT)], flow.fields, type or flow.type)
@@ -205,7 +215,8 @@ class StepResolver:
         if put.by_name:
             self._rests += relation.rests
         elif put.columns or not table.rests:
-            skipped = set(map(str.lower, put.skip))
+            is_short = len(relation.names) < len(table.names)
+            skipped = {*map(str.lower, put.skip), *(table.generated if is_short else ())}
             names = put.columns or [name for name in table.names if name.lower() not in skipped]
             flows = relation.by_position(len(names), line)
             relation = Relation(names[: len(flows)], flows)
@@ -223,7 +234,12 @@ class StepResolver:
         """What chooses the rows of an UPDATE affects only the columns that it sets."""
         chosen = deciding([relation.rows])
         for name, flow in zip(_spelled(table, relation.names), relation.flows, strict=True):
-            self._written.append((name, Flow([(flow, True, NO_EXCERPT), *chosen])))
+            value = Flow([(flow, True, NO_EXCERPT), *chosen])
+            if table.rests or table.place_of(name) is not None:
+                self._written.append((name, value))
+            else:
+                message = f"There is no column {name} in {shown(self._step.target)}."
+                self._rows += deciding([Doubt(message, 0, [value])])
         self._rests += (
             rest._replace(flow=Flow([(rest.flow, True, NO_EXCERPT), *chosen]))
             for rest in relation.rests

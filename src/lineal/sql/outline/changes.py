@@ -1,6 +1,6 @@
 """Outline what a statement puts into its target."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
@@ -23,6 +23,7 @@ from lineal.sql.outline.parts import (
 )
 from lineal.sql.outline.queries import EVERYTHING, Queries
 
+GENERATED = (exp.ComputedColumnConstraint, exp.GeneratedAsIdentityColumnConstraint)
 _COPIES_SHAPE = (exp.LikeProperty, exp.InheritsProperty, exp.PartitionedOfProperty)
 
 
@@ -70,16 +71,24 @@ class Changes:
         if (source := clone.this if clone else node.expression) is None:
             return models + self._generated(node.this)
         query = self._queries.within(node, self._queries.of(source))
-        return [Put(query, "rows" if fills else "shape", self._listed(node.this))]
+        # MySQL matches the columns that it defines with the query's by name.
+        by_name = self._habits.dialect == "mysql" and node.kind == "TABLE"
+        return [
+            Put(
+                query,
+                "rows" if fills else "shape",
+                [] if by_name else self._listed(node.this),
+                by_name,
+            )
+        ]
 
     def _generated(self, schema: exp.Expr) -> list[Put]:
         """Columns that are computed from the others in their row."""
-        kinds = (exp.ComputedColumnConstraint, exp.GeneratedAsIdentityColumnConstraint)
         items: list[Item | Star] = [
             Item(column.name, term)
             for column in schema.expressions
             if isinstance(column, exp.ColumnDef) and column.args.get("constraints")
-            if (term := self._terms.of(column.find_all(*kinds)))
+            if (term := self._terms.of(column.find_all(*GENERATED)))
         ]
         return [Put(Select(self._sources.joined(schema.this), items), "cells")] if items else []
 
@@ -89,7 +98,8 @@ class Changes:
             table = self._sources.joined(source.this)
             return [Put(Select(table, self._columns(source.expressions)))]
         listed = self._listed(node.this) if source is not node.this else []
-        return [Put(self._queries.of(source), columns=listed)]
+        by_name = self._habits.dialect == "databricks" and not listed
+        return [Put(self._queries.of(source), columns=listed, by_name=by_name)]
 
     @_forgiving
     def change(self, node: exp.Expr) -> list[Put]:
@@ -103,12 +113,27 @@ class Changes:
         return [self._within(node, put) for put in puts]
 
     @_forgiving
-    def update(self, node: exp.Update, assignments: list[exp.Expr]) -> list[Put]:
-        """Some of an UPDATE's assignments: MySQL's can change several tables."""
-        query = Select(
-            self._sources.of_change(node), self._assigned(assignments), self._where(node)
-        )
+    def update(self, node: exp.Update, assignments: list[tuple[str, exp.Expr]]) -> list[Put]:
+        """Some of an UPDATE's assignments, each with the column that it sets."""
+        items: list[Item | Star] = [
+            i for name, one in assignments for i in self._assignment(name, one)
+        ]
+        query = Select(self._sources.of_change(node), items, self._where(node))
         return [self._within(node, Put(query, "cells"))]
+
+    def column_set(self, change: exp.Expr, assignment: exp.Expr) -> str:
+        """In `SET a.b = 1`, `a` is the table's name or else a struct."""
+        left = assignment.this.find(exp.Column)
+        parts = left.parts if left else [assignment.this]
+        if parts[1:]:
+            tables = change.find_all(exp.Table, exp.Subquery)
+            names = {
+                name.lower()
+                for t in tables
+                for name in (t.alias, t.name, t.text("db"), t.text("catalog"))
+            }
+            parts = [part for part in parts[:-1] if part.name.lower() not in names] or parts[-1:]
+        return self._habits.declared(parts[:1])[0]
 
     @_forgiving
     def one_of_several(self, node: exp.MultitableInserts, insert: exp.Insert) -> list[Put]:
@@ -142,7 +167,9 @@ class Changes:
         get = action.args.get
         match action:
             case exp.ColumnDef():
-                return [Alteration("", name(action), type(action.kind))]
+                place = get("position")
+                after = place.name if place else None
+                return [Alteration("", name(action), type(action.kind), after)]
             case exp.Drop() if action.text("kind").upper() in ("COLUMN", "COLUMNS"):
                 dropped = (one for t in get("tables") or () for one in t.find_all(exp.Identifier))
                 return [Alteration(name(column), "") for column in dropped]
@@ -177,7 +204,7 @@ class Changes:
                 else []
             )
             where = self._where(conflict)
-            items = self._assigned(conflict.expressions)
+            items = self._assigned(node, conflict.expressions)
             yield Put(Select([self._sources.one(table), new, *seen], items, where), "cells")
 
     def _into(self, insert: exp.Expr, query: Query) -> Put:
@@ -201,7 +228,9 @@ class Changes:
             where = self._terms.of([when.args.get("condition")], direct=False) + self._where(then)
             if isinstance(then, exp.Update):
                 assignments = then.expressions if isinstance(then.expressions, list) else []
-                items = self._assigned([one for one in assignments if isinstance(one, exp.EQ)])
+                items = self._assigned(
+                    node, [one for one in assignments if isinstance(one, exp.EQ)]
+                )
                 # With no assignments, DuckDB's UPDATE goes by position, and `SET *` by name.
                 if items or assignments:
                     yield Put(Select(both, items or [whole], where), "cells")
@@ -229,17 +258,15 @@ class Changes:
         )
         return Put(Select(source, [EVERYTHING], where), by_name=by_name)
 
-    def _assigned(self, assignments: Sequence[exp.Expr]) -> list[Item | Star]:
-        items: list[Item | Star] = []
-        for assignment in assignments:
-            left, right = assignment.this, assignment.expression
-            if isinstance(left, exp.Tuple):
-                items += self._assigned_together(self._listed(left), right)
-            elif right is not None:
-                column = left.find(exp.Column)
-                name = self._habits.declared([column.this if column else left])[0]
-                items.append(Item(name, self._terms.of([right])))
-        return items
+    def _assigned(self, change: exp.Expr, assignments: Sequence[exp.Expr]) -> list[Item | Star]:
+        named = ((self.column_set(change, one), one) for one in assignments)
+        return [item for name, one in named for item in self._assignment(name, one)]
+
+    def _assignment(self, name: str, assignment: exp.Expr) -> Iterable[Item]:
+        left, right = assignment.this, assignment.expression
+        if isinstance(left, exp.Tuple):
+            return self._assigned_together(self._listed(left), right)
+        return [Item(name, self._terms.of([right]))]
 
     def _assigned_together(self, names: list[str], row: exp.Expr) -> Iterator[Item]:
         """`SET (a, b) = (...)`: each takes its own column of the row."""

@@ -25,7 +25,9 @@ _LABELS: dict[T | None, str] = {
     for kind in (T.WHERE, T.GROUP_BY, T.HAVING, T.QUALIFY, T.ORDER_BY, T.ON, T.WHEN)
 }
 _LISTS = frozenset({T.SELECT, T.SET, T.VALUES})
-_UNLABELLED = frozenset({T.FROM, T.JOIN, T.INTO, T.THEN, T.LIMIT, T.FETCH, T.OFFSET, T.WINDOW})
+_UNLABELLED = frozenset(
+    {T.FROM, T.JOIN, T.INTO, T.THEN, T.LIMIT, T.FETCH, T.OFFSET, T.WINDOW, T.APPLY}
+)
 # Their word begins their text.
 _LEADING = frozenset({T.UNION, T.INTERSECT, T.PIVOT, T.UNPIVOT, T.LATERAL, T.USING})
 # Before a bracket, these are functions or belong to a star.
@@ -84,6 +86,8 @@ class Excerpts:
     def _divide(self) -> None:
         tokens, starts, spans = self._tokens, self._starts, self._spans
         kinds = [token.token_type for token in tokens]
+        if kinds[0] in (T.INSERT, T.MERGE):  # In some dialects VALUES is no keyword.
+            kinds = [_VALUES if t.text in ("VALUES", "values") else t.token_type for t in tokens]
         span, between = spans[0], False
         # Commas and clause words divide a statement or a subquery, but not a call's arguments.
         divides = True

@@ -201,3 +201,5 @@ class Alteration(NamedTuple):
     old: str
     new: str
     type: str | None = None
+    # The column that a new one follows, if it is not last. Empty: it is first.
+    after: str | None = None

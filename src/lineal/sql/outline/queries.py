@@ -1,7 +1,7 @@
 """Outline a query: its CTEs, set operations and clauses."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
 from sqlglot import exp
@@ -40,9 +40,9 @@ _NAMED_BY_POSITION = {"postgres": "column", "snowflake": "column", "redshift": "
 
 
 class Queries:
-    def __init__(self, habits: Habits, excerpts: Excerpts) -> None:
+    def __init__(self, habits: Habits, excerpts: Excerpts, variables: Collection[str]) -> None:
         self.habits = habits
-        self.terms = Terms(habits, excerpts, self.of)
+        self.terms = Terms(habits, excerpts, variables, self.of)
         self.sources = Sources(habits, self.terms, self.of)
 
     def of(self, node: exp.Expr) -> Query:
@@ -100,12 +100,8 @@ class Queries:
         )
         if group and group.args.get("all"):
             either += self._ungrouped(node.expressions, items)
-        if (
-            get("kind")
-            and node.text("kind").upper() == "STRUCT"
-            and not isinstance(node.parent, exp.DDL)
-        ):
-            items = [Item("", [(Record(items), True, NO_EXCERPT)])]
+        if get("kind"):
+            items = _as_one_value(node, items)
         whole_rows = self._whole_rows(node, keys, bool(distinct and not on))
         return Select(sources + spread, items, before, either, after, whole_rows)
 
@@ -215,6 +211,19 @@ class Queries:
         items += (Item(one.name, plain(one.term)) for one in measures if isinstance(one, Item))
         before = plain(terms.of([*keys, get("order"), *(get("define") or ())], direct=False))
         return Source(Select(sources, items, before), match.alias.lower())
+
+
+def _as_one_value(select: exp.Expr, items: list[Item | Star]) -> list[Item | Star]:
+    """SELECT AS STRUCT or AS VALUE. Where a table is wanted, its fields are the columns."""
+    holder = select.parent
+    holder = holder.parent if isinstance(holder, exp.Subquery) else holder
+    is_table = isinstance(holder, (exp.DDL, exp.CTE, exp.From, exp.Join))
+    if select.text("kind").upper() == "STRUCT":
+        return items if is_table else [Item("", [(Record(items), True, NO_EXCERPT)])]
+    return [
+        Star(NO_EXCERPT, of=one.term) if is_table and isinstance(one, Item) else one
+        for one in items
+    ]
 
 
 def _has_clauses(node: exp.Expr) -> bool:

@@ -123,11 +123,16 @@ class Sources:
     def _table(self, table: exp.Table, alias: str, columns: list[str]) -> Source:
         names, paths = reads_of_table(table)
         if len(names) == 1:
-            bare = isinstance(table.this, exp.Identifier) and len(names[0]) == 1
+            bare = isinstance(table.this, exp.Identifier) and (
+                len(names[0]) == 1 or table.db == "recurring"
+            )
             key = self._habits.key(table.this) if bare and names[0][0][0] != "#" else ""
             return Source(Table(names[0], key), alias, columns)
         if paths:
             return Source(_file(table.this, paths), alias, columns)
+        if calls := table.args.get("rows_from"):
+            arguments = [self._terms.of([one.this]) for one in calls]
+            return Source(Call("unnest", arguments), alias, columns, lateral=True)
         return self._called(table.this or table, alias, columns, table)
 
     def _lateral(self, node: exp.Expr, alias: str, columns: list[str]) -> Source:
@@ -141,7 +146,8 @@ class Sources:
     def _called(
         self, call: exp.Expr, alias: str, columns: list[str], holder: exp.Expr | None = None
     ) -> Source:
-        function, dialect = function_name(call), self._habits.dialect
+        named = call.expression if isinstance(call, exp.Dot) else call
+        function, dialect = function_name(named), self._habits.dialect
         if function == "explode":
             function = {"snowflake": "flatten", "duckdb": "unpack", "postgres": "unnest"}.get(
                 dialect, function
@@ -161,7 +167,9 @@ class Sources:
             if argument.arg_key not in ("alias", "offset", "joins", "pivots")
             and not isinstance(argument, exp.Identifier)
         ]
-        if isinstance(call, exp.Column):
+        if isinstance(offset, exp.Identifier) and alias and columns:
+            columns = [*columns, counter]
+        if isinstance(call, (exp.Column, exp.Dot)):
             arguments = [self._terms.of([call])]
         if function == "unnest" and dialect in ("bigquery", "redshift") and not alias:
             # The alias names each element, whose fields are columns too.

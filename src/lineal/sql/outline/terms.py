@@ -1,7 +1,7 @@
 """Outline an expression: the columns and subqueries that it uses, and whether their values flow."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from sqlglot import exp
@@ -72,9 +72,14 @@ class Terms:
     """`query` outlines a subquery."""
 
     def __init__(
-        self, habits: Habits, excerpts: Excerpts, query: Callable[[exp.Expr], Query]
+        self,
+        habits: Habits,
+        excerpts: Excerpts,
+        variables: Collection[str],
+        query: Callable[[exp.Expr], Query],
     ) -> None:
         self._habits, self._excerpts, self._query = habits, excerpts, query
+        self._variables = variables
         # The named windows of the query at hand.
         self.windows: dict[str, exp.Expr] = {}
         # Arguments of the functions in its select list that multiply its rows.
@@ -120,12 +125,19 @@ class Terms:
                     name, [(path, True, self._excerpts.line(own.meta_get("line", 0)))], True
                 )
             return Item(name, [(path, True, self._excerpts.at(own.meta_get("start", 0)))], True)
+        if type(node) is exp.EQ and node.this.is_string and self._habits.dialect == "tsql":
+            name, inner = node.this.name, node.expression
         if inner is node and (star := self.star(node)):
             return star
         outer, self._each = self._each, None
         term = self.of([inner])
         each, self._each = self._each, outer
-        return Item(name if name or each else self._made_up_name(node), term, False, each)
+        return Item(
+            name if name or each else self._made_up_name(node),
+            term,
+            type(inner) is exp.Struct,
+            each,
+        )
 
     def _path(self, column: exp.Expr, name: exp.Expr) -> Path:
         """As `path`, and quicker for the usual kinds."""
@@ -258,6 +270,20 @@ class Terms:
         ]
         walk.uses.append((Record(items), direct, NO_EXCERPT))
 
+    def _cast(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        """A cast of a row gives names to its fields."""
+        value, fields = node.this, node.args["to"].expressions
+        if (
+            type(value) is not exp.Struct
+            or len(fields) != len(value.expressions)
+            or value.find(exp.PropertyEQ)
+        ):
+            walk.add([value, node.args.get("default")], direct)
+            return
+        pairs = zip(fields, value.expressions, strict=True)
+        items: list[Item | Star] = [Item(field.name, self.of([one])) for field, one in pairs]
+        walk.uses.append((Record(items), direct, NO_EXCERPT))
+
     def _lambda(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
         key = node.this
         while isinstance(key, (exp.Binary, exp.Cast)):
@@ -300,6 +326,9 @@ class Terms:
     def _call(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
         if not isinstance(node, exp.Anonymous) or _GIVES_ROWS.fullmatch(node.name):
             self.multipliers += node.iter_expressions()
+        elif node.name.lower() in self._variables:  # An element of a PL/SQL collection.
+            walk.uses.append((Perhaps([f"@{node.name}"]), direct, self.excerpt(node)))
+            direct = False
         elif node.name.upper() == "VALUES" and node.expressions:
             # MySQL's name for the row that could not be inserted.
             path = ["excluded", node.expressions[0].name]
@@ -322,6 +351,8 @@ _SPECIAL: dict[type, Callable[[Terms, exp.Expr, bool, _Walk], None]] = {
         if isinstance(k, type) and issubclass(k, _ROW_FUNCTIONS)
     },
     exp.Anonymous: Terms._call,
+    exp.ArraysZip: Terms._struct,
+    exp.Cast: Terms._cast,
     exp.Bracket: Terms._subscript,
     exp.Columns: Terms._stars,
     exp.Comprehension: Terms._comprehension,

@@ -31,36 +31,11 @@ _HEADS = {
     **dict.fromkeys(("WHILE", "FOR", "FOREACH"), ("LOOP", "DO")),
 }
 _NO_DATA = frozenset(
-    [
-        "ASSERT",
-        "BREAK",
-        "CALL",
-        "CLOSE",
-        "CONTINUE",
-        "DBCC",
-        "DEALLOCATE",
-        "DENY",
-        "EXIT",
-        "GET",
-        "GOTO",
-        "ITERATE",
-        "LEAVE",
-        "LOCK",
-        "NULL",
-        "PERFORM",
-        "PIPE",
-        "PRAGMA",
-        "RAISE",
-        "RAISERROR",
-        "RESIGNAL",
-        "SAVE",
-        "SAVEPOINT",
-        "SIGNAL",
-        "THROW",
-        "UNLOCK",
-        "WAITFOR",
-    ]
+    "ASSERT BREAK CALL CLOSE CONTINUE DBCC DEALLOCATE DENY EXIT GET GOTO ITERATE LEAVE"
+    " LOCK NULL PERFORM PIPE PRAGMA RAISE RAISERROR RESIGNAL SAVE SAVEPOINT SIGNAL THROW"
+    " UNLOCK WAITFOR".split()
 )
+_BEFORE_ANOTHER_AS = ("EXECUTE", "EXEC", "OLD", "NEW")
 _MOST_NESTED = 20
 
 
@@ -133,7 +108,7 @@ class _Blocks:
             yield from self._statement(piece, words)
             self._next_is_conditional = False
             return None
-        if word == "FOR":
+        if word in ("FOR", "FOREACH"):
             yield from self._assigned(self._variables.loop(piece, words[: used - 1]))
         return piece.part(tokens[used:]) if tokens[used:] else None
 
@@ -157,6 +132,8 @@ class _Blocks:
             if end is not None and word not in ("ELSIF", "ELSEIF", "WHEN"):
                 self._open.append(True)
             return end and end + 1
+        if word == "FORALL":
+            return next((n for n in outermost(words) if words[n] in _PLAIN), None)
         if word in ("LOOP", "REPEAT"):
             self._open.append(True)
         elif word == "EXCEPTION":
@@ -171,7 +148,8 @@ class _Blocks:
         """A function stays a definition, which its callers read through."""
         tokens, words = piece.tokens, words_of(piece.tokens)
         start = self._body_start(words)
-        self._variables.enter(tokens[:start], words[:start])
+        self._open.clear()
+        yield from self._assigned(self._variables.parameters(piece, words[:start]))
         if kind == "trigger" or "TRIGGER" in words[:start]:
             yield from self._assigned(self._variables.rows_of_trigger(piece, words[:start]))
         first = tokens[start] if start < len(tokens) else None
@@ -193,26 +171,15 @@ class _Blocks:
         return piece.part(tokens[start:])
 
     def _body_start(self, words: list[str]) -> int:
+        is_mysql = self._dialect == "mysql"
         for index in outermost(words):
             before, word = words[index - 1], words[index]
             if word in ("BEGIN", "DECLARE"):
                 return index
-            is_type = words[index - 2 : index - 1] == ["@"] or before in (
-                "EXECUTE",
-                "EXEC",
-                "OLD",
-                "NEW",
-            )
-            if (word in ("AS", "IS") and not is_type) or (
-                word == "DO" and self._dialect == "mysql"
-            ):
+            is_type = words[index - 2 : index - 1] == ["@"] or before in _BEFORE_ANOTHER_AS
+            if (word in ("AS", "IS") and not is_type) or (word == "DO" and is_mysql):
                 return index + 1
-            if (
-                self._dialect == "mysql"
-                and word in _PLAIN
-                and before not in ("AFTER", "BEFORE")
-                and index
-            ):
+            if is_mysql and index and word in _PLAIN and before not in ("AFTER", "BEFORE"):
                 return index
         return len(words)
 
@@ -247,7 +214,9 @@ class _Blocks:
             return iter(())
         is_whole = not code[1:] or code[1].text.upper() in ("USING", "INTO", ",")
         if code[0].token_type in STRINGS and is_whole:
-            return self._inside(piece, code[0])
+            into = self._variables.taken_by(piece, words)
+            found = self._inside(piece, code[0])
+            return (replace(one, assigns=into) for one in found) if into else found
         return iter([replace(self._found(piece), dynamic=True)])
 
     def _inside(self, piece: Piece, string: Token) -> Iterator[Found]:

@@ -22,6 +22,10 @@ _SQL_PLUS = re.compile(
     r"|set[ \t]+(serveroutput|define|echo|feedback|verify|timing|\w+size)[ \t]+\w+)[^\n=,]*)$",
     re.I | re.M,
 )
+# mysqldump's `/*!50001 CREATE VIEW ... */`, which only other databases take for a comment.
+_VERSIONED = re.compile(r"/\*!\d{5}((?:[^*]|\*(?!/))*+)\*/")
+_CELL_END = re.compile(r"^-- COMMAND -+$", re.M)
+_CLIENT_COPY = re.compile(r"^\\(copy\b.*)", re.I | re.M)
 _DELIMITER = re.compile(r"^[ \t]*delimiter[ \t]+(\S+)[ \t]*$", re.I | re.M)
 _INLINE_ROWS = re.compile(r"^(copy\b[^\n]*\bfrom stdin\b[^\n]*;\n)(.*?^\\\.$)", re.I | re.M | re.S)
 
@@ -66,8 +70,12 @@ def words_of(tokens: Sequence[Token]) -> list[str]:
     words, last = [], ""
     for token in tokens:
         is_text = token.token_type in STRINGS or token.token_type is TokenType.IDENTIFIER
-        words.append(last := "" if is_text or last in ("@", ".") else token.text.upper())
+        words.append(last := "" if is_text or last in ("@", ".") else _word(token))
     return words
+
+
+def _word(token: Token) -> str:
+    return "INTO" if token.token_type is TokenType.BULK_COLLECT_INTO else token.text.upper()
 
 
 def outermost(words: Sequence[str], start: int = 0) -> Iterator[int]:
@@ -106,13 +114,15 @@ def _without_client_lines(script: str, dialect: str) -> str:
     if dialect == "oracle":
         return _SQL_PLUS.sub(";", script)
     if dialect == "mysql":
-        first, *rest = _DELIMITER.split(script)
+        first, *rest = _DELIMITER.split(_VERSIONED.sub(r"\1", script))
         sections = zip(rest[::2], rest[1::2], strict=True)
         ends = (re.sub(rf"(?m){re.escape(mark)}[ \t]*$", ";", text) for mark, text in sections)
         return first + "".join(ends)
+    if dialect in ("databricks", "spark"):
+        return _CELL_END.sub(";", script)
     if "\n\\." in script:
-        return _INLINE_ROWS.sub(lambda found: found[1] + "\n" * found[2].count("\n"), script)
-    return script
+        script = _INLINE_ROWS.sub(lambda found: found[1] + "\n" * found[2].count("\n"), script)
+    return _CLIENT_COPY.sub(r"\1;", script) if dialect == "postgres" else script
 
 
 def _cut_while_possible(

@@ -1,7 +1,7 @@
 """Say in other words what the parser does not know, for lineage only: this text is never run."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 PART = r'(?:"(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]|[\w$#]+)'
 NAME = rf"({PART}(?:\.{PART})*)"
@@ -30,6 +30,29 @@ def _blank(found: re.Match[str]) -> str:
     return " " + "\n" * found[0].count("\n")
 
 
+def _output_into(found: re.Match[str]) -> str:
+    """T-SQL's OUTPUT ... INTO, as PostgreSQL would say it."""
+    before, values, table, columns, after = found.groups()
+    values = re.sub(r"(?i)\b(inserted|deleted)\.", "", values).replace("$action", "null")
+    change = f"{before} {after}\noutput {values}"
+    return f"with changed as ({change}) insert into {table} {columns or ''} select * from changed"
+
+
+def _bare_definition(text: str) -> str:
+    """CREATE TABLE with nothing but its columns' names."""
+    found = re.match(rf"(create\s+(?:\w+\s+){{0,4}}?table\s+{_IF}{NAME})\s*\(", text, re.I)
+    if not found or re.search(r"\bselect\b", text, re.I):
+        return text
+    inside = re.sub(r"'[^']*'|--[^\n]*|/\*.*?\*/", " ", text[found.end() :], flags=re.S)
+    for _ in range(5):
+        inside = re.sub(r"\([^()]*\)|<[^<>()]*>", " ", inside)
+    columns = (
+        re.match(rf"\s*({PART})\s+(?:{PART})?", one) for one in inside.split(")")[0].split(",")
+    )
+    names = (one[1] for one in columns if one and one[1].lower() not in _NO_COLUMN)
+    return f"{found[1]} ({', '.join(f'{name} unknown' for name in names)})"
+
+
 def _without_options(found: re.Match[str]) -> str:
     return found[1] + " " + "\n" * found[3].count("\n")
 
@@ -46,6 +69,15 @@ _MISREAD: _Rules = [
         rf"^exec\w*\s+(?:\w*\.)*sp_rename\s+{_ARGUMENT}\s*,\s*{_ARGUMENT}(?:\s*,\s*{_ARGUMENT})?",
         _sp_rename,
     ),
+    (r"^(delete|update|insert|merge)\s+top\s*\([^()]*\)(?:\s*percent)?", r"\1 "),
+    (r"\b(?:identifier|table)\s*\(\s*'([\w.]+)'\s*\)", r"\1"),
+    # The parser loses the columns of a subquery whose XML is turned into text.
+    (r"(?<=\))\s*\.\s*value\s*\(\s*N?'[^']*'\s*,\s*N?'[^']*'\s*\)", _blank),
+    (
+        rf"^((?:with|insert|update|delete|merge)\b.*?)\boutput\s+([^()]*?)\s+into\s+(@?{PART}(?:\.{PART})*)"
+        r"(\s*\([^()]*\))?(.*)",
+        _output_into,
+    ),
     (r"^replace\s+(?:low_priority\s+|delayed\s+)?(?:into\s+)?", "insert into "),
     (rf"^unload\s*\(\s*(?:'((?:[^'\\]|''|\\.)*)'|\$\$(.*?)\$\$)\s*\)\s*to\s*{_STRING}.*", _unload),
 ]
@@ -54,6 +86,8 @@ _IDLE = (
     r"\bwith\s+(?:no\s+)?data\s*$",
     r"\bwith\s+(?:no\s+schema\s+binding|(?:cascaded\s+|local\s+)?check\s+option|read\s+only)\s*$",
     r"(?<=\))\s*(?:stored|virtual)\b",
+    r"\bwith\s+(?:schemabinding|schema\s+evolution)\b|\boverriding\s+\w+\s+value\b",
+    r"\blog\s+errors\b.*|(?:(?<=create )|(?<=refresh )|(?<=streaming ))(?:snapshot|live)(?=\s+table\b)",
     r"\bdeep(?=\s+clone\b)",
     r"\b(?:no\s*)?force(?=\s+(?:editionable\s+)?view\b)|\beditionable\b",
     r"\boutput\s+(?:inserted\.|deleted\.|\$action).*?(?=\b(?:select|values|from|where)\b|$)",
@@ -69,6 +103,29 @@ _UNREAD: _Rules = [
     (
         rf"^load\s+data\s+(?:\w+\s+)*?infile\s+{_STRING}\s+(?:\w+\s+)?into\s+table\s+{NAME}.*",
         r"copy \2 from '\1'",
+    ),
+    (r"(?<![:\w]):'(\w+)'", r"'\1'"),  # A variable of psql's.
+    (r"^create\s+or\s+refresh\b", "create or replace"),
+    (
+        rf"^apply\s+changes\s+into\s+{NAME}\s+from\s+(?:stream\W*)?{NAME}.*",
+        r"insert into \1 by name select * from \2",
+    ),
+    (
+        rf"^(insert\s+overwrite\s+(?:local\s+)?directory\s+{_STRING})\s+using\s+\w+(?:\s+options\s*\([^()]*\))?",
+        r"\1",
+    ),
+    (rf"^(select\b.*?)\binto\s+outfile\s+{_STRING}.*?(\bfrom\b.*|$)", r"copy (\1 \3) to '\2'"),
+    (
+        rf"^merge\s+into\s+{NAME}\s+using\s+{NAME}.*\bremove\s+duplicates\s*$",
+        r"insert into \1 select * from \2",
+    ),
+    (
+        rf"^(create\s+(?:or\s+replace\s+)?)recursive\s+view\s+((?:{PART}\.)*({PART}))\s*(\([^()]*\))\s*as\b(.*)",
+        "\\1view \\2 as with recursive \\3 \\4 as (\\5\n) select * from \\3",
+    ),
+    (
+        rf"^alter\s+table\s+((?:{PART}\.)*({PART}))\s+set\s+schema\s+{NAME}",
+        r"alter table \1 rename to \3.\2",
     ),
     (rf"{_ALTER}append\s+from\s+{NAME}.*", r"insert into \1 by name select * from \2"),
     (rf"{_ALTER}switch\s+(?:partition\s+\S+\s+)?to\s+{NAME}.*", r"insert into \2 select * from \1"),
@@ -86,16 +143,28 @@ _UNREAD: _Rules = [
         _without_options,
     ),
 ]
-_MISREAD_START = re.compile(r"(alter|rename|exec|replace|unload)", re.I)
+_MISREAD_START = re.compile(r"alter|rename|exec|replace|unload|\w+\s+top\b", re.I)
+_MISREAD_WORDS = {
+    "tsql": ("output", ".value"),
+    **dict.fromkeys(("snowflake", "databricks", "spark"), ("identifier", "table('")),
+}
+_NO_COLUMN = "constraint primary foreign unique check key index period supplemental".split()
 # Some of the patterns take time that grows faster than the text.
 _LONGEST = 50_000
 
 
-def respelled(text: str, *, parses: bool) -> str | None:
-    """Other spellings of one statement, whose lines stay where they are."""
-    if (parses and not _MISREAD_START.match(text)) or len(text) > _LONGEST:
-        return None
+def respellings(text: str, dialect: str, *, parses: bool) -> Iterator[str]:
+    """Other spellings of one statement, the closest first. Its lines stay where they are."""
+    is_misread = _MISREAD_START.match(text) or any(
+        w in text.lower() for w in _MISREAD_WORDS.get(dialect, ())
+    )
+    if (parses and not is_misread) or len(text) > _LONGEST:
+        return
     other = text
     for pattern, replacement in _MISREAD if parses else _MISREAD + _UNREAD:
         other = re.sub(pattern, replacement, other, flags=re.I | re.S)
-    return other if other != text else None
+    if other != text:
+        yield other
+    # A DuckDB statement may be run in a recovery, so one that does not parse must be reported.
+    if not parses and dialect != "duckdb" and (bare := _bare_definition(text)) != text:
+        yield bare

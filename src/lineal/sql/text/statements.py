@@ -13,7 +13,7 @@ from sqlglot.parser import Parser
 from lineal.model.errors import InputError
 from lineal.sql.text.blocks import Found, find_statements
 from lineal.sql.text.pieces import Piece, cut
-from lineal.sql.text.respelling import respelled
+from lineal.sql.text.respelling import respellings
 
 _SPELLINGS = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "t-sql": "tsql"}
 _UNKNOWN = "the parser does not know this syntax"
@@ -49,14 +49,16 @@ def parse_script(script: str, dialect_name: str) -> Iterator[Parsed]:
     for found in find_statements(script, dialect_name):
         text, line = found.piece.text, found.piece.line
         tree, problem = _parse(parser, found.piece)
-        other = None if found.assigns else respelled(text, parses=tree is not None)
-        pieces = list(cut(other, dialect_name, line - 1)) if other else []
-        trees = [_parse(parser, piece)[0] for piece in pieces]
-        if not trees or any(one is None for one in trees):
+        others = () if found.assigns else respellings(text, dialect_name, parses=tree is not None)
+        for other in others:
+            pieces = list(cut(other, dialect_name, line - 1))
+            trees = [_parse(parser, piece)[0] for piece in pieces]
+            if trees and all(one is not None for one in trees):
+                for piece, one in zip(pieces, trees, strict=True):
+                    yield Parsed(text, line, replace(found, piece=piece), one)
+                break
+        else:
             yield Parsed(text, line, found, tree, problem)
-            continue
-        for piece, tree in zip(pieces, trees, strict=True):
-            yield Parsed(text, line, replace(found, piece=piece), tree)
 
 
 @cache

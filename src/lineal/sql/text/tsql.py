@@ -5,63 +5,18 @@ from collections.abc import Iterator
 from lineal.sql.text.pieces import Piece, outermost, words_of
 
 _VERBS = frozenset({"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"})
-_STARTS = _VERBS | frozenset(
-    [
-        "ALTER",
-        "BEGIN",
-        "BREAK",
-        "BULK",
-        "CLOSE",
-        "COMMIT",
-        "CONTINUE",
-        "CREATE",
-        "DBCC",
-        "DEALLOCATE",
-        "DECLARE",
-        "DENY",
-        "DROP",
-        "ELSE",
-        "END",
-        "EXEC",
-        "EXECUTE",
-        "FETCH",
-        "GOTO",
-        "GRANT",
-        "IF",
-        "OPEN",
-        "PRINT",
-        "RAISERROR",
-        "RETURN",
-        "REVOKE",
-        "ROLLBACK",
-        "SAVE",
-        "SET",
-        "THROW",
-        "TRUNCATE",
-        "USE",
-        "WAITFOR",
-        "WHILE",
-        "WITH",
-    ]
+_STARTS = (
+    _VERBS
+    | {"UPDATE STATISTICS"}
+    | frozenset(
+        "ALTER BEGIN BREAK BULK CLOSE COMMIT CONTINUE CREATE DBCC DEALLOCATE DECLARE DENY"
+        " DROP ELSE END EXEC EXECUTE FETCH GOTO GRANT IF OPEN PRINT RAISERROR RETURN REVOKE"
+        " ROLLBACK SAVE SET THROW TRUNCATE USE WAITFOR WHILE WITH".split()
+    )
 )
 # No statement ends with one of these.
 _UNFINISHED = frozenset(
-    [
-        "UNION",
-        "ALL",
-        "EXCEPT",
-        "INTERSECT",
-        "AS",
-        "FOR",
-        "THEN",
-        "OR",
-        ",",
-        "BULK",
-        "GRANT",
-        "DENY",
-        "REVOKE",
-        "WITH",
-    ]
+    "UNION ALL EXCEPT INTERSECT AS FOR THEN OR , BULK GRANT DENY REVOKE WITH".split()
 )
 # The word that begins the second half of a statement.
 _AWAITED = {

@@ -8,6 +8,8 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from lineal.sql.text.pieces import Piece, outermost
 
+# `dual` has no data, and any column.
+_TEXTS = {TokenType.STAR: "*", TokenType.PARAMETER: "@", TokenType.VAR: "dual"}
 _MODES = frozenset({"IN", "OUT", "INOUT", "VARIADIC", "@"})
 _CLAUSES = frozenset({"FROM", "WHERE", "LIMIT", "USING"})
 # Here SELECT INTO never makes a table.
@@ -44,12 +46,24 @@ class Variables:
         )
         return tuple(sorted(self._names.intersection(names)))
 
-    def enter(self, header: Sequence[Token], words: list[str]) -> None:
-        """Take the parameters of a routine."""
-        starts = (n + 1 for n, word in enumerate(words[:-1]) if word in ("(", ",", "@"))
-        for index in starts:
-            index += words[index] in _MODES and index + 1 < len(words)
-            self._names.add(header[index].text.lower())
+    def parameters(self, piece: Piece, header: list[str]) -> list[Assignment]:
+        """Of a routine or a cursor. Each may be a table, and has nothing from an earlier namesake."""
+        starts = [n + 1 for n, word in enumerate(header[:-1]) if word in ("(", ",", "@")]
+        places = {n + (header[n] in _MODES and n + 1 < len(header)) for n in starts}
+        names = (piece.tokens[place] for place in sorted(places))
+        return [
+            self._all_of(piece, [name], [_word(TokenType.VAR, name)])
+            for name in names
+            if name.text.isidentifier()
+        ]
+
+    def taken_by(self, piece: Piece, words: list[str]) -> tuple[str, ...]:
+        """The variables of `EXECUTE ... INTO`."""
+        start = words.index("INTO") + 1 if "INTO" in words else len(words)
+        end = words.index("USING", start) if "USING" in words[start:] else len(words)
+        return tuple(
+            name.text.lower() for name in _names(piece.tokens[start:end], words[start:end])
+        )
 
     def rows_of_trigger(self, piece: Piece, header: list[str]) -> list[Assignment]:
         """Its old and new rows are those of its table. A trigger's function does not name one."""
@@ -57,22 +71,24 @@ class Variables:
         self._names.update(names)
         if "ON" not in header[:-1]:
             return []
-        start = end = header.index("ON") + 1
-        while header[end + 1 : end + 2] == ["."]:
-            end += 2
-        at, kinds = piece.tokens[start], (TokenType.SELECT, TokenType.STAR, TokenType.FROM)
-        query = [*(_word(kind, at) for kind in kinds), *piece.tokens[start : end + 1]]
-        return [Assignment(replace(piece, tokens=query), (name,)) for name in names]
+        table = _table_at(piece.tokens, header, header.index("ON") + 1)
+        at = piece.tokens[0]
+        return [self._all_of(piece, [_word(TokenType.VAR, at, name)], table) for name in names]
 
     def loop(self, piece: Piece, words: list[str]) -> list[Assignment]:
         """`FOR row IN query`, of which `words` stop short of the body."""
-        name, over = piece.tokens[1 : len(words)][:1], piece.tokens[3 : len(words)]
-        if not over:
+        over = next((n + 1 for n, word in enumerate(words) if word in ("IN", "AS")), len(words))
+        names, tokens = (
+            _names(piece.tokens[1 : over - 1], words[1 : over - 1]),
+            piece.tokens[over : len(words)],
+        )
+        if not tokens:
             return []
-        if not {"SELECT", "WITH"} & {*words[3:5]}:
-            is_cursor = over[0].text.lower() in self._names
-            return [self._value(piece, name, over[:1] if is_cursor else [])]
-        return [self._query(piece, name, over)]
+        if words[over] == "ARRAY":
+            return [self._value(piece, names, tokens[1:])]
+        if {"SELECT", "WITH"} & {*words[over : over + 2]} or tokens[0].text.lower() in self._names:
+            return [self._query(piece, names, tokens)]
+        return [self._value(piece, names, [])]
 
     def assignments(
         self, piece: Piece, words: list[str], declaring: bool
@@ -80,10 +96,14 @@ class Variables:
         """None if `piece` sets no variable."""
         word = words[0]
         if declaring or word in ("DECLARE", "LET"):
-            return list(self._declared(piece, words, int(word in ("DECLARE", "LET"))))
+            start = int(word in ("DECLARE", "LET"))
+            start += 2 * (words[1:3] == ["OR", "REPLACE"])
+            start += words[start : start + 1] in (["VAR"], ["VARIABLE"])
+            return list(self._declared(piece, words, start))
         if word == "SET" and (self._dialect in _SETS_VARIABLES or words[1:2] == ["@"]):
             return self._set(piece, words, 1 + (words[1:2] in (["VAR"], ["VARIABLE"])))
-        if ":=" in words[1:5] and word != "SELECT":
+        is_set = words[1:2] == ["="] and piece.tokens[0].text.lower() in self._names
+        if is_set or (":=" in words[1:5] and word != "SELECT"):
             return self._set(piece, words, 0)
         if word in ("FETCH", "OPEN"):
             return self._cursor(piece, words)
@@ -96,6 +116,7 @@ class Variables:
         if "CURSOR" in words[start : start + 3]:
             query = next((n for n in outermost(words) if words[n] in ("FOR", "IS")), len(words))
             name = start + (words[start] == "CURSOR")
+            yield from self.parameters(piece, words[:query])
             yield self._query(piece, tokens[name : name + 1], tokens[query + 1 :])
             return
         for first, end in _listed(words, start) if self._tsql else [(start, len(words))]:
@@ -124,6 +145,8 @@ class Variables:
                 return None
             names = _names(piece.tokens[first:sign], words[first:sign])
             value = piece.tokens[sign + 1 : end]
+            if words[sign + 1 : sign + 2] == ["CURSOR"] and "FOR" in words:
+                return [self._query(piece, names, piece.tokens[words.index("FOR") + 1 :])]
             if words[sign - 1] in "+-*/" and words[sign - 1]:
                 value = [*piece.tokens[first:sign], *value]
             if len(names) > 1 and words[sign + 1 : sign + 3] != ["(", "SELECT"]:
@@ -143,21 +166,23 @@ class Variables:
         if "INTO" not in words:
             return []
         into = words.index("INTO")
-        cursor = tokens[into - 3 if words[into - 1] == "COLLECT" else into - 1]
-        made = [
-            _word(kind, tokens[0]) for kind in (TokenType.STAR, TokenType.FROM, TokenType.PARAMETER)
-        ]
-        return [self._value(piece, _names(tokens[into + 1 :], words[into + 1 :]), [*made, cursor])]
+        names = _names(tokens[into + 1 :], words[into + 1 :])
+        return [self._query(piece, names, tokens[into - 1 : into])]
 
     def _selected(self, piece: Piece, words: list[str]) -> list[Assignment] | None:
         """T-SQL's `SELECT @a = x, @b = y FROM t`."""
-        places = []
+        places, gone = [], set[int]()
         for index in outermost(words):
             if words[index] in _CLAUSES:
                 break
-            if words[index] == "@" and words[index + 2 : index + 3] == ["="]:
+            if words[index] == "@" and "=" in words[index + 2 : index + 4]:
+                if words[index + 2] == "=":
+                    gone.update(range(index, index + 3))
+                elif words[index + 2] in "+-*/":
+                    gone.add(index + 3)  # `@a += x` becomes `@a + x`.
+                else:
+                    continue
                 places.append(index)
-        gone = {place + step for place in places for step in range(3)}
         kept = [token for index, token in enumerate(piece.tokens) if index not in gone]
         return [self._query(piece, [piece.tokens[n + 1] for n in places], kept)] if places else None
 
@@ -187,10 +212,16 @@ class Variables:
             or not (known or self._dialect in _INTO_IS_A_VARIABLE)
         ):
             return None
-        kept = [*tokens[: into - 2 * (words[into - 1] == "COLLECT")], *tokens[end:]]
-        if "RETURNING" in words[:into]:
-            return [Assignment(replace(piece, tokens=kept))]
-        return [self._query(piece, names, kept)]
+        if "RETURNING" not in words[:into]:
+            return [self._query(piece, names, [*tokens[:into], *tokens[end:]])]
+        returning = words.index("RETURNING")
+        table = _table_at(tokens, words, 1 + (words[1] in ("INTO", "FROM")))
+        values = [*tokens[returning + 1 : into], _word(TokenType.FROM, table[0]), *table]
+        return [Assignment(piece.part(tokens[:returning])), self._value(piece, names, values)]
+
+    def _all_of(self, piece: Piece, names: Sequence[Token], table: Sequence[Token]) -> Assignment:
+        every = (_word(kind, table[0]) for kind in (TokenType.STAR, TokenType.FROM))
+        return self._value(piece, names, [*every, *table])
 
     def _value(self, piece: Piece, names: Sequence[Token], value: Sequence[Token]) -> Assignment:
         at = value[0] if value else piece.tokens[0]
@@ -200,15 +231,24 @@ class Variables:
     def _query(self, piece: Piece, names: Sequence[Token], query: Sequence[Token]) -> Assignment:
         if not query:
             return self._value(piece, names, query)
+        if query[0].text.lower() in self._names and query[0].token_type is not TokenType.SELECT:
+            # A cursor, or another variable that holds rows.
+            return self._all_of(piece, names, [_word(TokenType.PARAMETER, query[0]), query[0]])
         assigned = tuple(name.text.lower() for name in names) or ("",)
         self._names.update(assigned)
         return Assignment(replace(piece, tokens=query), assigned)
 
 
-def _word(kind: TokenType, at: Token) -> Token:
+def _word(kind: TokenType, at: Token, text: str = "") -> Token:
     """A token that the user did not write, in the place of one that they did."""
-    text = {TokenType.STAR: "*", TokenType.PARAMETER: "@"}.get(kind, kind.name)
-    return Token(kind, text, at.line, at.col, at.start, at.start - 1)
+    return Token(kind, text or _TEXTS.get(kind, kind.name), at.line, at.col, at.start, at.start - 1)
+
+
+def _table_at(tokens: Sequence[Token], words: list[str], start: int) -> Sequence[Token]:
+    end = start
+    while words[end + 1 : end + 2] == ["."]:
+        end += 2
+    return tokens[start : end + 1]
 
 
 def _listed(words: list[str], start: int) -> list[tuple[int, int]]:
