@@ -148,6 +148,7 @@ def test_credentials_reach_neither_the_store_nor_the_cache(folder):
         {
             "a.sql": "create table a as select k, 'https://me:hunter2hunter2@h/' || k as link "
             "from read_csv('https://h/x.csv?token=hunter2hunter2');\n"
+            "update a set password = 'hunter2', k = crypt('hunter2', k);\n"
             "attach 'host=h password=hunter2hunter2' (type postgres)"
         }
     )

@@ -76,6 +76,14 @@ def test_a_manifest_alone_gives_what_is_certain(shop, folder):
     assert lineage(folder)[0]["stg_payments.amount"] == {"payments.amount_cents"}
 
 
+def test_a_manifest_that_is_not_compiled_says_so(project, folder):
+    project.write({"models/a.sql": "select 1 as k"})
+    project.dbt("parse")
+    shutil.copy(project.root / "target" / "manifest.json", folder.root)
+    (finding,) = folder.workspace.scan().findings
+    assert (finding.code, "dbt compile" in finding.message) == ("uncompiled", True)
+
+
 def test_schemas_flow_between_sql_files_and_dbt_in_one_scan(project):
     project.write(
         {

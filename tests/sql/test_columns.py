@@ -33,8 +33,14 @@ def test_column_lineage_is_exact(folder, case, dialect):
     assert [f"{f.code} {f.origin.line}" for f in report.findings] == case.get("findings", []), (
         report.findings
     )
-    for kind, found in zip(("direct", "indirect"), folder.column_lineage(), strict=True):
-        found = {short(target): set(map(short, sources)) for target, sources in found.items()}
-        assert found == listed(case.get(kind, [])), kind
+    direct, indirect = (
+        {short(target): set(map(short, sources)) for target, sources in found.items()}
+        for found in folder.column_lineage()
+    )
+    assert direct == listed(case.get("direct", []))
+    if "rows" in case:
+        assert set(case["rows"]) <= set().union(*indirect.values())
+    else:
+        assert indirect == listed(case.get("indirect", []))
     if "feeds" in case:
         assert {f"{short(a)} {short(b)}" for a, b in folder.feeds()} == set(case["feeds"])

@@ -132,6 +132,7 @@ def test_ctes_that_each_read_the_last_one_twice_and_a_long_union(folder):
         ("databricks", "select b from t lateral view explode(a) x as b"),
         ("redshift", "create table t (a int) diststyle key distkey (a)"),
         ("tsql", "select top 1 [a] from dbo.t\nGO\n"),
+        ("tsql", "create table a (id int)\nGO\ncreate view v as select id from a\nGO"),
         ("mysql", "create table `t` (a int auto_increment) engine=InnoDB"),
         ("trino", "create table t with (format = 'ORC') as select cardinality(a) as n from u"),
         ("oracle", "create table t (a varchar2(9), b number(3))"),
@@ -151,3 +152,17 @@ def test_a_file_in_another_dialect_is_read_in_its_own(folder):
     folder.write({**files, "old.sql": "select [a] into [dbo].[x] from r with (nolock)\nGO"})
     report = folder.workspace.scan()
     assert (report.findings, "snowflake, but 1 as tsql" in report.sources[0].summary) == ((), True)
+
+
+def test_code_comes_before_a_warehouse_that_is_behind_it(folder):
+    folder.write(
+        {
+            "lineal.toml": WAREHOUSE,
+            "a/1.sql": "create or replace table a as select 1 as fresh",
+            "b/1.sql": "create or replace table b as from a",
+        }
+    )
+    folder.sql("create table a as select 1 as stale")
+    for paths in (("a", "b"), ("b",)):
+        assert folder.workspace.scan(*paths).findings == ()
+        assert folder.column_lineage()[0] == {"b.fresh": {"a.fresh"}}

@@ -4,7 +4,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 
-from lineal.cli.terminal import Screen
+from lineal.cli.terminal import Piece, Screen
 from lineal.model.answers import Hop, Lineage
 from lineal.model.assets import Asset
 
@@ -43,11 +43,16 @@ def column_trees(screen: Screen, walked: Lineage, *, downstream: bool) -> None:
             asset = assets[id]
             label = f"{asset.name}.{column}" if column else asset.name
             remark = _remark(asset, hop, downstream) if not column or hop.kind != "direct" else ""
-            screen.beside(
-                [(branch, "dim"), (label, "name"), (remark and f"  {remark}", "warn"), "  "],
-                (str(hop.origin), "dim"),
-                len(rails),
-            )
+            pieces: list[Piece] = [
+                (branch, "dim"),
+                (label, "name"),
+                (remark and f"  {remark}", "warn"),
+            ]
+            if len(f"{branch}{label}  {remark}  {hop.origin}") <= screen.width:
+                screen.line(*pieces, "  ", (str(hop.origin), "dim"))
+            else:
+                screen.line(*pieces)
+                screen.line((f"{rails}{hop.origin}", "dim"))
             # Several columns in a row often come from one expression.
             is_copy = hop.expression.lower() == (hop.source_column or "").lower()
             if not is_copy and (hop.expression, hop.origin) != last:

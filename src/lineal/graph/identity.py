@@ -81,7 +81,7 @@ def combine(mentions: Sequence[Asset]) -> Asset:
     is_tied = len(set(map(_rank, mentions))) < len(mentions)
     ranked = sorted(sorted(mentions, key=repr) if is_tied else mentions, key=_rank)
     made = sorted(ranked, key=lambda mention: mention.ref.namespace == DECLARED)
-    described = min(made, key=lambda mention: (not mention.columns, mention.partial))
+    described = min(made, key=lambda one: (not one.observed, not one.columns, one.partial))
     return replace(
         made[0],
         kind=next((mention.kind for mention in ranked if mention.kind), ""),
@@ -92,6 +92,7 @@ def combine(mentions: Sequence[Asset]) -> Asset:
         tags=tuple(sorted({tag for mention in ranked for tag in mention.tags})),
         columns=described.columns,
         partial=described.partial,
+        observed=described.observed,
         description=next((mention.description for mention in ranked if mention.description), ""),
         history=next((mention.history for mention in ranked if mention.history is not None), None),
         may_be_empty=any(mention.may_be_empty for mention in ranked),

@@ -77,6 +77,8 @@ class Asset:
     columns: tuple[Column, ...] = ()
     # It may have more columns than those.
     partial: bool = False
+    # They were seen in the warehouse, and are not what some code says.
+    observed: bool = False
     description: str = ""
     # As a bare name, it is known to be in the default schema.
     pinned: bool = False

@@ -16,7 +16,7 @@ from lineal.warehouses.locate import Warehouses
 
 
 class KnownSchemas:
-    """From the warehouse, or else from other sources, or else as a missing table was last seen.
+    """From the source that makes a table, or else the warehouse, or else as it was last seen.
 
     `stored` are the sources whose stored fragments count until they are read again.
     """
@@ -56,16 +56,16 @@ class KnownSchemas:
         return any(self._schema(table, source) != schema for table, schema in answers)
 
     def _schema(self, table: Asset, asker: str) -> Schema:
-        warehouse = self._warehouses.of(table)
-        key = warehouse.key(table.ref.parts) if warehouse else ""
-        if warehouse and key in self._catalog(warehouse):
-            return self._catalog(warehouse)[key]
         described = same_as(table, self._described(table.ref.leaf, asker))
         best = min(described, key=lambda one: (one.partial, not one.defined, one.id), default=table)
-        if warehouse and (best is table or best.partial):
-            for sighting in read_sightings(self._connection, warehouse.namespace, [key]).values():
-                return Schema.of(sighting.columns)
-        return best.schema
+        warehouse = self._warehouses.of(table)
+        if warehouse is None or (best.defined and not best.partial):
+            return best.schema
+        key = warehouse.key(table.ref.parts)
+        if key in self._catalog(warehouse):
+            return self._catalog(warehouse)[key]
+        seen = read_sightings(self._connection, warehouse.namespace, [key])
+        return Schema.of(seen[key].columns) if seen else best.schema
 
     def _described(self, leaf: str, asker: str) -> list[Asset]:
         found = [
@@ -74,6 +74,6 @@ class KnownSchemas:
         if others := self._stored - {asker}:
             for id, asset in GraphReader(self._connection).mentions(leaf, others):
                 reread = self.fragments[id].only or () if id in self.fragments else ()
-                if asset.columns and asset.origin.file not in reread:
+                if asset.columns and not asset.observed and asset.origin.file not in reread:
                     found.append(asset)
         return found

@@ -34,17 +34,20 @@ class WarehouseView:
             self._look(warehouse, ordered, store, look_again)
 
     def with_columns(self, fragment: Fragment) -> Fragment:
-        """One mention of each table gets them: that of its maker, if there is one."""
-        if not self._columns:
-            return fragment
-        chosen = {a.id: a for a in sorted(fragment.assets, key=lambda asset: asset.defined)}
-        assets = (
-            replace(asset, columns=self._columns[asset.id], partial=False, pinned=True)
-            if asset.id in self._columns and chosen[asset.id] is asset
-            else asset
-            for asset in fragment.assets
-        )
-        return replace(fragment, assets=tuple(assets))
+        """They are a mention of their own, so that what the code says is still there to ask for."""
+        seen = {
+            id: Asset(
+                asset.ref,
+                asset.name,
+                origin=asset.origin,
+                columns=self._columns[id],
+                observed=True,
+                pinned=True,
+            )
+            for asset in (fragment.assets if self._columns else ())
+            if (id := asset.id) in self._columns
+        }
+        return replace(fragment, assets=(*fragment.assets, *seen.values()))
 
     def _look(self, warehouse: DuckDBFile, assets: list[Asset], store: Store, again: bool) -> None:
         states, time = warehouse.survey({asset.ref.parts for asset in assets}), now()

@@ -6,7 +6,7 @@ from typing import Literal
 
 from lineal.model.assets import Column
 from lineal.model.names import Name
-from lineal.sql.outline.parts import Alteration, Put
+from lineal.sql.outline.parts import Alteration, Function, Put
 from lineal.sql.reads import Reads
 
 Verb = Literal[
@@ -49,7 +49,8 @@ class Effect:
     columns: tuple[Column, ...] = ()
     generated: Sequence[str] = ()
     new_name: Name = ()
-    # Of a definition: it attaches a database; it is a sequence.
+    # Of a definition: its body; it attaches a database; it is a sequence.
+    function: Function | None = None
     attaches: bool = False
     counts: bool = False
     # Of USE: the schemas in which a bare name is looked for; or, if none, `target` is a database.

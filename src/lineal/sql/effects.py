@@ -9,6 +9,7 @@ from lineal.model.names import split_name
 from lineal.model.secrets import scrub
 from lineal.sql import SURPRISES
 from lineal.sql.effect import Effect
+from lineal.sql.functions import read_function
 from lineal.sql.habits import habits_of
 from lineal.sql.outline.excerpts import Excerpts
 from lineal.sql.reads import Reads, reads_of
@@ -43,7 +44,7 @@ _NO_LINEAGE = re.compile(
     r"(end|detach|(force\s+)?checkpoint|vacuum|analy[sz]e|grant|revoke|show|describe|explain"
     r"|summarize|print|refresh|optimize|msck|uncache|reindex|update\s+statistics"
     r"|(create|drop|alter)\s+(or\s+replace\s+)?(schema|database|catalog|extension|role|user|session"
-    r"|warehouse|stage|file\s+format|statistics|sequence)"
+    r"|domain|aggregate|policy|warehouse|stage|file\s+format|statistics|sequence)"
     r"|(drop|alter)\s+(index|proc|procedure|trigger|task|pipe|function)"
     r"|alter\s+(materialized\s+)?\w+\s+\S+\s+owner\s+to)\b",
     re.I,
@@ -71,7 +72,7 @@ def _effects(statement: Parsed, dialect: str, masks: bool) -> list[Effect]:
         return [Effect("query", reads=Reads(unknown=["EXECUTE"]))]
     # The text of a variable's declaration is not that of the statement which was made of it.
     is_made = found.assigns or (piece.tokens and piece.tokens[0].end < piece.tokens[0].start)
-    if not is_made and (effects := _from_text(text, tree, dialect)) is not None:
+    if not is_made and (effects := _from_text(statement, dialect, masks)) is not None:
         return effects
     effects = []
     if tree is not None:
@@ -94,8 +95,9 @@ def _effects(statement: Parsed, dialect: str, masks: bool) -> list[Effect]:
     return [Effect("unread", _name(written[1]) if written else ()), *inner]
 
 
-def _from_text(text: str, tree: exp.Expr | None, dialect: str) -> list[Effect] | None:
+def _from_text(statement: Parsed, dialect: str, masks: bool) -> list[Effect] | None:
     """The effects of the statements that the parser often does not know. None: it is another."""
+    text, tree = statement.found.piece.text, statement.tree
     if found := _SEARCH_PATH.match(text):
         names = (name.strip("' \t\n") for name in found[1].split(","))
         schemas = [
@@ -109,12 +111,10 @@ def _from_text(text: str, tree: exp.Expr | None, dialect: str) -> list[Effect] |
         alias = split_name(found[2] or scrub(PurePosixPath(found[1]).name) or "?")[:1]
         return [Effect("define", alias, attaches=True)]
     if found := _DEFINE.match(text):
-        body = tree.args.get("expression") if tree else None
-        reads = reads_of(body, habits_of(dialect)) if isinstance(body, exp.Expr) else Reads()
-        replaces = re.match(r"create\s+or\s", text, re.I) is not None
-        return [
-            Effect("define", _name(found[2])[-1:], reads, replaces=replaces, counts=bool(found[1]))
-        ]
+        effect = Effect("define", _name(found[2])[-1:], counts=bool(found[1]))
+        effect.reads, effect.function = read_function(statement, dialect, masks=masks)
+        effect.replaces = re.match(r"create\s+or\s", text, re.I) is not None
+        return [effect]
     if found := _INDEX.match(text):
         return [Effect("annotate", _name(found[1]))]
     if tree is None and (found := _CONSTRAINT.match(text)):

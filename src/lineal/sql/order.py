@@ -16,7 +16,8 @@ def overtaken(
     readers: dict[str, dict[str, Write]] = defaultdict(dict)
     made: set[str] = set()
     for write in writes:
-        if write.effect.verb not in _CHANGES:
+        effect = write.effect
+        if effect.verb not in _CHANGES or (effect.verb == "alter" and not effect.alterations):
             continue
         target = id_of(write.effect.target)
         inputs = {id_of(name) for name in write.effect.reads.tables}
@@ -25,5 +26,7 @@ def overtaken(
             if reader not in inputs:
                 yield earlier, write
         made.add(target)
-        for source in sorted((inputs - {target}) & made):
+        # A view, or a table that only copies another's columns, keeps none of its earlier rows.
+        keeps = not effect.is_view and (effect.verb != "create" or effect.fills)
+        for source in sorted((inputs - {target}) & made) if keeps else ():
             readers[source][target] = write

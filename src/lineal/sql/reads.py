@@ -84,7 +84,7 @@ def reads_of(tree: exp.Expr, habits: Habits, skip: Collection[exp.Expr] = ()) ->
     for node in nodes:
         if not isinstance(node, exp.Table):
             _add_objects(found, node)
-        elif id(node) in skipped:
+        elif id(node) in skipped or type(node.parent) is exp.Drop:  # A constraint's name.
             continue
         elif type(node.parent) in _HOLDERS and node.find_ancestor(exp.Reference):
             found.references.append(table_name(node))
@@ -143,7 +143,9 @@ def recurses(cte: exp.Expr, habits: Habits) -> bool:
     name = cte.alias.lower()
 
     def names_it(branch: exp.Expr) -> bool:
-        return any(t.name.lower() == name and not t.db for t in branch.find_all(exp.Table))
+        return any(
+            t.name.lower() == name and t.db in ("", "recurring") for t in branch.find_all(exp.Table)
+        )
 
     declared = cte.parent is not None and cte.parent.args.get("recursive")
     implied = habits.dialect in ("tsql", "fabric", "oracle", "snowflake", "sqlite")

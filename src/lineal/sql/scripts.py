@@ -11,7 +11,7 @@ from lineal.sql.effect import Effect
 from lineal.sql.effects import effects_of
 from lineal.sql.outline.parts import Put, Select, Source, Star, Table
 from lineal.sql.reads import Reads
-from lineal.sql.session import Session, mark_work_tables, undo_rollbacks
+from lineal.sql.session import Session, keep_shared_tables, mark_work_tables, undo_rollbacks
 from lineal.sql.steps import Step
 from lineal.sql.text.masking import masked
 from lineal.sql.text.statements import Parsed, parse_script
@@ -49,6 +49,8 @@ class Script:
     definitions: list[Write] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    # How many of its characters are in statements that were not read.
+    unread: int = 0
     # Where else the search path would look for a table that is named in its first schema.
     search: dict[Name, list[Name]] = field(default_factory=dict)
 
@@ -80,9 +82,12 @@ def read_script(text: str, file: str, dialect: str) -> Script:
         effects = effects_of(parsed, dialect, masks=statement.masked)
         if effects and effects[0].verb == "unread":
             script.findings.append(_unread(parsed, origin, dialect))
+            script.unread += len(parsed.text)
         statements.append((statement, effects))
     undo_rollbacks([effects for _, effects in statements])
     every = [effect for _, effects in statements for effect in effects]
+    if dialect == "oracle":
+        keep_shared_tables(every)
     session = Session(dialect, script.search)
     for effect in every:
         session.qualify(effect)
@@ -158,6 +163,7 @@ class _Reader:
             columns=effect.columns,
             generated=effect.generated,
             alterations=effect.alterations,
+            calls=tuple(effect.reads.objects),
             passes=passes,
             conditional=effect.conditional or effect.if_absent,
         )

@@ -35,6 +35,13 @@ def undo_rollbacks(statements: list[list[Effect]]) -> None:
             effects.clear()
 
 
+def keep_shared_tables(effects: list[Effect]) -> None:
+    """Oracle's temporary tables last. One that its own script does not fill is for others to."""
+    filled = {fold(effect.target) for effect in effects if effect.verb == "add" or effect.fills}
+    for effect in effects:
+        effect.temporary &= fold(effect.target) in filled
+
+
 class Session:
     """Gives names the database and schema that USE chose. Temporary tables have none.
 
@@ -43,6 +50,7 @@ class Session:
 
     def __init__(self, dialect: str, search: dict[Name, list[Name]]) -> None:
         self._default, self._search = _DEFAULT_SCHEMAS.get(dialect, "default"), search
+        self._dialect = dialect
         self._database: Name = ()
         self._schemas: Sequence[Name] = ()
         self._temporary: set[Name] = set()
@@ -88,6 +96,8 @@ class Session:
 
     def _found(self, name: Name) -> Name:
         last = name[-1:]
+        if self._dialect == "databricks" and fold(name[:-1]) == ("live",):
+            name = last  # A table of the same pipeline.
         if name[-1][:1] in ("#", "@"):
             return fold(last)
         if (rows := (f"@{name[0].lower()}",)) in _TRIGGER_ROWS and rows in self._temporary:

@@ -20,6 +20,8 @@ class Step(NamedTuple):
     # Of those, in lower case, the ones that an INSERT with no list passes over.
     generated: Sequence[str] = ()
     alterations: Sequence[Alteration] = ()
+    # Names, in lower case, among which are those of the functions that it calls.
+    calls: Sequence[str] = ()
     # Its target is no asset, and lineage passes through it.
     passes: bool = False
     # It may not run, or may do nothing, so what was there before may stay.

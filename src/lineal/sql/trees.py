@@ -180,9 +180,7 @@ class Trees:
         fills = bool(tree.expression or tree.args.get("clone")) and not no_data
         effect = self._write("create", tree, tree.this, self._changes.create(tree, fills=fills))
         effect.is_view, effect.fills = tree.kind == "VIEW", fills
-        effect.temporary = exp.TemporaryProperty in kinds and self._is_local(
-            kinds[exp.TemporaryProperty]
-        )
+        effect.temporary = exp.TemporaryProperty in kinds
         effect.replaces = bool(tree.args.get("replace"))
         effect.if_absent = bool(tree.args.get("exists"))
         effect.columns = self._columns(tree.this, kinds.get(exp.PartitionedByProperty))
@@ -191,10 +189,6 @@ class Trees:
             effect.reads.files.append(path)
             effect.puts, effect.fills = self._changes.files([path]), True
         return [effect]
-
-    def _is_local(self, temporary: exp.Expr) -> bool:
-        """Oracle's temporary tables last, and are filled by other scripts."""
-        return self._habits.dialect != "oracle" or temporary.name != "GLOBAL"
 
     def _columns(self, table: exp.Expr, partitions: exp.Expr | None) -> tuple[Column, ...]:
         listed = [*table.expressions, *(partitions.this.expressions if partitions else ())]

@@ -16,6 +16,7 @@ _PLAIN = (
     "defined",
     "pinned",
     "partial",
+    "observed",
     "description",
     "history",
     "may_be_empty",

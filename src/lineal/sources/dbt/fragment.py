@@ -86,7 +86,16 @@ class _Builder:
         lineage = Lineage(
             self._obtained, self._nodes, self._assets, self._parents, self._origins, self._context
         )
-        lineage.trace(read_models(in_sql, dialect, cache, self._context), dialect)
+        compiled = read_models(in_sql, dialect, cache, self._context)
+        lineage.trace(compiled, dialect)
+        lacking = [node for node in in_sql if node.raw_code and node.unique_id not in compiled]
+        if lacking and not self._obtained.caveat:
+            message = (
+                f"The manifest has no compiled SQL for {count(len(lacking), 'model')}, so lineage "
+                "there is by table. Run `dbt compile`, and scan again."
+            )
+            origin = self._assets[lacking[0].unique_id].origin
+            self._findings.append(Finding("uncompiled", message, None, origin, of_columns=True))
         return lineage
 
     def _asset(self, node: Node) -> Asset:

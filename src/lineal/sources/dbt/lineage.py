@@ -174,8 +174,8 @@ def _tables(inputs: Mapping[Place, str]) -> dict[Name, str]:
 
 
 def _described(asset: Asset, schema: Schema) -> Asset:
-    """With the columns that its SQL gives, unless dbt's catalog has them. The YAML adds types."""
-    if asset.schema.complete or not schema.names:
+    """With the columns that its SQL gives. dbt's catalog or the YAML adds types."""
+    if not schema.names or (asset.schema.complete and not schema.complete):
         return asset
     documented = {column.name.lower(): column for column in asset.columns}
     columns = [

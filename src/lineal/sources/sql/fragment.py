@@ -107,7 +107,9 @@ class _Builder:
                     place, origin, pinned=is_other and write.effect.verb == "create"
                 )
                 known = (
-                    traced(links, place) if one is write and place not in write.veiled else "table"
+                    traced(links, place)
+                    if (one is write or one.effect.function) and place not in write.veiled
+                    else "table"
                 )
                 inputs[id] = weakest(known, inputs.get(id, known))
         return inputs

@@ -43,6 +43,12 @@ def entry_of(script: Script, stamp: tuple[int, ...], hash: str) -> Entry:
     written = [name for e in effects for name in (e.target, *e.reads.references) if name]
     written += (step.target for step in script.steps if step.shapes)
     read = [name for step in script.steps for name in step.names.values()]
+    # A function counts as a table, made from those that its body reads.
+    bodies = [definition.effect for definition in script.definitions]
+    written += (("()", body.target[0]) for body in bodies if body.function)
+    read += (name for body in bodies for name in body.names.values())
+    read += (("()", name) for step in script.steps for name in step.calls)
+    read += (("()", name) for body in bodies for name in body.reads.objects)
     paths = [path for e in effects for path in (e.path, *e.reads.files) if path]
     exports = (f"/{e.path.rstrip('/').rpartition('/')[2]}" for e in effects if e.path)
 
@@ -91,6 +97,15 @@ class Index:
 
     def readers(self, keys: Iterable[str]) -> set[str]:
         return {file for key in self.tables(keys) for file in self._readers.get(key, ())}
+
+    def inputs(self, files: Collection[str]) -> set[str]:
+        """The files that write what these read, themselves or through functions."""
+        found, todo = set[str](), set(files)
+        while todo:
+            fresh = self.writers(key for file in todo for key in self._entries[file].reads) - found
+            found |= fresh
+            todo = {file for file in fresh if self._entries[file].defines}
+        return found
 
     def groups(self, starts: Collection[str]) -> Iterator[list[str]]:
         """These files and all that follow from them, in order.

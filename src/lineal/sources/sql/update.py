@@ -9,6 +9,7 @@ from lineal.sources.sql.index import Entry, Index, key_of
 from lineal.sources.sql.shelf import Shelf
 from lineal.sources.sql.surroundings import Surroundings
 from lineal.sql.columns.estate import Estate, Resolution
+from lineal.sql.definitions import Definitions
 from lineal.sql.scripts import Script, is_numbered
 
 
@@ -31,7 +32,9 @@ def resolve_changes(
 
     Returns None if the cache lacks something of the other files.
     """
-    entries, estate = shelf.entries, Estate(surroundings, natural)
+    entries = shelf.entries
+    definers = {file for file, entry in entries.items() if entry.defines}
+    estate = Estate(surroundings, natural, Definitions(shelf.scripts(list(definers))))
     index = Index(entries, replaced.values())
     due = {*changed, *(file for file, entry in entries.items() if entry.uses_files)}
     # A table that a file no longer writes, or whose columns changed elsewhere.
@@ -45,7 +48,7 @@ def resolve_changes(
     for group in index.groups(due):
         if due.isdisjoint(group):
             continue
-        inputs = index.writers(key for file in group for key in entries[file].reads)
+        inputs = index.inputs(group)
         for file in sorted(
             one for one in inputs.difference(group) if one not in resolved and one not in declared
         ):
@@ -60,6 +63,7 @@ def resolve_changes(
             if len(due) < len(entries) and (
                 resolution.shapes != cache.get("shapes", file)
                 or old.writes != entries[file].writes
+                or file in definers
                 # The order of numbered files is reported where a table is read.
                 or (file in changed and is_numbered(file))
             ):
@@ -69,7 +73,7 @@ def resolve_changes(
         )
     cache.put("shapes", {file: pack(one.shapes) for file, (_, one) in resolved.items()})
 
-    others = {file for file, entry in entries.items() if entry.defines}
+    others = set(definers)
     others.update(filter(is_numbered, declared) if any(map(is_numbered, resolved)) else ())
     in_order = [resolved[file] for file in sorted(resolved, key=natural)]
     return Update(estate, in_order, shelf.scripts(sorted(others - resolved.keys())))

@@ -13,7 +13,9 @@ from lineal.sql import SURPRISES
 from lineal.sql.columns.flows import Relation
 from lineal.sql.columns.links import Links
 from lineal.sql.columns.steps import NOT_FOLLOWED, UNKNOWN, State, StepResolver
+from lineal.sql.definitions import Definitions
 from lineal.sql.habits import habits_of
+from lineal.sql.outline.parts import Function
 from lineal.sql.scripts import Script, is_numbered
 from lineal.sql.steps import Step
 
@@ -44,6 +46,7 @@ class _Task:
     step: Step
     # The script's own latest step on each table, where there is one.
     earlier: "dict[Name, _Task]"
+    functions: dict[str, Function]
     state: State | None = None
     links: Links = field(default_factory=Links)
 
@@ -61,7 +64,10 @@ class _Version:
 class Estate:
     """`order` is a key by which files are in the order in which they would run."""
 
-    def __init__(self, outside: Outside, order: Callable[[str], Any]) -> None:
+    def __init__(
+        self, outside: Outside, order: Callable[[str], Any], definitions: Definitions | None = None
+    ) -> None:
+        self._definitions = definitions or Definitions()
         self._outside, self._order = outside, order
         # By the last part of the name, and by the last two.
         self._versions: dict[Name, list[_Version]] = defaultdict(list)
@@ -96,9 +102,17 @@ class Estate:
     def _plan(self, script: Script) -> tuple[list[_Task], list[_Version]]:
         tasks, latest, versions = [], dict[Name, _Task](), dict[Name, _Version]()
         for step in script.steps:
-            key = fold(step.target)
+            key, functions = fold(step.target), {}
+            for definition in self._definitions.behind(step.calls, script.file):
+                if (body := definition.effect).function:
+                    functions[body.target[0].lower()] = body.function
+                    step = step._replace(
+                        names={**body.names, **step.names}, files=(*step.files, *body.reads.files)
+                    )
             names = (*step.names.values(), step.target)
-            task = _Task(script, step, {n: latest[fold(n)] for n in names if fold(n) in latest})
+            task = _Task(
+                script, step, {n: latest[fold(n)] for n in names if fold(n) in latest}, functions
+            )
             tasks.append(task)
             if step.verb == "drop":
                 latest.pop(key, None)
@@ -158,7 +172,9 @@ class Estate:
             partial(self._outside.file, script=task.script.file),
         )
         try:
-            resolver = StepResolver(task.step, habits, states, self._outside.table, file)
+            resolver = StepResolver(
+                task.step, habits, states, task.functions, self._outside.table, file
+            )
             task.state, task.links = resolver.resolve()
         except SURPRISES:
             problems = {NOT_FOLLOWED: 0}

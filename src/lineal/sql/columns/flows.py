@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from lineal.model.assets import Schema
 from lineal.model.names import Name
-from lineal.sql.columns.types import fields_of
 from lineal.sql.outline.parts import NO_EXCERPT, Excerpt
+from lineal.sql.structs import fields_of
 
 # A table's name, or a file's path.
 Place = Name | str

@@ -7,6 +7,8 @@ from lineal.sql.columns.flows import Doubt, Flow, Place, Read
 
 # A longer way through CTEs is shown by its two ends.
 _MOST_STEPS = 4
+# As the text of an excerpt: its line counts only if nothing names the column.
+BY_STAR = "*"
 
 
 class Link(NamedTuple):
@@ -57,7 +59,9 @@ class Links:
                     flows = flows and direct
                     if inner not in seen[flows]:
                         seen[flows].add(inner)
-                        if not text or (steps and steps[0] == text):
+                        if text == BY_STAR:
+                            todo.append((inner, flows, steps, line or at))
+                        elif not text or (steps and steps[0] == text):
                             todo.append((inner, flows, steps, line if steps else at or line))
                         elif len(steps) < _MOST_STEPS:
                             todo.append((inner, flows, (text, *steps), at or line))

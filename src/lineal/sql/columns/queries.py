@@ -1,6 +1,7 @@
 """Resolve a query: one pass over its scopes gives all its columns."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain, repeat
 
 from lineal.model.names import Name
 from lineal.sql.columns.flows import (
@@ -21,12 +22,14 @@ from lineal.sql.columns.stars import expand, named_like
 from lineal.sql.habits import Habits
 from lineal.sql.outline.parts import (
     NO_EXCERPT,
+    Apply,
     Call,
     Combined,
     Cte,
     Exists,
     Field,
     File,
+    Function,
     Item,
     Perhaps,
     Pivot,
@@ -42,6 +45,9 @@ from lineal.sql.outline.parts import (
     Values,
 )
 
+# Functions that each call the one before twice would never end. Past this, it is known by table.
+_MOST_CALLS = 5_000
+
 
 class Resolver:
     """`table` gives a table's name in full, and its columns."""
@@ -52,8 +58,10 @@ class Resolver:
         table: Callable[[Name], tuple[Name, Relation]],
         file: Callable[[File], Relation],
         variables: Mapping[str, Flow],
+        functions: Mapping[str, Function],
     ) -> None:
         self._habits, self._table, self._file, self._variables = habits, table, file, variables
+        self._functions, self._calls_left = dict(functions), _MOST_CALLS
         self.ctes: dict[str, Relation] = {}
         # While one column of `COLUMNS(...)` is worked on, that column.
         self._each: tuple[Star, Flow] | None = None
@@ -191,6 +199,13 @@ class Resolver:
                 struct = self._items(what.items, scope, aliases=False).as_value
                 struct.type = "STRUCT"
                 return struct
+            case Apply():
+                arguments = [self.value(argument, scope) for argument in what.arguments]
+                result = self._applied(what.function, arguments)
+                # Whatever it is, it need not have the fields of its arguments.
+                return (
+                    value_of(result) if result else Flow([(a, True, NO_EXCERPT) for a in arguments])
+                )
             case Exists():
                 return self.query(what.query, scope).rows
             case Star() if self._each and self._each[0] == what:
@@ -199,6 +214,20 @@ class Resolver:
                 return expand(what, scope, self.value).as_value
         assert isinstance(what, Query)
         return value_of(self.query(what, scope))
+
+    def _applied(self, name: str, arguments: list[Flow]) -> Relation | None:
+        """What a function of the user's gives. None if its body is not known."""
+        if name not in self._functions:
+            return None
+        self._calls_left -= 1
+        if self._calls_left < 0:
+            raise RecursionError
+        function, outer = self._functions.pop(name), (self._variables, self.ctes)
+        given = chain(arguments, repeat(CONSTANT))
+        self._variables, self.ctes = {f"@{p}": next(given) for p in function.parameters}, {}
+        result = self.query(function.query)
+        self._functions[name], (self._variables, self.ctes) = function, outer
+        return result.renamed(function.columns, 0) if function.columns else result
 
     def _from(self, sources: list[Source], scope: Scope) -> list[Input]:
         """Put the inputs in `scope`. Returns what decides the rows that they give together."""
@@ -230,7 +259,10 @@ class Resolver:
             name = (source.alias or what.paths[0].rpartition("/")[2].partition(".")[0],)
         elif isinstance(what, Call):
             arguments = [self.value(argument, scope) for argument in what.arguments]
-            relation = called(what, arguments, source.columns)
+            own = self._applied(what.function, arguments)
+            relation = (
+                own.renamed(source.columns, 0) if own else called(what, arguments, source.columns)
+            )
             alias = what.columns[0] if what.spreads and what.columns else source.alias
             scope.name((alias or what.function,), relation)
             return relation

@@ -13,8 +13,8 @@ from lineal.sql.columns.flows import (
     either,
 )
 from lineal.sql.columns.joins import beside, without
-from lineal.sql.columns.types import is_struct
 from lineal.sql.outline.parts import NO_EXCERPT, Call, Excerpt, Unpivot
+from lineal.sql.structs import is_struct
 
 _DEFAULT_NAMES = {"explode": "col", "explode_outer": "col", "unpack": "unnest"}
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from lineal.sql.columns.flows import Doubt, Flow, Read, Relation, Rest
 from lineal.sql.columns.joins import beside, without
+from lineal.sql.columns.links import BY_STAR
 from lineal.sql.columns.scopes import Scope, one_of
 from lineal.sql.outline.parts import Star, Term
 
@@ -17,7 +18,7 @@ def expand(star: Star, scope: Scope, value: Callable[[Term, Scope], Flow]) -> Re
     if star.pattern is not None:
         relation = _matching(relation, star.pattern, line)
     names, rests = list(relation.names), relation.rests
-    passed = ("", line)
+    passed = (BY_STAR, line)
     flows = [
         Flow([(flow, True, passed)], flow.fields, flow.type) if type(flow) is Read else flow
         for flow in relation.flows

@@ -19,10 +19,10 @@ from lineal.sql.columns.flows import (
     unknown,
 )
 from lineal.sql.columns.joins import beside, without
-from lineal.sql.columns.links import Links
+from lineal.sql.columns.links import BY_STAR, Links
 from lineal.sql.columns.queries import Resolver, value_of
 from lineal.sql.habits import Habits
-from lineal.sql.outline.parts import NO_EXCERPT, File, Put
+from lineal.sql.outline.parts import NO_EXCERPT, File, Function, Put
 from lineal.sql.steps import Step
 
 # A lasting table is known by its schema. One that lineage passes through has its columns' flows.
@@ -42,10 +42,12 @@ class StepResolver:
         step: Step,
         habits: Habits,
         states: Mapping[Name, State],
+        functions: Mapping[str, Function],
         elsewhere: Callable[[Name], Schema],
         file: Callable[[str], Schema],
     ) -> None:
         self._step, self._habits, self._states = step, habits, states
+        self._functions = functions
         self._elsewhere, self._file_schema = elsewhere, file
         self._relations: dict[Place, Relation] = {}
         self._written: list[tuple[str, Flow]] = []
@@ -80,7 +82,7 @@ class StepResolver:
             for name, state in self._states.items()
             if name[0][:1] == "@"
         }
-        resolver = Resolver(self._habits, self._table, self._file, variables)
+        resolver = Resolver(self._habits, self._table, self._file, variables, self._functions)
         puts: list[Put] = []
         if step.verb in ("create", "export", "query"):
             puts = [put for put in step.puts if put.mode != "cells"]
@@ -178,7 +180,7 @@ class StepResolver:
         (rest,) = relation.rests
         listed = {*map(str.lower, relation.names), *rest.hidden}
         more = [name for name in seen.names if name.lower() not in listed]
-        passed = ("", rest.excerpt[1])
+        passed = (BY_STAR, rest.excerpt[1])
         flows = [Flow([(rest.column(name), True, passed)]) for name in more]
         names, own = list(relation.names), relation.flows
         return Relation(

@@ -53,6 +53,10 @@ class Changes:
     def query(self, node: exp.Expr) -> list[Put]:
         return [Put(self._queries.of(node))]
 
+    @_forgiving
+    def value(self, node: exp.Expr) -> list[Put]:
+        return [Put(Select([], [Item("", self._terms.of([node]))]))]
+
     def files(self, paths: Sequence[str], target: exp.Expr | None = None) -> list[Put]:
         query = Select([Source(File(tuple(paths)))], [EVERYTHING])
         return [Put(query, columns=self._listed(target))] if paths else []
@@ -168,7 +172,7 @@ class Changes:
         match action:
             case exp.ColumnDef():
                 place = get("position")
-                after = place.name if place else None
+                after = (place.this.name if place.this else "") if place else None
                 return [Alteration("", name(action), type(action.kind), after)]
             case exp.Drop() if action.text("kind").upper() in ("COLUMN", "COLUMNS"):
                 dropped = (one for t in get("tables") or () for one in t.find_all(exp.Identifier))

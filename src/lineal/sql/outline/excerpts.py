@@ -50,9 +50,14 @@ class _Span:
 
 
 class Excerpts:
-    """`offset` is added to the tokens' lines. If `masks`, the text may hold a credential."""
+    """If `masks`, the text may hold a credential.
 
-    def __init__(self, script: str, tokens: Sequence[Token], offset: int, *, masks: bool) -> None:
+    `offset` is added to the tokens' lines. It is None for a function, which other files may call.
+    """
+
+    def __init__(
+        self, script: str, tokens: Sequence[Token], offset: int | None, *, masks: bool
+    ) -> None:
         self._script, self._tokens, self._offset, self._masks = script, tokens, offset, masks
         # From each start to the next, the text is in that span. A subquery interrupts one.
         self._starts, self._spans = [0], [_Span(0, None)]
@@ -66,7 +71,10 @@ class Excerpts:
 
     def line(self, line: int) -> Excerpt:
         """For a column that is only passed on."""
-        return "", line and line + self._offset
+        return "", line and self._line(line)
+
+    def _line(self, line: int) -> int:
+        return 0 if self._offset is None else line + self._offset
 
     def _excerpt(self, span: _Span) -> Excerpt:
         tokens, clause = self._tokens, span.clause
@@ -79,9 +87,11 @@ class Excerpts:
             if "--" in text or "/*" in text:
                 text = _COMMENT.sub(lambda found: found[1] or " ", text)
             text = " ".join(text.split())
+        if clause is _SELECT and text[:3] in ("as ", "AS "):  # SELECT AS STRUCT
+            text = text.split(" ", 2)[-1]
         if len(text) > _LONGEST:
             text = f"{text[:_LONGEST]}…"
-        return _LABELS.get(clause, "") + text, first.line + self._offset
+        return _LABELS.get(clause, "") + text, self._line(first.line)
 
     def _divide(self) -> None:
         tokens, starts, spans = self._tokens, self._starts, self._spans

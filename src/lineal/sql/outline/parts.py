@@ -37,6 +37,13 @@ class Record(NamedTuple):
     items: "list[Item | Star]"
 
 
+class Apply(NamedTuple):
+    """A call to a function that the parser does not know, and that a script may define."""
+
+    function: str
+    arguments: "list[Term]"
+
+
 class Exists(NamedTuple):
     query: "Query"
 
@@ -55,7 +62,9 @@ class Star(NamedTuple):
 
 
 # What an expression uses, whether that value flows into its result, and where it says so.
-Use = tuple["Path | Perhaps | Position | Field | Record | Exists | Star | Query", bool, Excerpt]
+Use = tuple[
+    "Path | Perhaps | Position | Field | Record | Apply | Exists | Star | Query", bool, Excerpt
+]
 Term = list[Use]
 
 
@@ -176,6 +185,14 @@ class With(NamedTuple):
 
 
 Query = Select | Values | Combined | With
+
+
+class Function(NamedTuple):
+    """A function or a macro whose body is one query or one expression."""
+
+    parameters: list[str]
+    query: Query
+    columns: Sequence[str] = ()
 
 
 class Put(NamedTuple):

@@ -131,7 +131,7 @@ class Sources:
         if paths:
             return Source(_file(table.this, paths), alias, columns)
         if calls := table.args.get("rows_from"):
-            arguments = [self._terms.of([one.this]) for one in calls]
+            arguments = [self._terms.of([one.this or one.expressions]) for one in calls]
             return Source(Call("unnest", arguments), alias, columns, lateral=True)
         return self._called(table.this or table, alias, columns, table)
 
@@ -169,7 +169,9 @@ class Sources:
         ]
         if isinstance(offset, exp.Identifier) and alias and columns:
             columns = [*columns, counter]
-        if isinstance(call, (exp.Column, exp.Dot)):
+        if isinstance(named, exp.Anonymous) and function != "nodes":
+            arguments = self._terms.arguments(named)
+        elif isinstance(call, (exp.Column, exp.Dot)):
             arguments = [self._terms.of([call])]
         if function == "unnest" and dialect in ("bigquery", "redshift") and not alias:
             # The alias names each element, whose fields are columns too.

@@ -10,6 +10,7 @@ from lineal.sql.habits import Habits
 from lineal.sql.outline.excerpts import Excerpts
 from lineal.sql.outline.parts import (
     NO_EXCERPT,
+    Apply,
     Excerpt,
     Exists,
     Field,
@@ -23,6 +24,7 @@ from lineal.sql.outline.parts import (
     Term,
 )
 from lineal.sql.reads import LEAVES
+from lineal.sql.structs import fields_of
 
 _NOTHING = LEAVES | {exp.DataType, exp.JSONPath}
 # Arguments that choose or order values, and are not themselves in the result.
@@ -44,6 +46,7 @@ _INDIRECT: dict[type, tuple[str, ...]] = {
     exp.NthValue: ("offset",),
     exp.Window: ("partition_by", "order", "spec"),
 }
+_MOST_PARAMETERS = 16
 _GIVES_ROWS = re.compile(
     r"jsonb?_(array_elements|each|object_keys)\w*|regexp_(split_to_table|matches)|string_to_table"
     r"|generate_subscripts|jsonb_path_query|(pos)?explode_outer|inline_outer",
@@ -154,6 +157,12 @@ class Terms:
         if self._habits.names_by_function and isinstance(node, exp.Func):
             return (node.name if isinstance(node, exp.Anonymous) else node.sql_name()).lower()
         return self.excerpt(node)[0] or "?column?"
+
+    def arguments(self, call: exp.Expr) -> list[Term]:
+        """Where some are given by name, any may stand for any parameter."""
+        if any(isinstance(one, (exp.PropertyEQ, exp.Kwarg)) for one in call.expressions):
+            return [self.of(call.expressions)] * _MOST_PARAMETERS
+        return [self.of([argument]) for argument in call.expressions]
 
     def path(self, column: exp.Expr) -> Path:
         parts = column.parts if isinstance(column, exp.Column) else [column]
@@ -284,6 +293,17 @@ class Terms:
         items: list[Item | Star] = [Item(field.name, self.of([one])) for field, one in pairs]
         walk.uses.append((Record(items), direct, NO_EXCERPT))
 
+    def _from_json(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
+        """Spark's names the fields that it takes out."""
+        text, schema = self.of([node.this]), node.text("expression")
+        fields = fields_of(schema) or (
+            [] if "<" in schema.partition(" ")[0] else fields_of(f"struct<{schema}>")
+        )
+        if not fields:
+            walk.add([node.this], direct)
+            return
+        walk.uses.append((Record([Item(name, text) for name, _ in fields]), direct, NO_EXCERPT))
+
     def _lambda(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
         key = node.this
         while isinstance(key, (exp.Binary, exp.Cast)):
@@ -309,10 +329,7 @@ class Terms:
     ) -> None:
         """Uses in the body of a lambda, less its parameters."""
         bound = {name.name.lower() for name in names if name}
-        for use in self.of(body, direct=direct):
-            path = use[0].path if isinstance(use[0], Perhaps) else use[0]
-            if not (isinstance(path, list) and path[0].lower() in bound):
-                walk.uses.append(use)
+        walk.uses += _unbound(self.of(body, direct=direct), bound)
         # The result no longer has the fields of the list that the lambda is applied to.
         walk.uses.append((Record([]), direct, NO_EXCERPT))
 
@@ -333,6 +350,10 @@ class Terms:
             # MySQL's name for the row that could not be inserted.
             path = ["excluded", node.expressions[0].name]
             walk.uses.append((path, direct, self.excerpt(node)))
+            return
+        else:
+            call = Apply(node.name.lower(), self.arguments(node))
+            walk.uses.append((call, direct, self.excerpt(node)))
             return
         walk.add(node.iter_expressions(), direct)
 
@@ -360,6 +381,7 @@ _SPECIAL: dict[type, Callable[[Terms, exp.Expr, bool, _Walk], None]] = {
     exp.DecodeCase: Terms._decode,
     exp.Dot: Terms._dot,
     exp.Exists: Terms._exists,
+    exp.FromJson: Terms._from_json,
     exp.Kwarg: Terms._argument,
     exp.Lambda: Terms._lambda,
     exp.Parameter: Terms._parameter,
@@ -371,6 +393,22 @@ _SPECIAL: dict[type, Callable[[Terms, exp.Expr, bool, _Walk], None]] = {
     exp.Window: Terms._window,
     exp.WithinGroup: Terms._within_group,
 }
+
+
+def _unbound(term: Term, bound: set[str]) -> Term:
+    kept: Term = []
+    for what, direct, at in term:
+        path = what.path if isinstance(what, Perhaps) else what
+        if isinstance(what, Apply):
+            what = what._replace(arguments=[_unbound(one, bound) for one in what.arguments])
+        elif isinstance(what, Field):
+            what = what._replace(of=_unbound(what.of, bound))
+        elif isinstance(what, Record):
+            own = (one for one in what.items if isinstance(one, Item))
+            what = Record([Item(one.name, _unbound(one.term, bound)) for one in own])
+        if not (isinstance(path, list) and path[0].lower() in bound):
+            kept.append((what, direct, at))
+    return kept
 
 
 def _naming(node: exp.Expr) -> exp.Expr | None:

@@ -108,7 +108,7 @@ class _Blocks:
             yield from self._statement(piece, words)
             self._next_is_conditional = False
             return None
-        if word in ("FOR", "FOREACH"):
+        if word in ("FOR", "FOREACH", "FORALL"):
             yield from self._assigned(self._variables.loop(piece, words[: used - 1]))
         return piece.part(tokens[used:]) if tokens[used:] else None
 
@@ -204,7 +204,7 @@ class _Blocks:
         code = [
             token
             for token, word in zip(piece.tokens[1:], words[1:], strict=True)
-            if word not in ("IMMEDIATE", "(", ")", "LANGUAGE", "PLPGSQL")
+            if word not in ("IMMEDIATE", "(", ")", "LANGUAGE", "PLPGSQL", "@", ":")
         ]
         runs_text = not self._tsql or words[1:2] == ["("]
         for index, token in enumerate(code[:3]):
@@ -213,9 +213,10 @@ class _Blocks:
         if not runs_text or not code or (self._dialect == "oracle" and words[0] == "EXEC"):
             return iter(())
         is_whole = not code[1:] or code[1].text.upper() in ("USING", "INTO", ",")
-        if code[0].token_type in STRINGS and is_whole:
+        text = code[0] if code[0].token_type in STRINGS else self._variables.constant(code[0])
+        if text is not None and is_whole:
             into = self._variables.taken_by(piece, words)
-            found = self._inside(piece, code[0])
+            found = self._inside(piece, text)
             return (replace(one, assigns=into) for one in found) if into else found
         return iter([replace(self._found(piece), dynamic=True)])
 

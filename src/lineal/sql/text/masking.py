@@ -9,6 +9,12 @@ _SETS_UP = re.compile(
 )
 _CREDENTIALS = re.compile(r"\bidentified\b|(encryption|parquet)_key", re.I)
 _STRING = re.compile(r"'(?:[^']|'')*'")
+# A password that is set or compared, and the arguments of a function that takes a key.
+_SECRET_VALUE = re.compile(
+    r"\b(?:password|passwd|pwd)\W?\s*=\s*'(?:[^']|'')+'"
+    r"|crypt(?:_\w+|by\w+)?\s*\((?:[^'()]|'(?:[^']|'')*'|\([^()]*\)){0,2000}+",
+    re.I,
+)
 _TEXT = re.compile(rf"--[^\n]*|/\*.*?\*/|{_STRING.pattern}", re.S)
 
 
@@ -17,6 +23,9 @@ def masked(text: str) -> str:
     names = re.findall(r"\w+", _STRING.sub("''", text)) if _SETS_UP.match(text) else []
     if any(is_secret_name(name) or _CREDENTIALS.search(name) for name in names):
         return _STRING.sub(f"'{MASK}'", text)
+    lower = text.lower()
+    if "passw" in lower or "pwd" in lower or "crypt" in lower:
+        text = _SECRET_VALUE.sub(lambda found: _STRING.sub(f"'{MASK}'", found[0]), text)
     # Only in strings and comments: `a.token=b.token` is code, and an edit to it must show.
     return text if scrub(text) == text else _TEXT.sub(lambda found: scrub(found[0]), text)
 

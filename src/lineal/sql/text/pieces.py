@@ -17,10 +17,12 @@ _STATEMENT_END = re.compile(r";[ \t]*\n|\Z")
 _BATCH_END = re.compile(
     r"^[ \t]*(GO([ \t]+\d+)?[ \t]*;?[ \t]*(--.*)?|:(setvar|r|on|connect)\b.*)$", re.I | re.M
 )
-_SQL_PLUS = re.compile(
-    r"^[ \t]*(/[ \t]*|(@|(prompt|rem|spool|whenever|show[ \t]+err\w*|define)\b"
-    r"|set[ \t]+(serveroutput|define|echo|feedback|verify|timing|\w+size)[ \t]+\w+)[^\n=,]*)$",
-    re.I | re.M,
+_SQL_PLUS_END = re.compile(r"^[ \t]*/[ \t]*$", re.M)
+_SQL_PLUS_LINE = re.compile(
+    r"(@|(rem|remark|pro|prompt|spool|whenever|show|define|undefine|accept|connect|conn|column|col"
+    r"|pause|host|quit|variable"
+    r"|set[ \t]+(?!transaction|role|constraint)\w+)\b(?![ \t]*(:=|\()))[^\n]*",
+    re.I,
 )
 # mysqldump's `/*!50001 CREATE VIEW ... */`, which only other databases take for a comment.
 _VERSIONED = re.compile(r"/\*!\d{5}((?:[^*]|\*(?!/))*+)\*/")
@@ -93,8 +95,11 @@ def outermost(words: Sequence[str], start: int = 0) -> Iterator[int]:
 
 def cut(script: str, dialect: str, offset: int = 0) -> Iterator[Piece]:
     script = _without_client_lines(script, dialect)
+    client = _SQL_PLUS_LINE if dialect == "oracle" else _CLIENT_LINE
     while script:
-        used = yield from _cut_while_possible(_tokenizer(dialect, get_ident()), script, offset)
+        used = yield from _cut_while_possible(
+            _tokenizer(dialect, get_ident()), client, script, offset
+        )
         offset += script.count("\n", 0, used)
         script = script[used:]
 
@@ -112,7 +117,7 @@ def _without_client_lines(script: str, dialect: str) -> str:
     if dialect in ("tsql", "fabric"):
         return _BATCH_END.sub(";", script)
     if dialect == "oracle":
-        return _SQL_PLUS.sub(";", script)
+        return _SQL_PLUS_END.sub(";", script)
     if dialect == "mysql":
         first, *rest = _DELIMITER.split(_VERSIONED.sub(r"\1", script))
         sections = zip(rest[::2], rest[1::2], strict=True)
@@ -126,7 +131,7 @@ def _without_client_lines(script: str, dialect: str) -> str:
 
 
 def _cut_while_possible(
-    tokenizer: Tokenizer, script: str, offset: int
+    tokenizer: Tokenizer, client_line: re.Pattern[str], script: str, offset: int
 ) -> Generator[Piece, None, int]:
     """Returns how far it got: an unclosed quote or comment throws the tokenizer off from there."""
     cut_short = False
@@ -138,7 +143,7 @@ def _cut_while_possible(
     first = 0
     while first < len(tokens) or cut_short:
         start = tokens[first].start if first < len(tokens) else tokens[-1].end + 1 if tokens else 0
-        if client := _CLIENT_LINE.match(script, start):
+        if client := client_line.match(script, start):
             while first < len(tokens) and tokens[first].start < client.end():
                 first += 1
             if first == len(tokens) or tokens[first - 1].end > client.end():

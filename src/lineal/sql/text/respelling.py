@@ -87,7 +87,10 @@ _IDLE = (
     r"\bwith\s+(?:no\s+schema\s+binding|(?:cascaded\s+|local\s+)?check\s+option|read\s+only)\s*$",
     r"(?<=\))\s*(?:stored|virtual)\b",
     r"\bwith\s+(?:schemabinding|schema\s+evolution)\b|\boverriding\s+\w+\s+value\b",
-    r"\blog\s+errors\b.*|(?:(?<=create )|(?<=refresh )|(?<=streaming ))(?:snapshot|live)(?=\s+table\b)",
+    r"\blog\s+errors\b.*",
+    r"(?<=\s)-(?=[ \t]*\n\s*[,)(])|(?<=[,(] )-(?=[ \t]*\n)",  # SQL*Plus continues a line.
+    r"\bdefiner\s*=\s*\S+|\bsql\s+security\s+\w+|\balgorithm\s*=\s*\w+",
+    r"(?:(?<=create )|(?<=refresh )|(?<=streaming ))(?:snapshot|live)(?=\s+table\b)",
     r"\bdeep(?=\s+clone\b)",
     r"\b(?:no\s*)?force(?=\s+(?:editionable\s+)?view\b)|\beditionable\b",
     r"\boutput\s+(?:inserted\.|deleted\.|\$action).*?(?=\b(?:select|values|from|where)\b|$)",
@@ -105,6 +108,7 @@ _UNREAD: _Rules = [
         r"copy \2 from '\1'",
     ),
     (r"(?<![:\w]):'(\w+)'", r"'\1'"),  # A variable of psql's.
+    (r"(,|\bjoin)\s+(\w+(?:\.\w+)+)(?=\s+(?:as\s+)?\w+\s+with\s+offset\b)", r"\1 unnest(\2)"),
     (r"^create\s+or\s+refresh\b", "create or replace"),
     (
         rf"^apply\s+changes\s+into\s+{NAME}\s+from\s+(?:stream\W*)?{NAME}.*",

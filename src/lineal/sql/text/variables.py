@@ -1,15 +1,16 @@
 """Recognise the many ways to set a variable, and make a query of each."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from sqlglot.tokenizer_core import Token, TokenType
 
-from lineal.sql.text.pieces import Piece, outermost
+from lineal.sql.text.pieces import STRINGS, Piece, outermost
 
 # `dual` has no data, and any column.
-_TEXTS = {TokenType.STAR: "*", TokenType.PARAMETER: "@", TokenType.VAR: "dual"}
+_TEXTS = {TokenType.STAR: "*", TokenType.VAR: "dual"}
 _MODES = frozenset({"IN", "OUT", "INOUT", "VARIADIC", "@"})
 _CLAUSES = frozenset({"FROM", "WHERE", "LIMIT", "USING"})
 # Here SELECT INTO never makes a table.
@@ -31,6 +32,8 @@ class Variables:
     def __init__(self, dialect: str) -> None:
         self._dialect, self._tsql = dialect, dialect in ("tsql", "fabric")
         self._names: set[str] = set()
+        # The values that each was given, other than NULL: a string, or None for anything else.
+        self._values: dict[str, list[Token | None]] = defaultdict(list)
 
     @property
     def are_in_use(self) -> bool:
@@ -47,7 +50,7 @@ class Variables:
         return tuple(sorted(self._names.intersection(names)))
 
     def parameters(self, piece: Piece, header: list[str]) -> list[Assignment]:
-        """Of a routine or a cursor. Each may be a table, and has nothing from an earlier namesake."""
+        """Of a routine or a cursor. Each may be a table, and owes nothing to a namesake."""
         starts = [n + 1 for n, word in enumerate(header[:-1]) if word in ("(", ",", "@")]
         places = {n + (header[n] in _MODES and n + 1 < len(header)) for n in starts}
         names = (piece.tokens[place] for place in sorted(places))
@@ -56,6 +59,11 @@ class Variables:
             for name in names
             if name.text.isidentifier()
         ]
+
+    def constant(self, name: Token) -> Token | None:
+        """The string that a variable holds, if it has never held anything else."""
+        values = self._values.get(name.text.lower(), [])
+        return values[0] if len(values) == 1 else None
 
     def taken_by(self, piece: Piece, words: list[str]) -> tuple[str, ...]:
         """The variables of `EXECUTE ... INTO`."""
@@ -102,7 +110,7 @@ class Variables:
             return list(self._declared(piece, words, start))
         if word == "SET" and (self._dialect in _SETS_VARIABLES or words[1:2] == ["@"]):
             return self._set(piece, words, 1 + (words[1:2] in (["VAR"], ["VARIABLE"])))
-        is_set = words[1:2] == ["="] and piece.tokens[0].text.lower() in self._names
+        is_set = "=" in words[1:4] and piece.tokens[0].text.lower() in self._names
         if is_set or (":=" in words[1:5] and word != "SELECT"):
             return self._set(piece, words, 0)
         if word in ("FETCH", "OPEN"):
@@ -233,9 +241,14 @@ class Variables:
             return self._value(piece, names, query)
         if query[0].text.lower() in self._names and query[0].token_type is not TokenType.SELECT:
             # A cursor, or another variable that holds rows.
-            return self._all_of(piece, names, [_word(TokenType.PARAMETER, query[0]), query[0]])
+            return self._all_of(
+                piece, names, [_word(TokenType.IDENTIFIER, query[0], f"@{query[0].text}")]
+            )
         assigned = tuple(name.text.lower() for name in names) or ("",)
         self._names.update(assigned)
+        if query[-1].token_type is not TokenType.NULL or query[2:]:
+            is_text = len(query) == 2 and query[1].token_type in STRINGS
+            self._values[assigned[0]].append(query[1] if is_text else None)
         return Assignment(replace(piece, tokens=query), assigned)
 
 
