@@ -20,7 +20,7 @@ _WAITING_SECONDS = 24 * 60 * 60
 _DATA = frozenset(
     f"lineal.{module}"
     for module in (
-        "model.assets model.recipes sources.dbt.models sources.sql.index sql.effect"
+        "model.assets model.recipes sources.dbt.models sources.sql.index sql.effects"
         " sql.outline.parts sql.reads sql.scripts sql.steps".split()
     )
 )

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from lineal.sql.effects import effects_of
+from lineal.sql.classify import effects_of
 from lineal.sql.scripts import Script, read_script
 from lineal.sql.text.statements import Parsed, parse_script
 

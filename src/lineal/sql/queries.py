@@ -1,6 +1,6 @@
 """Read SQL that is one query, such as a dbt model's."""
 
-from lineal.sql.effects import effects_of
+from lineal.sql.classify import effects_of
 from lineal.sql.outline.parts import Query
 from lineal.sql.reads import Reads
 from lineal.sql.text.masking import masked

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from lineal.model.assets import Finding, Origin
 from lineal.model.names import Name, fold, join_name
 from lineal.model.recipes import Statement
-from lineal.sql.effect import Effect
-from lineal.sql.effects import effects_of
+from lineal.sql.classify import effects_of
+from lineal.sql.effects import Effect
 from lineal.sql.outline.parts import Put, Select, Source, Star, Table
 from lineal.sql.reads import Reads
 from lineal.sql.session import Session, keep_shared_tables, mark_work_tables, undo_rollbacks
@@ -105,6 +105,8 @@ class _Reader:
         self._undefined: dict[Name, Write] = {}
         self._session: list[Write] = []
         self._work: dict[Name, list[Write]] = {}
+        # The statement that made each work table.
+        self._made: dict[Name, Write] = {}
         # Temporary views, as they were before anything was looked through.
         self._views: dict[Name, Write] = {}
 
@@ -132,11 +134,11 @@ class _Reader:
         if effect.verb in ("use", "session"):
             self._session.append(write)
         elif makes_work and not (effect.conditional and key in self._work):
-            self._work[key] = [write]
+            self._work[key], self._made[key] = [write], write
         elif key not in self._work:
             self.script.writes.append(write)
         elif effect.verb == "drop":
-            self._drop(write, self._work.pop(key)[0])
+            self._drop(write, key)
         elif effect.verb in ("clear", "overwrite") and not effect.conditional:
             self._empty(write, key)
         else:
@@ -147,7 +149,7 @@ class _Reader:
     def _refresh_views(self, changed: Name) -> None:
         """A view shows what its tables hold when it is read, and not when it was made."""
         for key, view in list(self._views.items()):
-            later = view.place > self._work[changed][0].place
+            later = view.place > self._made[changed].place
             if later and key in self._work and changed in map(fold, view.effect.names.values()):
                 self.take(_copy(view))
 
@@ -169,7 +171,9 @@ class _Reader:
         )
         self.script.steps.append(step)
 
-    def _drop(self, drop: Write, made: Write) -> None:
+    def _drop(self, drop: Write, key: Name) -> None:
+        made = self._made[key]
+        del self._work[key]
         for user in (*self.script.writes, *(w for ws in self._work.values() for w in ws)):
             if (made.place, made.statement) in user.support:
                 user.support.add((drop.place, drop.statement))
@@ -235,7 +239,7 @@ class _Reader:
         for earlier in work:
             _absorb(write, earlier)
         if moved.temporary:
-            self._work[fold(new)] = [write]
+            self._work[fold(new)], self._made[fold(new)] = [write], write
         else:
             self.script.writes.append(write)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from lineal.model.names import Name, fold
-from lineal.sql.effect import Effect
+from lineal.sql.effects import Effect
 
 _NO_TABLE = ("define", "undefine", "use")
 _TEMPORARY_SCHEMAS = (

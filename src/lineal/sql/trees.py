@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from lineal.model.assets import Column
 from lineal.model.secrets import scrub
-from lineal.sql.effect import Effect, Verb
+from lineal.sql.effects import Effect, Verb
 from lineal.sql.habits import Habits
 from lineal.sql.outline.changes import GENERATED, Changes
 from lineal.sql.outline.excerpts import Excerpts

@@ -65,8 +65,9 @@ def profile_warehouse(profile: Profile) -> DuckDBFile | None:
 
 
 def _files_in(root: Path) -> list[Path]:
-    patterns = ("*.duckdb", "*.ddb", "*.db", "data/*.duckdb", "db/*.duckdb")
-    named = [path for pattern in patterns for path in sorted(root.glob(pattern)) if path.is_file()]
+    patterns = ("*.*db", "data/*.duckdb", "db/*.duckdb")
+    found = (path for pattern in patterns for path in sorted(root.glob(pattern)))
+    named = [path for path in found if path.suffix in (".duckdb", ".ddb", ".db") and path.is_file()]
     return [path for path in named if path.suffix != ".db" or _starts_as_duckdb(path)]
 
 

@@ -9,7 +9,8 @@ from lineal.graph.order import units
 from lineal.model.assets import Schema
 from lineal.model.names import Name
 from lineal.sources.dbt.models import Compiled
-from lineal.sql.columns.estate import Estate, Outside
+from lineal.sql.columns.estate import Estate
+from lineal.sql.columns.inputs import Outside
 from lineal.sql.columns.links import Links
 from lineal.sql.outline.parts import Item, Put, Query, Select, Source, Star, Term, With
 from lineal.sql.scripts import Script

@@ -71,7 +71,7 @@ Term = list[Use]
 class Item(NamedTuple):
     name: str
     term: Term
-    # It is a column, as it is or under another name.
+    # It has the type of what it uses: it is a column, under any name, or a struct.
     plain: bool = False
     # It is computed for each of these columns, as in `max(COLUMNS(*))`.
     each: Star | None = None

@@ -23,6 +23,7 @@ from lineal.sql.outline.parts import (
     Star,
     Term,
 )
+from lineal.sql.outline.patterns import NAME_TESTS, chosen_by, like_pattern, pattern_of
 from lineal.sql.reads import LEAVES
 from lineal.sql.structs import fields_of
 
@@ -53,7 +54,6 @@ _GIVES_ROWS = re.compile(
     re.I,
 )
 _ROW_FUNCTIONS = (exp.Explode, exp.Inline, exp.Stack, exp.ExplodingGenerateSeries)
-_PATTERNS = (exp.Like, exp.ILike, exp.SimilarTo, exp.Glob, exp.RegexpLike, exp.RegexpFullMatch)
 _QUERIES = (exp.Select, exp.Subquery, exp.Union, exp.Except, exp.Intersect, exp.Values)
 
 
@@ -124,10 +124,10 @@ class Terms:
         if type(inner) is exp.Column and type(own := inner.args["this"]) is exp.Identifier:
             path = self._path(inner, own)
             if inner is node and len(path) < 3:
-                return Item(
-                    name, [(path, True, self._excerpts.line(own.meta_get("line", 0)))], True
-                )
-            return Item(name, [(path, True, self._excerpts.at(own.meta_get("start", 0)))], True)
+                at = self._excerpts.line(own.meta_get("line", 0))
+            else:
+                at = self._excerpts.at(own.meta_get("start", 0))
+            return Item(name, [(path, True, at)], True)
         if type(node) is exp.EQ and node.this.is_string and self._habits.dialect == "tsql":
             name, inner = node.this.name, node.expression
         if inner is node and (star := self.star(node)):
@@ -135,12 +135,8 @@ class Terms:
         outer, self._each = self._each, None
         term = self.of([inner])
         each, self._each = self._each, outer
-        return Item(
-            name if name or each else self._made_up_name(node),
-            term,
-            type(inner) is exp.Struct,
-            each,
-        )
+        name = name if name or each else self._made_up_name(node)
+        return Item(name, term, type(inner) is exp.Struct, each)
 
     def _path(self, column: exp.Expr, name: exp.Expr) -> Path:
         """As `path`, and quicker for the usual kinds."""
@@ -186,10 +182,10 @@ class Terms:
         if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Star):
             star = Star(self.excerpt(node), of=self.of([node.this]))
             return self._modified(node.expression, star)
-        if isinstance(node, _PATTERNS) and (every := self.star(node.this)):
-            return every._replace(pattern=_pattern(node))
+        if isinstance(node, NAME_TESTS) and (every := self.star(node.this)):
+            return every._replace(pattern=pattern_of(node))
         if isinstance(node, exp.Columns):
-            return self.star(node.this) or Star(self.excerpt(node), pattern=_chosen(node.this))
+            return self.star(node.this) or Star(self.excerpt(node), pattern=chosen_by(node.this))
         return None
 
     def _modified(self, node: exp.Star, star: Star) -> Star:
@@ -199,7 +195,7 @@ class Terms:
             exclude=[self.path(column) for column in get("except_") or ()],
             replace=[Item(one.alias, self.of([one])) for one in get("replace") or ()],
             rename=[(a.this.name, declared([a.args["alias"]])[0]) for a in get("rename") or ()],
-            pattern=f"(?i){_like(like.name)}" if like else None,
+            pattern=f"(?i){like_pattern(like.name)}" if like else None,
         )
 
     def _chooses(self, node: exp.Expr, direct: bool, walk: _Walk) -> None:
@@ -417,30 +413,3 @@ def _naming(node: exp.Expr) -> exp.Expr | None:
         node = node.this
     name = node.args.get(_NAMED_BY.get(type(node), ""))
     return name if type(name) is exp.Identifier or type(name) is exp.Literal else None
-
-
-def _like(pattern: str) -> str:
-    return "^" + "".join({"%": ".*", "_": "."}.get(c) or re.escape(c) for c in pattern) + "$"
-
-
-def _pattern(test: exp.Expr) -> str:
-    """A test of a name against a constant, as a regular expression."""
-    if not isinstance(test, _PATTERNS) or not test.expression.is_string:
-        return ""
-    text = test.expression.name
-    if isinstance(test, exp.Glob):
-        text = _like(text.replace("*", "%").replace("?", "_"))
-    elif isinstance(test, (exp.Like, exp.ILike)):
-        text = f"(?i:{_like(text)})" if isinstance(test, exp.ILike) else _like(text)
-    elif not isinstance(test, exp.RegexpLike):
-        text = f"^(?:{text})$"
-    return f"^(?!{text})" if test.args.get("negate") else text
-
-
-def _chosen(argument: exp.Expr) -> str:
-    """What the argument of COLUMNS chooses, as a regular expression."""
-    if argument.is_string:
-        return argument.name
-    if isinstance(argument, exp.Array) and all(name.is_string for name in argument.expressions):
-        return f"(?i)^({'|'.join(re.escape(name.name) for name in argument.expressions)})$"
-    return _pattern(argument.this) if isinstance(argument, exp.Lambda) else ""
