@@ -115,11 +115,11 @@ def test_steps_through_ctes_are_shown_in_order(folder):
 def test_a_count_is_traced_to_the_filters_of_its_input(folder, lineal):
     folder.write(
         {
-            "a.sql": "create table a as select k from r where n > 0; create table b as select count(*) as c from a"
+            "a.sql": "create table a as select k from r where n > 0; create table b as select count(*) as c from a, o"
         }
     )
     folder.workspace.scan()
-    assert reached(lineal, folder, "trace", "b.c") == {"a": (1, []), "r": (2, ["n"])}
+    assert reached(lineal, folder, "trace", "b.c") == {"a": (1, []), "o": (1, []), "r": (2, ["n"])}
     assert reached(lineal, folder, "impact", "r.n")["b"] == (2, ["c"])
 
 
@@ -175,3 +175,25 @@ def test_a_long_scan_shows_a_bar_in_a_terminal_only(folder, lineal):
     os.close(screen)
     assert b"Reading SQL" in shown
     assert lineal(folder, "scan", "--dialect", "postgres").err == ""
+
+
+@pytest.mark.parametrize(
+    ("change", "source", "column"),
+    [
+        ("insert into s by name select * from q", "q.one", "one"),
+        ("alter table s alter a type int", "r.a", "a"),
+        ("alter table s rename a to c", "r.a", "c"),
+    ],
+)
+def test_a_star_with_no_schema_is_followed_through_later_changes(
+    folder, lineal, change, source, column
+):
+    folder.write(
+        {
+            "a.sql": f"create table s as select *, 1 as one from r; {change}; create table u as select {column} from s"
+        }
+    )
+    folder.workspace.scan(dialect="duckdb")
+    table, _, name = source.partition(".")
+    assert reached(lineal, folder, "impact", source)["u"] == (2, [column])
+    assert reached(lineal, folder, "trace", f"u.{column}")[table] == (2, [name])

@@ -149,3 +149,19 @@ def test_code_that_looks_like_a_credential_is_shown_and_fingerprinted(estate):
     estate.edit("sql/t.sql", "=b.token", "=b.other")
     with pytest.raises(RefusedError, match="stale"):
         estate.workspace.approve(plan)
+
+
+def test_masked_values_are_run_as_written_and_an_edit_to_one_is_stale(folder):
+    script = (
+        "create or replace table a as select 'a' as pwd;\n"
+        "update a set pwd = 'x' where pwd = 'a'; update a set pwd = 'y' where pwd = 'x';"
+    )
+    folder.write({"lineal.toml": WAREHOUSE, "a.sql": script})
+    folder.sql("select 1")
+    assert folder.recover("a").status == "succeeded"
+    assert folder.sql("from a") == [("y",)]
+    plan = folder.workspace.recover("a")
+    folder.workspace.approve(plan)
+    folder.edit("a.sql", "'y'", "'z'")
+    with pytest.raises(RefusedError, match="stale"):
+        folder.workspace.run(plan)

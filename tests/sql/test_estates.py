@@ -70,7 +70,8 @@ def test_a_local_file_gives_its_header(folder):
     folder.write(
         {
             "in/r.csv": "k;n\r\n1;2\r\n".encode("utf-8-sig"),
-            "a.sql": "create table a as from 'in/r.csv'",
+            "a.sql": "create table a as from rows_in()",
+            "m.sql": "create macro rows_in() as table from 'in/r.csv'",
         }
     )
     assert folder.workspace.scan().findings == ()

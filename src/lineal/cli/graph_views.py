@@ -110,6 +110,10 @@ def lineage(screen: Screen, walked: Lineage, side: str) -> None:
         screen.paragraph(f"Not all columns of {start.name} are known, so check the spelling.")
     if walked.hops:
         column_trees(screen, walked, downstream=side == "downstream")
+        named = {id for hop in walked.hops for id in (hop.source, hop.target)}
+        if others := [one.asset.name for one in walked.assets if one.asset.id not in named]:
+            screen.line()
+            screen.paragraph(f"It also depends on which rows there are in {some(others, 20)}.")
     elif total:
         screen.line()
         screen.line((start.name, "name"), "  ", _facts(start))

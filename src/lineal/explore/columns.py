@@ -11,6 +11,8 @@ from lineal.store.graph import GraphReader
 Node = tuple[str, str | None]
 # What decides which rows an asset has. No column has this name.
 _ROWS = ""
+# From, to, and the hop between them, if a column is concerned.
+_Step = tuple[Node, Node, Hop | None]
 
 
 def column_lineage(
@@ -31,7 +33,7 @@ class _Walk:
 
     def walk(self, column: str, limit: int | None) -> Lineage:
         first = self._node(self._start.id, column)
-        depth, hops = {first: 0}, list[tuple[Node, Node, Hop | None]]()
+        depth, hops = {first: 0}, list[_Step]()
         frontier, level, truncated = [first], 0, False
         while frontier:
             self._load({id for id, _ in frontier} - self._edges.keys())
@@ -47,16 +49,14 @@ class _Walk:
                         depth[far] = level + (not is_own)
                         (frontier if is_own else beyond).append(far)
             frontier, level = beyond, level + 1
-        hops = _leading_somewhere(hops)
+        hops = _leading_somewhere(hops, first)
         reached = self._reached(hops, depth)
         ids = [self._start.id, *(one.asset.id for one in reached)]
         shown = tuple(dict.fromkeys(hop for near, far, hop in hops if hop and near != far))
         findings = tuple(self._graph.findings(ids))
         return Lineage(self._start, column, reached, truncated, findings, shown)
 
-    def _reached(
-        self, hops: list[tuple[Node, Node, Hop | None]], depth: dict[Node, int]
-    ) -> tuple[Reached, ...]:
+    def _reached(self, hops: list[_Step], depth: dict[Node, int]) -> tuple[Reached, ...]:
         columns: dict[str, dict[str | None, None]] = defaultdict(dict)
         parents: dict[str, dict[str, None]] = defaultdict(dict)
         for (near, _), (id, column), _ in hops:
@@ -110,8 +110,7 @@ class _Walk:
             a.schema.complete and key not in map(str.lower, a.schema.names)
             for a in (source, target)
         )
-        is_computed = target.partial and key in map(str.lower, target.schema.names)
-        if edge.traced != "star" or any(lacks) or is_computed:
+        if edge.traced != "star" or any(lacks):
             return None
         ends = *self._node(source.id, column), *self._node(target.id, column)
         return Hop(*ends, "direct", "*", edge.origin)
@@ -160,12 +159,15 @@ class _Upstream(_Walk):
         edges, by_column = self._edges[id], self._by_column[id]
         keys = list(by_column) if column is None else [column or None]
         hops: list[Hop | None] = [self._hop(one) for key in keys for one in by_column.get(key, ())]
+        # If the table's only `*` stands beside this column, the column is not one of its.
+        asset, stars = self._assets[id], sum(edge.traced == "star" for edge in edges)
+        is_computed = stars == 1 and asset.partial and column in asset.schema.names
         for edge in edges:
             if column != _ROWS and (
                 edge.traced == "table" or (edge.traced == "star" and not column)
             ):
                 hops.append(Hop(edge.source, None, id, column, "table", "", edge.origin))
-            elif column:
+            elif column and not is_computed:
                 hops.append(self._passes(edge, column))
         yield from (((hop.source, hop.source_column), hop) for hop in hops if hop)
         # A table's rows follow from those of its inputs, whichever of their columns it uses.
@@ -173,23 +175,23 @@ class _Upstream(_Walk):
         yield from (((one, _ROWS), None) for one in (inputs if column == _ROWS else [id]))
 
 
-def _leading_somewhere(
-    hops: list[tuple[Node, Node, Hop | None]],
-) -> list[tuple[Node, Node, Hop | None]]:
+def _leading_somewhere(hops: list[_Step], first: Node) -> list[_Step]:
     """Less the inputs of which only the rows count, and on which no column has any bearing.
 
-    They stay if there is nothing else, as for a `count(*)`.
+    The first table's own inputs stay if its column comes from no other, as with `count(*)`.
     """
     before: dict[Node, list[Node]] = defaultdict(list)
     for near, far, _ in hops:
         before[far].append(near)
     todo = [near for near, _, hop in hops if hop]
+    if first not in todo:
+        todo += (far for near, far, _ in hops if near == (first[0], _ROWS))
     kept = set(todo)
     for node in todo:
         fresh = [near for near in before[node] if near not in kept]
         kept.update(fresh)
         todo += fresh
-    return [(near, far, hop) for near, far, hop in hops if hop or far in kept or not kept]
+    return [(near, far, hop) for near, far, hop in hops if hop or far in kept]
 
 
 def _in_order(edge: ColumnEdge) -> tuple[str | int, ...]:

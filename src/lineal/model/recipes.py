@@ -21,6 +21,8 @@ class Statement:
     shared: bool = False
     # Credentials are masked in `sql`; the true text is read from the file when it runs.
     masked: bool = False
+    # A hash of the true text, where values are masked too.
+    seal: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,12 +13,11 @@ from lineal.sql.functions import read_function
 from lineal.sql.habits import habits_of
 from lineal.sql.outline.excerpts import Excerpts
 from lineal.sql.reads import Reads, reads_of
-from lineal.sql.text.respelling import NAME, PART
+from lineal.sql.text.respelling import IF, NAME, PART
 from lineal.sql.text.statements import Parsed
 from lineal.sql.trees import Trees
 
 _CREATE = r"create\s+(?:or\s+\w+\s+)?(?:(?:temp|temporary|persistent|materialized|secure)\s+)?"
-_IF = r"(?:if\s+(?:not\s+)?exists\s+)?"
 _SESSION = re.compile(rf"(set|reset|install|load(?!\s+data\b)|pragma|{_CREATE}secret)\b", re.I)
 _SEARCH_PATH = re.compile(
     r"(?:set\s+(?:session\s+|local\s+)?(?:search_path|schema)|alter\s+session\s+set\s+current_schema)"
@@ -26,14 +25,14 @@ _SEARCH_PATH = re.compile(
     re.I | re.S,
 )
 _OBJECT = r"(?:macro(?:\s+table)?|(?:table\s+)?function|type|(sequence))"
-_DEFINE = re.compile(rf"{_CREATE}{_OBJECT}\s+{_IF}{NAME}", re.I)
-_UNDEFINE = re.compile(rf"drop\s+{_OBJECT}\s+{_IF}{NAME}", re.I)
+_DEFINE = re.compile(rf"{_CREATE}{_OBJECT}\s+{IF}{NAME}", re.I)
+_UNDEFINE = re.compile(rf"drop\s+{_OBJECT}\s+{IF}{NAME}", re.I)
 _INDEX = re.compile(
     rf"create\s+(?:(?:unique|(?:non)?clustered|columnstore|bitmap|fulltext)\s+)*index\b[^(]*?\bon\s+(?:only\s+|table\s+)?{NAME}",
     re.I,
 )
 _CONSTRAINT = re.compile(
-    rf"alter\s+table\s+{_IF}(?:only\s+)?{NAME}\s+(?:with\s+(?:no)?check\s+)?"
+    rf"alter\s+table\s+{IF}(?:only\s+)?{NAME}\s+(?:with\s+(?:no)?check\s+)?"
     r"(?:add|drop|(?:no)?check|enable|disable)\s+\(?\s*"
     r"(?:constraint|index|key|primary|foreign|unique|default|trigger|row\s+level)\b",
     re.I,
@@ -51,7 +50,7 @@ _NO_LINEAGE = re.compile(
 )
 _WRITES = re.compile(
     rf"(?:{_CREATE}(?:table|view)|insert\s+(?:or\s+\w+\s+)?into|merge\s+into|update"
-    rf"|delete\s+from|alter\s+table|copy(?:\s+into)?)\s+{_IF}{NAME}",
+    rf"|delete\s+from|alter\s+table|copy(?:\s+into)?)\s+{IF}{NAME}",
     re.I,
 )
 

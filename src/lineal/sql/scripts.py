@@ -13,7 +13,7 @@ from lineal.sql.outline.parts import Put, Select, Source, Star, Table
 from lineal.sql.reads import Reads
 from lineal.sql.session import Session, keep_shared_tables, mark_work_tables, undo_rollbacks
 from lineal.sql.steps import Step
-from lineal.sql.text.masking import masked
+from lineal.sql.text.masking import masked, seal
 from lineal.sql.text.statements import Parsed, parse_script
 
 # A statement's place in its script, and the statement.
@@ -33,7 +33,7 @@ class Write:
     support: set[Placed] = field(default_factory=set)
     # Its place among the script's steps.
     step: int = 0
-    # Lasting tables whose earlier contents it reads, and that the script then makes anew.
+    # Lasting tables that its support makes, and that the script then makes anew.
     reused: frozenset[Name] = frozenset()
     # Tables that it reads through a setting, in ways that its step does not show.
     veiled: frozenset[Name] = frozenset()
@@ -78,7 +78,9 @@ def read_script(text: str, file: str, dialect: str) -> Script:
     script, statements = Script(file, dialect), list[tuple[Statement, list[Effect]]]()
     for parsed in parse_script(text, dialect):
         shown, origin = masked(parsed.text), Origin(file, parsed.line)
-        statement = Statement(shown, origin, masked=shown != parsed.text)
+        statement = Statement(shown, origin)
+        if shown != parsed.text:
+            statement = replace(statement, masked=True, seal=seal(parsed.text))
         effects = effects_of(parsed, dialect, masks=statement.masked)
         if effects and effects[0].verb == "unread":
             script.findings.append(_unread(parsed, origin, dialect))
@@ -96,12 +98,19 @@ def read_script(text: str, file: str, dialect: str) -> Script:
     for place, (statement, effects) in enumerate(statements):
         for effect in effects:
             reader.take(Write(effect, place, statement))
+    # From the support itself, since that is what a recipe would run.
+    for write in script.writes if reader.reused else ():
+        write.reused = frozenset(
+            reader.reused[at] for at, _ in write.support if at in reader.reused
+        )
     return script
 
 
 class _Reader:
     def __init__(self, script: Script) -> None:
         self.script = script
+        # The places of the statements that make a lasting table, which a later one makes anew.
+        self.reused: dict[int, Name] = {}
         self._undefined: dict[Name, Write] = {}
         self._session: list[Write] = []
         self._work: dict[Name, list[Write]] = {}
@@ -112,6 +121,8 @@ class _Reader:
 
     def take(self, write: Write) -> None:
         effect, key = write.effect, fold(write.effect.target)
+        if effect.reused:
+            self.reused[write.place] = effect.new_name or effect.target
         if effect.verb == "undefine":
             self._undefined[key] = write
             return
@@ -186,7 +197,6 @@ class _Reader:
             write.support |= {(earlier.place, earlier.statement), *earlier.support}
             write.effect.reads.objects |= earlier.effect.reads.objects
             write.spent |= {*earlier.effect.reads.tables, *earlier.spent}
-            write.effect.reused |= earlier.effect.reused
         self._work[key] = [write]
 
     def _define(self, write: Write, drop: Write | None) -> None:
@@ -256,7 +266,6 @@ def _absorb(write: Write, earlier: Write) -> None:
     reads.unknown = list(dict.fromkeys(reads.unknown + more.unknown))
     reads.objects = reads.objects | more.objects
     reads.varies |= more.varies
-    write.reused |= {*earlier.reused, *([earlier.effect.target] if earlier.effect.reused else ())}
     write.veiled |= earlier.veiled
     write.spent |= earlier.spent
     write.support |= {(earlier.place, earlier.statement), *earlier.support}

@@ -18,7 +18,11 @@ _TEMPORARY_SCHEMAS = (
     ("tempdb", "dbo"),
 )
 _TRIGGER_ROWS = (("@inserted",), ("@deleted",))
-_DEFAULT_SCHEMAS = {"tsql": "dbo", "fabric": "dbo", "snowflake": "public"}
+_DEFAULT_SCHEMAS = {
+    "duckdb": "main",
+    **dict.fromkeys(("tsql", "fabric"), "dbo"),
+    **dict.fromkeys(("postgres", "redshift", "snowflake"), "public"),
+}
 
 
 def undo_rollbacks(statements: list[list[Effect]]) -> None:
@@ -74,7 +78,7 @@ class Session:
             self._database, self._schemas = effect.target, [(self._default,)]
             return
         self._schemas = effect.schemas
-        if self._default == "public" and len(effect.schemas[0]) > 1:
+        if self._dialect == "snowflake" and len(effect.schemas[0]) > 1:
             self._database = effect.schemas[0][:-1]
 
     def _target(self, effect: Effect) -> None:
@@ -84,6 +88,8 @@ class Session:
             self._temporary.add(last)
         if effect.verb == "create" and not effect.temporary:
             effect.target = self._places(name)[0]
+            if fold(effect.target) in self._temporary:  # The bare name still means the other.
+                effect.target = (self._default, *effect.target)
         else:
             effect.target = self._found(name)
         if effect.verb == "drop" and effect.target == name[-1:]:
@@ -120,9 +126,12 @@ def mark_work_tables(effects: list[Effect]) -> None:
     # `stays`: nothing says that the procedure runs after the other statements.
     fates: dict[Name, Literal["lasts", "stays", "gone", "reused"]] = {}
 
+    # A view reads whichever table has the name when the view is read.
+    viewed = {fold(name) for effect in effects if effect.is_view for name in effect.reads.tables}
+
     def end(name: Name) -> None:
         fate = fates.get(name, "gone")
-        fates[name] = "reused" if fate == "lasts" else fate
+        fates[name] = "reused" if fate == "lasts" and name not in viewed else fate
 
     for effect in reversed(effects):
         name = fold(effect.new_name or effect.target)

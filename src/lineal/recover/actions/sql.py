@@ -16,7 +16,7 @@ from lineal.model.recipes import Statement
 from lineal.model.runs import Outcome
 from lineal.recover.actions.protection import Protection, left_as_it_was
 from lineal.recover.checking import run_gates
-from lineal.sql.text.masking import masked
+from lineal.sql.text.masking import masked, seal
 from lineal.sql.text.statements import parse_script
 from lineal.warehouses.duckdb import DuckDBFile
 from lineal.warehouses.tables import catalog_filter, kind_of, literal, quoted
@@ -168,7 +168,8 @@ class SqlAction:
         if not statement.masked:
             return statement.sql
         script = read_text(self._root / (statement.origin.file or ""))
-        same = [p for p in parse_script(script, step.dialect) if masked(p.text) == statement.sql]
+        wanted, statements = (statement.sql, statement.seal), parse_script(script, step.dialect)
+        same = [one for one in statements if (masked(one.text), seal(one.text)) == wanted]
         if not same:
             raise QueryError(f"{statement.origin} is no longer the statement in the plan.")
         return min(same, key=lambda parsed: abs(parsed.line - (statement.origin.line or 0))).text

@@ -140,22 +140,26 @@ class _Builder:
             )
             why = f"{join_name(later.effect.target)}, which {origin} then changes"
             self._overtake(builds, earlier, why, has_recipe=not is_certain)
-        for write in (write for writes in own for write in writes if write.effect.target):
+        for write in (write for writes in own for write in writes):
             for name in sorted(write.reused):
-                if id_of(name) != id_of(write.effect.target):
+                if id_of(name) != self._target(write):
                     why = f"{join_name(name)}, which the script then makes anew"
                     self._overtake(builds, write, why, has_recipe=False)
+
+    def _target(self, write: Write) -> str | None:
+        name = write.effect.target
+        return self._mentions.table_named(name) if name else self._mentions.written(write)
 
     def _overtake(
         self, builds: dict[str, Build], write: Write, input: str, *, has_recipe: bool
     ) -> None:
-        reader, origin = self._mentions.table_named(write.effect.target), write.statement.origin
-        if origin.file not in self._dialects or reader not in builds or write.effect.enclosed:
+        origin = write.statement.origin
+        reader = self._target(write) if origin.file in self._dialects else None
+        if reader is None or reader not in builds or write.effect.enclosed:
             return
         if not has_recipe:
-            builds[reader] = Build(
-                history=builds[reader].history, why_not=f"it is built from {input}"
-            )
+            why = f"it is built from {input}"
+            builds[reader] = Build(history=builds[reader].history, why_not=why)
         result = "A rebuild reads the result." if has_recipe else "So it has no recipe."
         message = f"{self._mentions.made[reader].name} is built from {input}. {result}"
         self._findings.append(Finding("order", message, reader, origin))
@@ -173,7 +177,7 @@ class _Builder:
             asset=id,
             action="sql",
             # Without files and lines: a statement that only moves is the same recipe.
-            fingerprint=digest([statement.sql for statement in statements]),
+            fingerprint=digest([statement.sql + statement.seal for statement in statements]),
             origin=build.writes[0].statement.origin,
             contents=build.contents,
             statements=statements,

@@ -49,7 +49,7 @@ def entry_of(script: Script, stamp: tuple[int, ...], hash: str) -> Entry:
     read += (name for body in bodies for name in body.names.values())
     read += (("()", name) for step in script.steps for name in step.calls)
     read += (("()", name) for body in bodies for name in body.reads.objects)
-    paths = [path for e in effects for path in (e.path, *e.reads.files) if path]
+    paths = [path for e in (*effects, *bodies) for path in (e.path, *e.reads.files) if path]
     exports = (f"/{e.path.rstrip('/').rpartition('/')[2]}" for e in effects if e.path)
 
     def keys(names: list[Name]) -> set[str]:

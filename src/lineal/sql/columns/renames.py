@@ -15,7 +15,9 @@ def follow_renames(steps: Sequence[tuple[Step, Links]]) -> None:
             made[table] = place
         if step.passes or table not in made or not step.alterations:
             continue
-        own.links.clear()
+        # A column that came through a `*` has no link to rename, and keeps this one.
+        if not any(links.starred for _, links in steps[made[table] : place]):
+            own.links.clear()
         for old, new, *_ in step.alterations:
             if old and old != new:
                 _rename(steps[made[table] : place], table, old.lower(), new)

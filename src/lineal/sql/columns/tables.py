@@ -40,6 +40,8 @@ def altered(table: Relation, step: Step) -> tuple[Relation, list[tuple[str, Flow
             continue
         names, flows = list(table.names), list(table.flows)
         if (place := table.place_of(old or new)) is None:
+            if old == new and table.rests:  # It stays among those that are not listed.
+                continue
             flow = table.rests[0].column(old) if old and table.rests else CONSTANT
             previous = table.place_of(after) if after else None
             place = previous + 1 if previous is not None else 0 if after == "" else len(names)

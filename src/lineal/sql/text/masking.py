@@ -3,6 +3,7 @@
 import re
 
 from lineal.model.secrets import MASK, is_secret_name, scrub
+from lineal.model.stamps import digest
 
 _SETS_UP = re.compile(
     r"\s*(create\s+(\w+\s+){0,3}(secret|stage)|set|declare|attach|copy|unload|pragma)\b", re.I
@@ -19,15 +20,32 @@ _TEXT = re.compile(rf"--[^\n]*|/\*.*?\*/|{_STRING.pattern}", re.S)
 
 
 def masked(text: str) -> str:
-    """A statement with its credentials hidden."""
+    """A statement with its credentials hidden, and what may be passwords among its values."""
+    return _without_passwords(_without_credentials(text))
+
+
+def seal(text: str) -> str:
+    """Tells apart statements that are masked alike and do different things.
+
+    A credential may be changed without changing what a statement does. A value may not.
+    """
+    shown = _without_credentials(text)
+    return digest(shown) if _without_passwords(shown) != shown else ""
+
+
+def _without_credentials(text: str) -> str:
     names = re.findall(r"\w+", _STRING.sub("''", text)) if _SETS_UP.match(text) else []
     if any(is_secret_name(name) or _CREDENTIALS.search(name) for name in names):
         return _STRING.sub(f"'{MASK}'", text)
-    lower = text.lower()
-    if "passw" in lower or "pwd" in lower or "crypt" in lower:
-        text = _SECRET_VALUE.sub(lambda found: _STRING.sub(f"'{MASK}'", found[0]), text)
     # Only in strings and comments: `a.token=b.token` is code, and an edit to it must show.
     return text if scrub(text) == text else _TEXT.sub(lambda found: scrub(found[0]), text)
+
+
+def _without_passwords(text: str) -> str:
+    lower = text.lower()
+    if "passw" in lower or "pwd" in lower or "crypt" in lower:
+        return _SECRET_VALUE.sub(lambda found: _STRING.sub(f"'{MASK}'", found[0]), text)
+    return text
 
 
 def without_strings(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 PART = r'(?:"(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]|[\w$#]+)'
 NAME = rf"({PART}(?:\.{PART})*)"
+IF = r"(?:if\s+(?:not\s+)?exists\s+)?"
 _STRING = r"'((?:[^']|'')*)'"
 
 
@@ -40,7 +41,7 @@ def _output_into(found: re.Match[str]) -> str:
 
 def _bare_definition(text: str) -> str:
     """CREATE TABLE with nothing but its columns' names."""
-    found = re.match(rf"(create\s+(?:\w+\s+){{0,4}}?table\s+{_IF}{NAME})\s*\(", text, re.I)
+    found = re.match(rf"(create\s+(?:\w+\s+){{0,4}}?table\s+{IF}{NAME})\s*\(", text, re.I)
     if not found or re.search(r"\bselect\b", text, re.I):
         return text
     inside = re.sub(r"'[^']*'|--[^\n]*|/\*.*?\*/", " ", text[found.end() :], flags=re.S)
@@ -60,10 +61,9 @@ def _without_options(found: re.Match[str]) -> str:
 _Rules = list[tuple[str, str | Callable[[re.Match[str]], str]]]
 _ARGUMENT = rf"(?:@\w+\s*=\s*)?N?{_STRING}"
 _ALTER = rf"^alter\s+table\s+{NAME}\s+"
-_IF = r"(?:if\s+(?:not\s+)?exists\s+)?"
 # The parser may read these, but takes them for something else.
 _MISREAD: _Rules = [
-    (rf"^(alter\s+table\s+{_IF}{NAME}\s+rename)(?=\s+{PART}\s+to\b)", r"\1 column"),
+    (rf"^(alter\s+table\s+{IF}{NAME}\s+rename)(?=\s+{PART}\s+to\b)", r"\1 column"),
     (r"^rename\s+(?:table\s+)?(.*)", _renames),
     (
         rf"^exec\w*\s+(?:\w*\.)*sp_rename\s+{_ARGUMENT}\s*,\s*{_ARGUMENT}(?:\s*,\s*{_ARGUMENT})?",
@@ -99,7 +99,7 @@ _UNREAD: _Rules = [
     *((words, _blank) for words in _IDLE),
     (r"^(create\b.*?\bas)(\s+(?:un)?pivot\b.*)", "\\1 select * from (\\2\n)"),
     (
-        rf"^create\s+(?:or\s+replace\s+)?stream\s+{_IF}{NAME}.*?\bon\s+(?:table|view)\s+{NAME}.*",
+        rf"^create\s+(?:or\s+replace\s+)?stream\s+{IF}{NAME}.*?\bon\s+(?:table|view)\s+{NAME}.*",
         r"create view \1 as select * from \2",
     ),
     (rf"^bulk\s+insert\s+{NAME}\s+from\s+N?{_STRING}.*", r"copy into \1 from '\2'"),
@@ -142,7 +142,7 @@ _UNREAD: _Rules = [
     ),
     # Each database has its own options between a table's name and its query.
     (
-        rf"^(create\s+(?:\w+\s+){{0,4}}?(?:table|view)\s+{_IF}{NAME}(?:\s*\([^()]*\))?)"
+        rf"^(create\s+(?:\w+\s+){{0,4}}?(?:table|view)\s+{IF}{NAME}(?:\s*\([^()]*\))?)"
         r"(\s.*?)(?=\bas\s*\(?\s*(?:select|with)\b)",
         _without_options,
     ),
