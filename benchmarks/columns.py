@@ -64,6 +64,9 @@ def labelled(dialect, sql, direct):
         trees = sqlglot.parse(sql, dialect)
     except sqlglot.errors.SqlglotError:
         return []
+    # The tools are given a table's columns, which these would only list in part.
+    if any(tree and tree.find(exp.LikeProperty, exp.PartitionedByProperty) for tree in trees):
+        return []
     schema, others = {}, []
     for tree, text in zip(trees, sql.split(";"), strict=False):
         if isinstance(tree, exp.Create) and tree.find(exp.ColumnDef) and not tree.expression:

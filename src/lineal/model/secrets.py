@@ -16,7 +16,7 @@ _KEYS = (
     "password passwd pwd token secret sig signature credential api_key apikey accountkey".split()
 )
 _PAIR = re.compile(rf"((?:\b|_)(?:{'|'.join(_KEYS)})=)[^\s&;'\"{{$]+", re.I)
-_PAIR_ENDS = tuple(key[-3:] for key in _KEYS)
+_PAIR_END = re.compile(rf"=(?<=(?i:{'|'.join(key[-3:] for key in _KEYS)})=)")
 # Shorter values, such as "1" or "true", would mask ordinary text.
 _SHORTEST_SECRET = 6
 
@@ -42,5 +42,4 @@ def scrub(text: str) -> str:
     if "://" in text:
         text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
     # The search is slow, and most text can be ruled out by what stands before its `=` signs.
-    may_hold = any(part[-3:].lower() in _PAIR_ENDS for part in text.split("=")[:-1])
-    return _PAIR.sub(rf"\1{MASK}", text) if may_hold else text
+    return _PAIR.sub(rf"\1{MASK}", text) if _PAIR_END.search(text) else text

@@ -75,6 +75,7 @@ def _locked(path: Path) -> sqlite3.Connection:
     """Waits for any other scan of the same source."""
     connection = sqlite3.connect(path, timeout=_WAITING_SECONDS, isolation_level=None)
     try:
+        connection.execute("pragma synchronous = off")  # To lose it costs only time.
         connection.execute("begin immediate")
         if connection.execute("pragma user_version").fetchone()[0] != _version():
             connection.execute("drop table if exists entries")

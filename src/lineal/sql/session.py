@@ -106,6 +106,8 @@ class Session:
             name = last  # A table of the same pipeline.
         if name[-1][:1] in ("#", "@"):
             return fold(last)
+        if not (self._temporary or self._schemas):
+            return name
         if (rows := (f"@{name[0].lower()}",)) in _TRIGGER_ROWS and rows in self._temporary:
             return rows
         if fold(last) in self._temporary and fold(name[:-1]) in _TEMPORARY_SCHEMAS:

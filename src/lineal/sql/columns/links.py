@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lineal.sql.columns.flows import Doubt, Flow, Place, Read
+from lineal.sql.columns.flows import Doubt, Flow, Input, Place, Read
 
 # A longer way through CTEs is shown by its two ends.
 _MOST_STEPS = 4
@@ -37,11 +37,13 @@ class Links:
     is_blind: bool = False
     _doubts: set[Flow] = field(default_factory=set)
 
-    def follow(self, output: Flow, target: str | None) -> None:
+    def follow(self, inputs: list[Input], target: str | None) -> None:
         """Breadth first, so that each link has the shortest way that there is."""
         found: set[tuple[Place, str, bool]] = set()
         seen: tuple[set[Flow], set[Flow]] = set(), set()
-        todo: list[tuple[Flow, bool, tuple[str, ...], int]] = [(output, target is not None, (), 0)]
+        todo: list[tuple[Flow, bool, tuple[str, ...], int]] = [
+            (Flow(inputs), target is not None, (), 0)
+        ]
         for flow, direct, steps, line in todo:
             if type(flow) is Read:
                 if not flow.column:

@@ -152,7 +152,7 @@ class StepResolver:
             if rest.table and not is_query:
                 links.starred.add(rest.table.place)
         for target, inputs in by_column.items():
-            links.follow(Flow(inputs), target)
+            links.follow(inputs, target)
         unlisted = [rest for rest in self._rests if rest.table or rest.flow is not CONSTANT]
         if unlisted and not is_query and (self._step.verb == "create" or unlisted[0].table):
             line = unlisted[0].excerpt[1]

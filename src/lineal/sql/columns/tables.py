@@ -93,6 +93,8 @@ def _completed(relation: Relation, seen: Schema) -> Relation:
 
 def _distinct(names: Sequence[str], habits: Habits) -> list[str]:
     """DuckDB calls a table's second `id` `id_1`."""
+    if len(set(map(str.lower, names))) == len(names):
+        return list(names)
     counts, distinct = Counter[str](), []
     for name in names:
         key = name if habits.folds else name.lower()

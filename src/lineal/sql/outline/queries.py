@@ -32,7 +32,6 @@ from lineal.sql.reads import recurses
 EVERYTHING = Star(NO_EXCERPT)
 
 _NAMED = (exp.Alias, exp.Column)
-_GROUPINGS = ("rollup", "cube", "grouping_sets")
 _GROUPS = frozenset({list, exp.Tuple, exp.Rollup, exp.Cube, exp.GroupingSets})
 _BEFORE = ("where", "prewhere", "connect", "limit", "offset")
 _ORDERS = ("order", "sort", "cluster", "distribute")
@@ -88,16 +87,16 @@ class Queries:
             sources = [self._matched(match, sources)]
         items, spread = self._items(node.expressions, sources)
         before = terms.of([*map(get, _BEFORE), *terms.multipliers], direct=False)
-        group = get("group")
-        distinct = get("distinct")
+        group, distinct = get("group"), get("distinct")
         on = distinct.args.get("on") if distinct else None
         keys = [*_order_keys(node), *(on.expressions or [on] if on else ())]
-        after = terms.of([key for key in keys if type(key) is exp.Column], direct=False)
+        named = [key for key in keys if type(key) is exp.Column]
         others = [key for key in keys if type(key) is not exp.Column]
-        others += (get("having"), get("qualify"), *(group.expressions if group else ()))
-        either = self._keys(
-            others + [group.args.get(key) for key in _GROUPINGS] if group else others
+        others += filter(
+            None, (get("having"), get("qualify"), *(group.args.values() if group else ()))
         )
+        after = terms.of(named, direct=False) if named else None
+        either = self._keys(others) if others else []
         if group and group.args.get("all"):
             either += self._ungrouped(node.expressions, items)
         if get("kind"):
@@ -127,9 +126,9 @@ class Queries:
     def _keys(self, nodes: list[Any]) -> Term:
         """Of GROUP BY or ORDER BY, where a number stands for an output."""
         term: Term = []
-        for node in nodes:
+        for node in nodes:  # It grows by the members of groups.
             if type(node) in _GROUPS:
-                term += self._keys(list(node if type(node) is list else node.expressions))
+                nodes += node if type(node) is list else node.expressions
             elif type(node) is exp.Literal and node.is_int:
                 term.append((Position(int(node.name), True), False, self.terms.excerpt(node)))
         return term + self.terms.of([n for n in nodes if type(n) not in _GROUPS], direct=False)
@@ -147,7 +146,7 @@ class Queries:
     def _ordered(self, node: exp.Expr, query: Query) -> Query:
         if not (keys := _order_keys(node)):
             return query
-        after, whole_rows = self._keys(keys), self._whole_rows(node, keys, False)
+        whole_rows, after = self._whole_rows(node, keys, False), self._keys(keys)
         return Select([Source(query)], [EVERYTHING], after=after, distinct=whole_rows)
 
     def _combined(self, node: exp.SetOperation) -> Query:
@@ -231,8 +230,8 @@ def _has_clauses(node: exp.Expr) -> bool:
 
 
 def _order_keys(node: exp.Expr) -> list[exp.Expr]:
-    keys = (key for order in map(node.args.get, _ORDERS) if order for key in order.expressions)
-    return [key.this if isinstance(key, exp.Ordered) else key for key in keys]
+    orders = filter(None, map(node.args.get, _ORDERS))
+    return [k.this if type(k) is exp.Ordered else k for order in orders for k in order.expressions]
 
 
 def _aggregates(node: exp.Expr) -> bool:

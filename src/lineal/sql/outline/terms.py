@@ -189,6 +189,8 @@ class Terms:
         return None
 
     def _modified(self, node: exp.Star, star: Star) -> Star:
+        if not any(node.args.values()):
+            return star
         get, declared = node.args.get, self._habits.declared
         like = get("ilike")
         return star._replace(
