@@ -67,6 +67,11 @@ def relative(path: Path, root: Path) -> str:
         return path.as_posix()
 
 
+def relative_prefix(folder: Path, root: Path) -> str:
+    """What the `relative` paths of a folder's files begin with."""
+    return f"{relative(folder, root)}/".removeprefix("./")
+
+
 def hash_file(path: Path) -> str:
     try:
         with path.open("rb", buffering=0) as file:

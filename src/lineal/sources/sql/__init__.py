@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lineal.clients.dbt.project import PROJECT_FILE, Project
-from lineal.files.folders import hash_file, relative, walk
+from lineal.files.folders import hash_file, relative, relative_prefix, walk
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import digest
 from lineal.model.words import count
@@ -116,7 +116,7 @@ def _files(path: Path, excluded: set[Path], root: Path) -> Iterator[str]:
         return folder in excluded
 
     for folder, names in walk(path, skip):
-        prefix = f"{relative(folder, root)}/".removeprefix("./")
+        prefix = relative_prefix(folder, root)
         others = {one.name for one in excluded if one.parent == folder}
         yield from (prefix + n for n in names if n[-4:].lower() == ".sql" and n not in others)
 

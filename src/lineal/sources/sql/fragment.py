@@ -16,7 +16,6 @@ from lineal.sources.sql.surroundings import Surroundings
 from lineal.sources.sql.update import Update
 from lineal.sql.columns.flows import Place
 from lineal.sql.columns.links import Links
-from lineal.sql.definitions import Definitions
 from lineal.sql.order import overtaken
 from lineal.sql.recipes import Build, build_of, statements_of
 from lineal.sql.scripts import Write, is_numbered
@@ -33,7 +32,7 @@ class _Builder:
         self._dialects = {script.file: script.dialect for script, _ in update.resolved}
         own = [script for script, _ in update.resolved]
         self._scripts = sorted([*own, *update.others], key=lambda script: natural(script.file))
-        self._definitions = Definitions(self._scripts)
+        self._definitions = update.definitions
         self._mentions = Mentions(surroundings, self._definitions)
         self._findings = [finding for script in own for finding in script.findings]
         self._edges: dict[tuple[str, str, str, str | None], Edge] = {}

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
-from lineal.files.folders import relative
+from lineal.files.folders import relative_prefix
 from lineal.graph.identity import merge, same_as
 from lineal.model.assets import Asset, Origin
 from lineal.model.names import Name, Ref, path_ref
@@ -31,7 +31,7 @@ class Mentions:
         self._by_leaf: dict[str, list[Asset]] = defaultdict(list)
         self.table_named = cache(self._table_named)
         root, folder = surroundings.context.root, surroundings.folder
-        self._prefix = f"{relative(folder, root)}/".removeprefix("./")
+        self._prefix = relative_prefix(folder, root)
 
     def id_of(self, name: Name) -> str:
         return Ref(self._surroundings.namespace, name).id

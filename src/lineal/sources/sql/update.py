@@ -16,6 +16,7 @@ from lineal.sql.scripts import Script, is_numbered
 @dataclass(slots=True)
 class Update:
     estate: Estate
+    definitions: Definitions
     # The scripts that were resolved, in natural order, and the others that they rest on.
     resolved: list[tuple[Script, Resolution]]
     others: list[Script]
@@ -34,7 +35,8 @@ def resolve_changes(
     """
     entries = shelf.entries
     definers = {file for file, entry in entries.items() if entry.defines}
-    estate = Estate(surroundings, natural, Definitions(shelf.scripts(list(definers))))
+    definitions = Definitions(shelf.scripts(list(definers)))
+    estate = Estate(surroundings, natural, definitions)
     index = Index(entries, replaced.values())
     due = {*changed, *(file for file, entry in entries.items() if entry.uses_files)}
     # A table that a file no longer writes, or whose columns changed elsewhere.
@@ -76,4 +78,4 @@ def resolve_changes(
     others = set(definers)
     others.update(filter(is_numbered, declared) if any(map(is_numbered, resolved)) else ())
     in_order = [resolved[file] for file in sorted(resolved, key=natural)]
-    return Update(estate, in_order, shelf.scripts(sorted(others - resolved.keys())))
+    return Update(estate, definitions, in_order, shelf.scripts(sorted(others - resolved.keys())))

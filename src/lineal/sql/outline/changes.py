@@ -22,6 +22,7 @@ from lineal.sql.outline.parts import (
     Values,
 )
 from lineal.sql.outline.queries import EVERYTHING, Queries
+from lineal.sql.outline.sources import name_of
 
 GENERATED = (exp.ComputedColumnConstraint, exp.GeneratedAsIdentityColumnConstraint)
 _COPIES_SHAPE = (exp.LikeProperty, exp.InheritsProperty, exp.PartitionedOfProperty)
@@ -226,7 +227,7 @@ class Changes:
         keys = [self._terms.path(key)[-1] for key in node.args.get("using_cond") or ()]
         on = self._terms.of([node.args.get("on")], direct=False)
         both = [*source, target._replace(on=on, using=keys, line=self._terms.excerpt(node)[1])]
-        whole = Star(self._terms.excerpt(node.args["using"]), [source[0].alias or _name(source[0])])
+        whole = Star(self._terms.excerpt(node.args["using"]), [name_of(source[0])])
         for when in node.args["whens"].expressions:
             then = when.args["then"]
             where = self._terms.of([when.args.get("condition")], direct=False) + self._where(then)
@@ -313,7 +314,3 @@ def _conditions(node: exp.MultitableInserts, insert: exp.Insert) -> list[exp.Exp
             every = node.text("kind").upper() == "FIRST" or branch.args.get("else_")
             return before if every else before[-1:]
     return []
-
-
-def _name(source: Source) -> str:
-    return source.what.name[-1] if isinstance(source.what, Table) else ""

@@ -57,7 +57,7 @@ class Sources:
         name = own[0].what
         if isinstance(name, Table) and not own[0].alias and len(own) == 1:
             last = name.name[-1].lower()
-            if any(last == (one.alias or _last_name(one)) for one in others):
+            if any(last == name_of(one) for one in others):
                 return others
         return own + others
 
@@ -185,13 +185,14 @@ class Sources:
 
     def _pivoted(self, sources: list[Source], pivot: exp.Pivot) -> Source:
         alias, columns = self._alias(pivot)
-        alias = alias or sources[0].alias or _last_name(sources[0])
+        alias = alias or name_of(sources[0])
         reshape = outline_pivot(pivot, self._habits, self._terms)
         return Source(sources, alias, columns, reshape, line=self._terms.excerpt(pivot)[1])
 
 
-def _last_name(source: Source) -> str:
-    return source.what.name[-1].lower() if isinstance(source.what, Table) else ""
+def name_of(source: Source) -> str:
+    """What qualifies its columns: its alias, or else the last part of its table's name."""
+    return source.alias or (source.what.name[-1].lower() if isinstance(source.what, Table) else "")
 
 
 def _file(call: exp.Expr, paths: list[str]) -> File:
