@@ -16,18 +16,25 @@ from lineal.model.errors import LinealError, QueryError
 Row = list[Any]
 
 
+def program_command(
+    python: str, program: str, env: Mapping[str, str]
+) -> tuple[list[str], dict[str, str]]:
+    """What starts one of `programs/`, and an environment in which it finds the others."""
+    script = Path(__file__).resolve().parent / "programs" / f"{program}.py"
+    return [python, str(script)], {k: v for k, v in env.items() if k != "PYTHONSAFEPATH"}
+
+
 class Child:
     def __init__(
         self, label: str, python: str, program: str, cwd: Path, env: Mapping[str, str]
     ) -> None:
         self._label = label
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
-        script = Path(__file__).resolve().parent / "programs" / f"{program}.py"
-        env = {name: value for name, value in env.items() if name != "PYTHONSAFEPATH"}
+        command, env = program_command(python, program, env)
         try:
             # In a session of its own, so that Ctrl-C reaches Lineal, which then ends it in order.
             self._process = subprocess.Popen(
-                [python, str(script)],
+                command,
                 cwd=cwd,
                 env=env,
                 stdin=subprocess.PIPE,

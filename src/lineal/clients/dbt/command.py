@@ -1,5 +1,6 @@
 """Find the user's own `dbt`, and run it without touching their `target` and `logs`."""
 
+import contextlib
 import json
 import os
 import re
@@ -10,6 +11,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from lineal.clients.child import program_command
 from lineal.clients.dbt.profile import Profile
 from lineal.clients.dbt.project import Project
 from lineal.clients.environments import project_programs
@@ -72,7 +74,13 @@ class Dbt:
 
     def run(self, command: str, *flags: str) -> str | None:
         """None if it succeeds, or else what dbt said."""
-        done = self._call([*self.arguments(command), *flags], self.environment())
+        start, env = [self.program], self.environment()
+        if self.profile.is_local_duckdb:
+            # A dbt that is not a Python program can only be run as it is.
+            with contextlib.suppress(InputError):
+                python, inner = self.python()
+                start, env = program_command(python, "dbt_read_only", inner)
+        done = self._call([*start, *self.arguments(command), *flags], env)
         if done.returncode == 0:
             return None
         said = re.sub(
@@ -91,23 +99,24 @@ class Dbt:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "sitecustomize.py").write_text(_PROBE)
             path = os.pathsep.join(filter(None, [folder, env.get("PYTHONPATH")]))
-            said = self._call(["--help"], {**env, "PYTHONPATH": path}).stdout.splitlines()
+            asked = self._call([self.program, "--help"], {**env, "PYTHONPATH": path})
+            said = asked.stdout.splitlines()
             try:
                 python, env = json.loads(said[-1])
             except (ValueError, IndexError, TypeError):
                 raise InputError(
                     f"{self.program} does not lead to a Python that has dbt Core.",
-                    "Recovery drives dbt Core 1.7 or later. Name its `dbt` with LINEAL_DBT.",
+                    "Lineal drives dbt Core 1.7 or later. Name its `dbt` with LINEAL_DBT.",
                 ) from None
             rest = [
                 entry for entry in env.get("PYTHONPATH", "").split(os.pathsep) if entry != folder
             ]
             return str(python), {**env, "PYTHONPATH": os.pathsep.join(rest)}
 
-    def _call(self, arguments: list[str], env: dict[str, str]) -> subprocess.CompletedProcess[str]:
+    def _call(self, command: list[str], env: dict[str, str]) -> subprocess.CompletedProcess[str]:
         try:
             return subprocess.run(
-                [self.program, *arguments],
+                command,
                 cwd=self.profile.cwd,
                 env=env,
                 stdin=subprocess.DEVNULL,

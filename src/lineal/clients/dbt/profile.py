@@ -27,6 +27,8 @@ class Profile:
     namespace: str
     threads: int
     file: Path | None
+    # It is that file, or a DuckDB in memory.
+    is_local_duckdb: bool
     # dbt takes relative paths from the folder it is started in.
     cwd: Path
     # Other DuckDB files, by alias.
@@ -45,7 +47,7 @@ def read_profile(project: Project) -> Profile:
 
     target, default, output = _output(project, path)
     adapter = value(output.get("type", ""))
-    file, cwd, attached = None, project.folder, []
+    file, location, cwd, attached = None, "", project.folder, []
     if adapter == "duckdb":
         location = value(output.get("path", ":memory:"))
         if _is_local(location):
@@ -68,6 +70,7 @@ def read_profile(project: Project) -> Profile:
         namespace=namespace,
         threads=max(1, int(threads)) if threads.isdigit() else 1,
         file=file,
+        is_local_duckdb=file is not None or (location == ":memory:" and "remote" not in output),
         cwd=cwd,
         attached=tuple(attached),
         has_plugins=bool(output.get("plugins")),

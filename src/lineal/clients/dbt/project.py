@@ -66,6 +66,11 @@ class Project:
     def packages_folder(self) -> Path:
         return self.folder / self.setting("packages-install-path", "dbt_packages")
 
+    @property
+    def tests_folder(self) -> Path:
+        first = next(iter(_listed(self.settings.get("test-paths"))), "tests")
+        return absolute(self.folder, self._render(first))
+
     def setting(self, key: str, default: str = "") -> str:
         return self._render(self.settings.get(key) or default)
 
