@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from lineal.explore import questions
-from lineal.explore.lookup import find_asset
+from lineal.explore.lookup import find_asset, find_asset_or_column
 from lineal.model.answers import Details, Graph, Lineage, ScanReport, Verification
 from lineal.model.assets import Asset
 from lineal.model.errors import InputError
@@ -20,6 +20,8 @@ from lineal.store.database import Store
 from lineal.store.graph import GraphReader
 
 if TYPE_CHECKING:
+    from lineal.fuzz.campaigns import Campaigns
+    from lineal.fuzz.scope import Scope
     from lineal.model.plans import Plan
     from lineal.model.runs import Approval, PlanRecord, Run, RunRecord, StepResult
     from lineal.plans.actions import Action
@@ -47,6 +49,7 @@ class Workspace:
         self._state = self.root / ".lineal"
         self._say = on_message or (lambda _: None)
         self._opened: Store | None = None
+        self._fuzzing: Campaigns | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -55,10 +58,10 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
-        """Close the store. The workspace opens it again if it is used again."""
-        if self._opened is not None:
-            self._opened.close()
-            self._opened = None
+        """Close the store, and remove any copy of the data. The workspace can be used again."""
+        if self._fuzzing is not None:
+            self._fuzzing.close()
+        self._close_store()
 
     def scan(
         self,
@@ -118,10 +121,8 @@ class Workspace:
 
         With no assets, it looks for missing and emptied tables, and returns None if there are none.
         """
-        from lineal.plans.documents import save_plan
         from lineal.recover.planner import compile_recovery
         from lineal.recover.scope import find_damage
-        from lineal.store.records import Records
 
         self._scanner().refresh(_given(target=target))
         with self._estate() as estate:
@@ -131,8 +132,35 @@ class Workspace:
             if not damaged:
                 return None
             plan = compile_recovery(estate, damaged, empty, skip_checks)
-        with self._store(create=True).writing() as connection:
-            return save_plan(Records(connection), plan)
+        return self._save(plan)
+
+    def fuzz(
+        self,
+        *,
+        seed: int = 0,
+        select: Sequence[str] = (),
+        faults: Sequence[str] = (),
+        max_faults: int | None = None,
+        write_tests: bool = False,
+        min_score: float | None = None,
+        sample: int | None = None,
+        target: str | None = None,
+    ) -> "Plan":
+        """Compile and save a campaign of faults. Its run has the result, as `campaign`."""
+        from lineal.fuzz.planner import Choice, kinds_named
+        from lineal.model.faults import FuzzOptions
+
+        kinds = kinds_named([faults] if isinstance(faults, str) else faults)
+        names = [select] if isinstance(select, str) else select
+        options = FuzzOptions(seed, write_tests, min_score, sample)
+        self._scanner().refresh(_given(target=target))
+        with self._graph() as graph:
+            selected = [find_asset_or_column(graph, name) for name in names]
+            scope = self._scope(near=[asset.id for asset, _ in selected])
+            self._say("Copying the database, and profiling its sources")
+            choice, reach = Choice(selected, kinds, max_faults), partial(questions.reach, graph)
+            plan = self._campaigns().plan(scope, reach, choice, options)
+        return self._save(plan)
 
     def plan(self, id: str) -> "Plan":
         """A saved plan, by its id or the start of it."""
@@ -157,24 +185,16 @@ class Workspace:
         on_step: "Callable[[StepResult], None] | None" = None,
     ) -> "Run":
         """Run an approved plan, or resume its run. `done` names manual steps that are now done."""
-        from lineal.recover.actions import open_actions
-        from lineal.recover.memory import remember
-
         if jobs is not None and jobs < 1:
             raise InputError(f"Cannot run {jobs} steps at a time.", "Give 1 or more jobs.")
         saved = self.plan(plan if isinstance(plan, str) else plan.id)
-
-        def prepare() -> "dict[str, Action]":
-            self._ensure_fresh(saved)
-            with self._estate() as estate:
-                return open_actions(estate, saved, self._state, jobs)
-
         confirmed = [self._manual_step(saved, name) for name in done]
         report = on_step or (lambda _: None)
-        run = self._runs().run(saved, prepare, confirmed, _caller(), jobs, report)
-        with self._store().writing() as connection:
-            remember(connection, saved, run)
-        return run
+        if saved.fuzz:
+            return self._campaigns().run(
+                self._runs(), saved, partial(self._fresh_scope, saved), _caller(), report
+            )
+        return self._run_recovery(saved, confirmed, jobs, report)
 
     def plans(self) -> "tuple[PlanRecord, ...]":
         """The saved plans, newest first."""
@@ -188,12 +208,63 @@ class Workspace:
         """Compare a run's evidence with the hashes that it was sealed with."""
         return self._runs().verify(run)
 
+    def _save(self, plan: "Plan") -> "Plan":
+        from lineal.plans.documents import save_plan
+        from lineal.store.records import Records
+
+        with self._store(create=True).writing() as connection:
+            return save_plan(Records(connection), plan)
+
+    def _run_recovery(
+        self,
+        plan: "Plan",
+        confirmed: Sequence[str],
+        jobs: int | None,
+        report: "Callable[[StepResult], None]",
+    ) -> "Run":
+        from lineal.recover.actions import open_actions
+        from lineal.recover.memory import remember
+
+        def prepare() -> "dict[str, Action]":
+            self._ensure_fresh(plan)
+            with self._estate() as estate:
+                return open_actions(estate, plan, self._state, jobs)
+
+        run = self._runs().run(plan, prepare, confirmed, _caller(), jobs, report)
+        with self._store().writing() as connection:
+            remember(connection, plan, run)
+        return run
+
     def _ensure_fresh(self, plan: "Plan") -> None:
         from lineal.recover.fingerprint import ensure_fresh
 
+        if plan.fuzz:
+            self._fresh_scope(plan)
+            return
         self._scanner().refresh({})
         with self._estate() as estate:
             ensure_fresh(estate, plan)
+
+    def _fresh_scope(self, plan: "Plan") -> "Scope":
+        from lineal.fuzz.campaigns import ensure_fresh, source_of
+
+        self._scanner().refresh({})
+        scope = self._scope(source=source_of(plan))
+        ensure_fresh(scope, plan)
+        return scope
+
+    def _scope(self, near: Sequence[str] = (), source: str = "") -> "Scope":
+        from lineal.config import load_config
+        from lineal.fuzz.scope import Scope
+
+        with self._store().reading() as connection:
+            return Scope(connection, self.root, load_config(self.root), near, source)
+
+    def _campaigns(self) -> "Campaigns":
+        from lineal.fuzz.campaigns import Campaigns
+
+        self._fuzzing = self._fuzzing or Campaigns(self._state)
+        return self._fuzzing
 
     def _manual_step(self, plan: "Plan", name: str) -> str:
         with self._graph() as graph:
@@ -216,9 +287,14 @@ class Workspace:
                 raise InputError(f"Cannot make {self._state}: {error.strerror}.", hint) from error
         wanted = path if create or path.exists() else None
         if self._opened is None or self._opened.path != wanted:
-            self.close()
+            self._close_store()
             self._opened = Store(wanted)
         return self._opened
+
+    def _close_store(self) -> None:
+        if self._opened is not None:
+            self._opened.close()
+            self._opened = None
 
     @contextmanager
     def _graph(self) -> Iterator[GraphReader]:

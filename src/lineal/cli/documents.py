@@ -89,13 +89,20 @@ def _flat(edge: Any) -> Document:
 def plan(saved: "Plan") -> Document:
     return {
         "plan": saved.id,
+        "kind": saved.kind,
         "steps": [_step(step) for step in saved.steps],
         "kept": [_step(step) for step in saved.kept],
         "left_out": saved.left_out,
         "also_missing": saved.also_missing,
         "databases": sorted({site.settings["database"] for site in saved.sites.values()}),
         "warnings": saved.warnings,
+        **(_campaign(saved) if saved.fuzz else {}),
     }
+
+
+def _campaign(saved: "Plan") -> Document:
+    assert saved.fuzz is not None
+    return {**asdict(saved.fuzz), "faults": [asdict(s.fault) for s in saved.steps if s.fault]}
 
 
 def _step(step: "Step") -> Document:
@@ -108,7 +115,7 @@ def _step(step: "Step") -> Document:
         "role": step.role,
         "owners": step.owners,
         "command": step.command or None,
-        "sql": [statement.sql for statement in step.statements],
+        "sql": step.fault.sql if step.fault else [one.sql for one in step.statements],
         "checks": [gate.name for gate in step.gates if not gate.skip],
         "skipped_checks": {gate.name: gate.skip for gate in step.gates if gate.skip},
         "note": step.note,

@@ -32,13 +32,15 @@ def watching(plan: Plan) -> Iterator[Callable[[StepResult], None]]:
 
     def on_step(result: StepResult) -> None:
         if not bar.live.is_started and not bar.tasks[0].completed and not running:
-            screen.line()
+            if not plan.fuzz:
+                screen.line()
             bar.start()
         if result.status == "running":
-            running[result.id] = plain(result.asset or "")
+            running[result.id] = plain(result.name)
         else:
             running.pop(result.id, None)
-            if result.role != "inline" or result.status == "failed":
+            # A campaign has hundreds of steps, and a report of its own.
+            if result.role not in ("inline", "campaign") or result.status == "failed":
                 # While the bar is shown, Rich stands in for stderr and prints above it.
                 step_line(Screen(sys.stderr), result, width)
             bar.advance(task, result.role != "inline")

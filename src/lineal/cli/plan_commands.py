@@ -3,7 +3,7 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,11 +11,13 @@ from lineal.cli import documents
 from lineal.cli.options import Json, Target, open_workspace
 from lineal.cli.terminal import Screen, print_json
 
-if TYPE_CHECKING:
-    from lineal.model.plans import Plan
-    from lineal.workspace import Workspace
-
 PlanId = Annotated[str, typer.Argument(metavar="PLAN", help="A plan's id, or the start of it.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve the plan and run it.")]
+PlanOnly = Annotated[bool, typer.Option("--plan-only", help="Save the plan and stop.")]
+Reports = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="Save a campaign's report as .html, .md, .xml or .json."),
+]
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Steps at a time. By default, dbt's threads.")
 ]
@@ -29,8 +31,8 @@ def recover(
             metavar="ASSET", help="What is damaged. By default, what is missing or emptied."
         ),
     ] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Approve the plan and run it.")] = False,
-    plan_only: Annotated[bool, typer.Option("--plan-only", help="Save the plan and stop.")] = False,
+    yes: Yes = False,
+    plan_only: PlanOnly = False,
     allow_empty: Annotated[
         list[str] | None, typer.Option(metavar="ASSET", help="This table may have no rows.")
     ] = None,
@@ -42,7 +44,7 @@ def recover(
     json: Json = False,
 ) -> None:
     """Plan the recovery of damaged assets and all downstream, and ask."""
-    from lineal.cli import plan_views
+    from lineal.cli import plan_views, running
 
     workspace, screen = open_workspace(context), Screen(sys.stderr if json else None)
     plan = workspace.recover(
@@ -55,24 +57,56 @@ def recover(
                 {"plan": None, "run": None, "status": "succeeded", "evidence": None, "steps": []}
             )
         return
-    plan_views.plan(screen, plan)
-    asks = not yes and not plan_only and sys.stdin.isatty()
-    if not plan_only and (yes or (asks and _agrees(plan))):
-        workspace.approve(plan, afresh=True)
-        _run(workspace, plan, jobs, [], json)
-        return
-    screen.line()
-    screen.line("The plan is saved. Nothing has been changed.")
-    screen.next(["approve", plan.id], ["run", plan.id])
-    if json:
-        print_json(documents.plan(plan))
-    raise typer.Exit(3 if asks else 0)
+    running.offer(workspace, plan, yes=yes, plan_only=plan_only, json=json)
+    running.carry_out(workspace, plan, json, jobs)
 
 
-def _agrees(plan: "Plan") -> bool:
-    sys.stderr.write(f"\nApprove and run plan {plan.id}? [y/N] ")
-    sys.stderr.flush()
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+def fuzz(
+    context: typer.Context,
+    seed: Annotated[int, typer.Option(metavar="N", help="Another gives other rows and sizes.")] = 0,
+    select: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ASSET", help="Only faults in, or upstream of, this table or column."),
+    ] = None,
+    fault: Annotated[
+        list[str] | None, typer.Option(metavar="KIND", help="Only faults of this kind.")
+    ] = None,
+    max_faults: Annotated[
+        int | None, typer.Option(metavar="N", help="Only the N most critical. By default, 1,000.")
+    ] = None,
+    write_tests: Annotated[
+        bool, typer.Option("--write-tests", help="Add the new tests to the project.")
+    ] = False,
+    min_score: Annotated[
+        float | None, typer.Option(metavar="PERCENT", help="Exit with 1 if the score is lower.")
+    ] = None,
+    sample: Annotated[
+        int | None,
+        typer.Option(metavar="ROWS", help="Cut larger tables down, keeping joins whole."),
+    ] = None,
+    report: Reports = None,
+    yes: Yes = False,
+    plan_only: PlanOnly = False,
+    target: Target = None,
+    json: Json = False,
+) -> None:
+    """Make faults in a copy of the data, and see which the tests notice."""
+    from lineal.cli import running
+
+    workspace = open_workspace(context)
+    reports = running.wanted_reports(workspace.root, report or ())
+    plan = workspace.fuzz(
+        seed=seed,
+        select=select or (),
+        faults=fault or (),
+        max_faults=max_faults,
+        write_tests=write_tests,
+        min_score=min_score,
+        sample=sample,
+        target=target,
+    )
+    running.offer(workspace, plan, yes=yes, plan_only=plan_only, json=json)
+    running.carry_out(workspace, plan, json, reports=reports)
 
 
 def approve(context: typer.Context, plan: PlanId, json: Json = False) -> None:
@@ -92,31 +126,15 @@ def run(
     done: Annotated[
         list[str] | None, typer.Option(metavar="ASSET", help="This manual step has been done.")
     ] = None,
+    report: Reports = None,
     json: Json = False,
 ) -> None:
     """Run an approved plan, or resume its run."""
+    from lineal.cli import running
+
     workspace = open_workspace(context)
-    _run(workspace, workspace.plan(plan), jobs, done or [], json)
-
-
-def _run(
-    workspace: "Workspace", plan: "Plan", jobs: int | None, done: list[str], json: bool
-) -> None:
-    from lineal.cli import plan_views
-    from lineal.cli.live import watching
-    from lineal.plans.evidence import run_document
-
-    try:
-        with watching(plan) as on_step:
-            finished = workspace.run(plan, jobs=jobs, done=done, on_step=on_step)
-    except KeyboardInterrupt:
-        Screen(sys.stderr).line(("Interrupted. The run can be resumed.", "warn"))
-        Screen(sys.stderr).next(["run", plan.id])
-        raise
-    plan_views.run(Screen(sys.stderr if json else None), plan, finished, workspace.root)
-    if json:
-        print_json(run_document(finished))
-    raise typer.Exit(0 if finished.status == "succeeded" else 1)
+    reports = running.wanted_reports(workspace.root, report or ())
+    running.carry_out(workspace, workspace.plan(plan), json, jobs, done or (), reports)
 
 
 def plans(
@@ -127,13 +145,14 @@ def plans(
     json: Json = False,
 ) -> None:
     """List the saved plans, or show one in full."""
-    from lineal.cli import plan_views
+    from lineal.cli import fuzz_views, plan_views
 
     workspace = open_workspace(context)
     if plan is not None and json:
         print_json(documents.plan(workspace.plan(plan)))
     elif plan is not None:
-        plan_views.plan_in_full(Screen(), workspace.plan(plan))
+        saved = workspace.plan(plan)
+        (fuzz_views if saved.fuzz else plan_views).plan_in_full(Screen(), saved)
     elif json:
         print_json({"plans": [{"plan": one.id, **asdict(one)} for one in workspace.plans()]})
     else:
@@ -178,10 +197,10 @@ def demo(
     seed: Annotated[int, typer.Option(metavar="N", help="The seed of the made-up data.")] = 1,
     json: Json = False,
 ) -> None:
-    """Make a small shop's warehouse, break it, and recover it."""
+    """Make a small shop's warehouse, break it, recover it, and fuzz it."""
     from lineal.cli.demo_story import tell
 
     raise typer.Exit(0 if tell(context.obj / folder, seed, json) else 1)
 
 
-COMMANDS = (recover, approve, run, plans, runs, verify, demo)
+COMMANDS = (recover, fuzz, approve, run, plans, runs, verify, demo)

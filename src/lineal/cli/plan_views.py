@@ -100,7 +100,7 @@ def step_line(screen: Screen, result: StepResult, width: int) -> None:
         f"{result.seconds:.1f}s" if ran and result.role != "kept" else "",
         result.message if result.status in ("blocked", "verified") else "",
     ]
-    name = result.asset or result.id
+    name = result.name
     pieces: list[Piece] = ["  ", (f"{result.status:<10}", STATUS_STYLES.get(result.status, "dim"))]
     pieces += [name, " " * (min(width, 60) - len(name)), "  "]
     screen.beside(pieces, (", ".join(filter(None, facts)), "dim"), 12)
@@ -164,6 +164,7 @@ def plans(screen: Screen, records: Sequence[PlanRecord]) -> None:
             one.id,
             _status(one.status),
             _time(one.created),
+            one.kind,
             count(one.steps, "step"),
             some(one.assets, 3),
         )

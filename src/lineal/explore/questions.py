@@ -47,6 +47,15 @@ def impact(graph: GraphReader, text: str, depth: int | None) -> Lineage:
     return _lineage(graph, asset, walk.downstream([asset.id], graph.edges_from, _valid(depth)))
 
 
+def reach(graph: GraphReader, asset: Asset, column: str | None) -> list[Asset]:
+    """What a change to a column, or to all of an asset, can get to."""
+    if column is None:
+        walked = _lineage(graph, asset, walk.downstream([asset.id], graph.edges_from))
+    else:
+        walked = column_lineage(graph, asset, column, None, downstream=True)
+    return [reached.asset for reached in walked.assets]
+
+
 def trace(graph: GraphReader, text: str, depth: int | None) -> Lineage:
     asset, column = find_asset_or_column(graph, text)
     if column is not None:

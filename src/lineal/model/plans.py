@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lineal.model.assets import Column
+from lineal.model.faults import Fault, FuzzOptions
 from lineal.model.names import Name
 from lineal.model.recipes import Contents, Statement
 
-# Why an asset is in a plan. The last two are only checked, never built.
-Role = Literal["damaged", "downstream", "missing", "kept", "inline"]
+# Why a step is in a plan. The last two are only checked, never built.
+Role = Literal["campaign", "damaged", "downstream", "missing", "kept", "inline"]
 
 # Actions that the executor handles itself.
 MANUAL = "manual"
@@ -32,7 +33,7 @@ class Site:
 class Gate:
     """One check that a step must pass."""
 
-    kind: Literal["exists", "schema", "rows", "history", "file", "sql", "dbt"]
+    kind: Literal["exists", "schema", "rows", "history", "file", "sql", "dbt", "campaign"]
     name: str
     site: str
     # Other steps whose tables it reads; it waits until they are built.
@@ -78,6 +79,7 @@ class Step:
     confirm: bool = False
     note: str = ""
     gates: tuple[Gate, ...] = ()
+    fault: Fault | None = None
 
     @property
     def listed(self) -> bool:
@@ -95,6 +97,8 @@ class Plan:
     # By asset id: the state of the graph and code that the plan was compiled from.
     fingerprint: dict[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    # Set if it is a campaign.
+    fuzz: FuzzOptions | None = None
     # These are no part of the content. The first is its hash; the others are about the rest of
     # the graph, which may change freely, and only a plan that was just compiled has them.
     id: str = field(default="", compare=False)
@@ -105,6 +109,8 @@ class Plan:
     def steps(self) -> tuple[Step, ...]:
         """The work, wave by wave."""
         listed = (step for step in self.all_steps if step.listed)
+        if self.fuzz:
+            return tuple(listed)  # Its faults are in order of importance.
         return tuple(sorted(listed, key=lambda step: (step.wave, step.asset or "")))
 
     @property

@@ -1,9 +1,10 @@
 """What happened to a plan: its approvals, its runs and their steps."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from lineal.model.assets import Column
+from lineal.model.faults import Campaign
 from lineal.model.plans import Role
 
 StepStatus = Literal["running", "verified", "unchecked", "failed", "blocked", "waiting"]
@@ -29,6 +30,8 @@ class Outcome:
     checksum: str = ""
     # The file that holds the rows it overwrote.
     set_aside: str = ""
+    # What the step found out, as JSON that only its own action reads. The ledger keeps it.
+    output: dict[str, Any] = field(default_factory=dict)
 
     @property
     def failed(self) -> bool:
@@ -52,6 +55,12 @@ class StepResult:
     set_aside: str = ""
     seconds: float = 0.0
     log: str = ""
+    output: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        """A campaign has many steps for one asset, and some for none."""
+        return self.id if self.role == "campaign" else self.asset or self.id
 
     @property
     def done(self) -> bool:
@@ -91,6 +100,7 @@ class Run:
     steps: tuple[StepResult, ...]
     kept: tuple[StepResult, ...]
     warnings: tuple[str, ...] = ()
+    campaign: Campaign | None = None
 
 
 @dataclass(frozen=True, slots=True)

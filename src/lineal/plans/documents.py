@@ -28,7 +28,7 @@ def plan_document(records: Records, id: str) -> dict[str, Any]:
     content: dict[str, Any] = json.loads(records.plan(id)[0])
     if digest(content)[:_ID_LENGTH] != id:
         message = f"Plan {id} has been altered: its content no longer has that hash."
-        raise RefusedError(message, "Make a new plan with `lineal recover`.")
+        raise RefusedError(message, "Make a new plan.")
     if content["format"] > FORMAT:
         raise InputError(f"Plan {id} was written by a newer Lineal.", "Upgrade Lineal.")
     return content
@@ -38,6 +38,13 @@ def load_plan(records: Records, text: str) -> Plan:
     """The plan whose id is `text`, or starts with it."""
     id = complete_id(text, records.plan_ids(), "plan")
     return replace(load(Plan, plan_document(records, id)), id=id)
+
+
+def stale(plan: Plan, why: str) -> RefusedError:
+    return RefusedError(
+        f"Plan {plan.id} is stale: {why}",
+        f"Nothing was run. Make a new plan with `lineal {plan.kind}`.",
+    )
 
 
 def complete_id(text: str, ids: Sequence[str], noun: str) -> str:

@@ -19,7 +19,12 @@ _MANIFEST = "manifest.json"
 
 
 def seal(
-    folder: Path, run: Run, plan: Mapping[str, Any], approval: Approval, ledger: Sequence[Entry]
+    folder: Path,
+    run: Run,
+    plan: Mapping[str, Any],
+    approval: Approval,
+    ledger: Sequence[Entry],
+    reports: Mapping[str, str],
 ) -> str:
     """Write the folder, whole or not at all. Returns the hash of its manifest."""
     results = {result.id: result for result in (*run.steps, *run.kept)}.values()
@@ -31,6 +36,7 @@ def seal(
         "ledger.json": _json([{**asdict(e), "data": json.loads(e.data)} for e in ledger]),
         "report.txt": "\n".join(_report(run, approval)) + "\n",
         **logs,
+        **reports,
     }
     partial = folder.with_name(f".{folder.name}.partial")
     shutil.rmtree(partial, ignore_errors=True)
@@ -60,9 +66,8 @@ def run_document(run: Run) -> dict[str, Any]:
     """A run as JSON, in evidence and on the command line."""
 
     def step(result: StepResult) -> dict[str, Any]:
-        return {
-            key: value for key, value in asdict(result).items() if key not in ("log", "columns")
-        }
+        hidden = ("log", "columns", "output")
+        return {key: value for key, value in asdict(result).items() if key not in hidden}
 
     return {
         "plan": run.plan,
@@ -90,7 +95,7 @@ def _report(run: Run, approval: Approval) -> Iterator[str]:
         yield from ("", title) if results else ()
         for result in results:
             rows = f", {result.rows:,} rows" if result.rows is not None else ""
-            yield f"  {result.status:<10} {result.asset} (attempts: {result.attempts}{rows})"
+            yield f"  {result.status:<10} {result.name} (attempts: {result.attempts}{rows})"
             details = result.message.splitlines()
             details += [f"earlier rows: {result.set_aside}"] if result.set_aside else []
             details += (f"{c.status:<8} {c.name}  {c.message}".rstrip() for c in result.checks)

@@ -111,7 +111,7 @@ class Executor:
             cause = min(stopped, key=lambda result: result.status)
             self._causes[step.id] = cause
             state = "failed" if cause.status == "failed" else "is waiting"
-            self._settle(Progress(step), "blocked", f"needs {cause.asset}, which {state}")
+            self._settle(Progress(step), "blocked", f"needs {cause.name}, which {state}")
         elif step.confirm and step.id not in self._ledger.confirmed:
             self._settle(Progress(step), "waiting", step.note)
         else:

@@ -57,6 +57,7 @@ class Progress:
             columns=more.columns or so_far.columns,
             checksum=more.checksum or so_far.checksum,
             set_aside=more.set_aside or so_far.set_aside,
+            output=more.output or so_far.output,
         )
 
     def result(self, status: StepStatus, attempts: int, message: str = "") -> StepResult:
@@ -75,6 +76,7 @@ class Progress:
             set_aside=outcome.set_aside,
             seconds=round(time.monotonic() - self.started, 3),
             log=outcome.log,
+            output=outcome.output or (self.earlier.output if self.earlier else {}),
         )
         return replace(result, set_aside=self.earlier.set_aside) if self.earlier else result
 

@@ -21,6 +21,9 @@ from lineal.plans.ledger import Ledger
 from lineal.store.database import Store
 from lineal.store.records import Records
 
+# Completes a run with what only its kind of plan knows, and gives more files for its evidence.
+Conclude = Callable[[Run], tuple[Run, Mapping[str, str]]]
+
 
 @dataclass(frozen=True, slots=True)
 class Runs:
@@ -45,6 +48,7 @@ class Runs:
         by: str,
         jobs: int | None,
         report: Callable[[StepResult], None],
+        conclude: Conclude = lambda run: (run, {}),
     ) -> Run:
         """`prepare` raises if the plan is stale, and otherwise gives each site its action."""
         with self._lock(plan.id):
@@ -62,9 +66,9 @@ class Runs:
             try:
                 executor.run()
             except KeyboardInterrupt:
-                self._close(plan, approval, ledger, executor)
+                self._close(plan, approval, ledger, executor, conclude)
                 raise
-            return self._close(plan, approval, ledger, executor)
+            return self._close(plan, approval, ledger, executor, conclude)
 
     def plans(self) -> tuple[PlanRecord, ...]:
         listed = []
@@ -73,9 +77,8 @@ class Runs:
             for id in records.plan_ids():
                 plan, (approval, run) = load_plan(records, id), records.approval(id)
                 status = self._status(run) if run else "approved" if approval else "saved"
-                assets = tuple(
-                    step.asset or "" for step in plan.all_steps if step.role == "damaged"
-                )
+                about = (s.asset or "" for s in plan.all_steps if s.role == "damaged" or s.fault)
+                assets = tuple(dict.fromkeys(about))
                 created = records.plan(id)[1]
                 listed.append(PlanRecord(id, plan.kind, created, status, assets, len(plan.steps)))
         return tuple(listed)
@@ -110,7 +113,9 @@ class Runs:
             raise RefusedError(message, hint)
         return approval, run
 
-    def _close(self, plan: Plan, approval: Approval, ledger: Ledger, executor: Executor) -> Run:
+    def _close(
+        self, plan: Plan, approval: Approval, ledger: Ledger, executor: Executor, conclude: Conclude
+    ) -> Run:
         results = {
             step.id: executor.results.get(step.id)
             or StepResult(
@@ -140,8 +145,8 @@ class Runs:
                 kept=tuple(results[step.id] for step in plan.kept),
                 warnings=tuple(executor.warnings),
             )
-            document = plan_document(records, plan.id)
-            sealed = evidence.seal(folder, run, document, approval, ledger.entries)
+            (run, reports), document = conclude(run), plan_document(records, plan.id)
+            sealed = evidence.seal(folder, run, document, approval, ledger.entries, reports)
             records.add_seal(run.id, relative(folder, self.root), sealed)
             records.set_status(run.id, status)
         return run

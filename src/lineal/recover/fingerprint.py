@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from lineal.model.errors import RefusedError
 from lineal.model.plans import Plan
 from lineal.model.stamps import digest
 from lineal.model.words import some
+from lineal.plans.documents import stale
 from lineal.recover.estate import Estate
 
 # Marks an asset whose children matter: a new one would be at risk, and missing from the plan.
@@ -41,10 +41,3 @@ def ensure_fresh(estate: Estate, plan: Plan) -> None:
     changed = [s.asset or s.id for s in plan.all_steps if now.get(s.id) != plan.fingerprint[s.id]]
     if changed:
         raise stale(plan, f"the code, checks, lineage or warehouse of {some(changed)} changed")
-
-
-def stale(plan: Plan, why: str) -> RefusedError:
-    return RefusedError(
-        f"Plan {plan.id} is stale: {why}",
-        "Nothing was run. Make a new plan with `lineal recover`.",
-    )

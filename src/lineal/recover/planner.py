@@ -4,13 +4,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import get_args
 
-from lineal.files.folders import natural
 from lineal.graph.order import units
 from lineal.model.assets import RELATION_KINDS
 from lineal.model.errors import InputError
 from lineal.model.names import DECLARED
 from lineal.model.plans import CHECK, MANUAL, NONE, Plan, Step
-from lineal.model.recipes import Contents, Recipe, Statement
+from lineal.model.recipes import Contents, Recipe
 from lineal.model.words import some
 from lineal.recover.estate import Estate
 from lineal.recover.expectations import Expectations
@@ -18,6 +17,7 @@ from lineal.recover.fingerprint import fingerprint
 from lineal.recover.gating import add_gates
 from lineal.recover.scope import scope_of
 from lineal.recover.sites import Sites
+from lineal.warehouses.recipes import interleaved
 from lineal.warehouses.writer import choose_engine
 
 
@@ -176,7 +176,7 @@ class _Planner:
         # A foreign key makes a cycle of tables that still have an order. Other cycles do not.
         by_id = {step.id: step for step in cycle}
         parts = units({id: self._estate.parents[id] for id in by_id})
-        statements = _interleaved([[by_id[id] for id in part] for part in parts])
+        statements = interleaved([[by_id[id].statements for id in part] for part in parts])
         first, *rest = (by_id[id] for part in parts for id in part)
         leader = replace(
             first,
@@ -225,19 +225,3 @@ class _Planner:
                     "file stays readable, but an expression's type can differ between versions. To "
                     "use your own DuckDB, name its `python` under [warehouse] in lineal.toml."
                 )
-
-
-def _interleaved(parts: list[list[Step]]) -> list[Statement]:
-    """Each part's statements as its scripts order them. What two parts share runs once."""
-    merged: list[Statement] = []
-    for part in parts:
-        own = dict.fromkeys(statement for step in part for statement in step.statements)
-        # USE holds only until the next script, so it is given again.
-        done = {
-            statement for statement in merged if statement.sql[:3].lower() not in ("use", "set")
-        }
-        new = [statement for statement in own if statement not in done]
-        if len(part) > 1:
-            new.sort(key=lambda s: (not s.shared, natural(s.origin.file or ""), s.origin.line or 0))
-        merged += new
-    return merged

@@ -7,6 +7,7 @@ import os
 import queue
 import sys
 import threading
+from collections.abc import Callable
 from typing import Any
 
 
@@ -21,6 +22,7 @@ class Wire:
         here = os.path.dirname(__file__)  # noqa: PTH120
         sys.path[:] = [entry for entry in sys.path if entry != here]
         self._lock = threading.Lock()
+        self.on_loss: Callable[[], None] = lambda: None
         self._requests: queue.Queue[dict[str, Any]] = queue.Queue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -36,4 +38,5 @@ class Wire:
         for line in self._in:
             self._requests.put(json.loads(line))
         # Lineal was killed. Nobody checks or records our work now, so stop and free the database.
+        self.on_loss()
         os._exit(1)

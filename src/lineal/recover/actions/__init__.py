@@ -7,11 +7,11 @@ from lineal.clients.dbt.profile import read_profile
 from lineal.clients.dbt.project import Project
 from lineal.model.plans import Plan
 from lineal.plans.actions import Action
+from lineal.plans.documents import stale
 from lineal.recover.actions.dbt import DbtAction
 from lineal.recover.actions.protection import Protection
 from lineal.recover.actions.sql import SqlAction
 from lineal.recover.estate import Estate
-from lineal.recover.fingerprint import stale
 from lineal.warehouses.writer import choose_engine
 
 

@@ -1,14 +1,12 @@
 """Rebuild a table from its statements, in a transaction that commits only if its gates pass."""
 
 import contextlib
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from lineal.files.text import read_text
 from lineal.model.errors import LinealError, QueryError
 from lineal.model.names import Name
 from lineal.model.plans import Gate, Step
@@ -16,9 +14,8 @@ from lineal.model.recipes import Statement
 from lineal.model.runs import Outcome
 from lineal.recover.actions.protection import Protection, left_as_it_was
 from lineal.recover.checking import run_gates
-from lineal.sql.text.masking import masked, seal
-from lineal.sql.text.statements import parse_script
 from lineal.warehouses.duckdb import DuckDBFile
+from lineal.warehouses.recipes import create_schemas, set_search_path, true_text
 from lineal.warehouses.tables import catalog_filter, kind_of, literal, quoted
 from lineal.warehouses.writer import Engine, Writer
 
@@ -89,7 +86,7 @@ class SqlAction:
         writer = self._writer
         writer.open()
         try:
-            self._set_paths(writer, step)
+            writer.query(set_search_path(step.statements, self._root))
             yield writer
         finally:
             # To open a large database is slow, but settings and attachments outlive a connection.
@@ -97,27 +94,15 @@ class SqlAction:
                 database=any(_GLOBAL.match(statement.sql) for statement in step.statements)
             )
 
-    def _set_paths(self, db: Writer, step: Step) -> None:
-        """A script's relative paths may start at any folder from the workspace to its own."""
-        scripts = {self._root / (statement.origin.file or "") for statement in step.statements}
-        folders = {self._root} | {script.parent for script in scripts}
-        folders |= {
-            up for script in scripts for up in script.parents if up.is_relative_to(self._root)
-        }
-        usable = sorted(os.path.normpath(folder) for folder in folders if "," not in str(folder))
-        db.query(f"set file_search_path = {literal(','.join(usable))}")
-
     def _view_can_stay(self, step: Step, kinds: dict[Name, str]) -> bool:
         """A view holds no rows to rebuild, and an older DuckDB may reject one that ours makes."""
         undamaged = step.is_view and step.role != "damaged" and not step.also
         return bool(self._engine.file_version and undamaged and kinds.get(step.table) == "view")
 
     def _build(self, db: Writer, step: Step, tables: list[Name], kinds: dict[Name, str]) -> None:
-        schemas = [
-            f"create schema if not exists {quoted(*t[:-1])}" for t in tables if self._has_schema(t)
-        ]
+        schemas = create_schemas(tables, self._warehouse.catalog)
         # A missing schema may hold macros, which come before the transaction.
-        shared = [self._text(statement, step) for statement in step.statements if statement.shared]
+        shared = [true_text(s, step.dialect, self._root) for s in step.statements if s.shared]
         for sql in (*schemas, *shared) if shared else ():
             with contextlib.suppress(QueryError):  # It is there already, or the build will say so.
                 db.query(sql)
@@ -135,7 +120,7 @@ class SqlAction:
         self._refuse_unreadable_index(db, tables)
 
     def _execute(self, db: Writer, statement: Statement, step: Step) -> None:
-        sql = self._text(statement, step)
+        sql = true_text(statement, step.dialect, self._root)
         if step.file and literal(step.file) not in sql:
             # The script names the file from its own folder, and we are in the workspace.
             parts = step.file.split("/")
@@ -146,10 +131,6 @@ class SqlAction:
         except QueryError as error:
             said = error.message.partition("\n")[0] if statement.masked else error.message
             raise QueryError(f"{statement.origin}: {said}") from None
-
-    def _has_schema(self, table: Name) -> bool:
-        names_catalog = len(table) == 2 and table[0].lower() == self._warehouse.catalog.lower()
-        return len(table) > 1 and not names_catalog
 
     def _refuse_unreadable_index(self, db: Writer, tables: list[Name]) -> None:
         if self._engine.file_version is None or self._engine.file_version > (1, 0):
@@ -162,17 +143,6 @@ class SqlAction:
                     "or older that made this database could not open it. Name the Python whose "
                     "DuckDB you use as `python`, under [warehouse] in lineal.toml."
                 )
-
-    def _text(self, statement: Statement, step: Step) -> str:
-        """The plan has a statement's credentials masked. They are read from its file only now."""
-        if not statement.masked:
-            return statement.sql
-        script = read_text(self._root / (statement.origin.file or ""))
-        wanted, statements = (statement.sql, statement.seal), parse_script(script, step.dialect)
-        same = [one for one in statements if (masked(one.text), seal(one.text)) == wanted]
-        if not same:
-            raise QueryError(f"{statement.origin} is no longer the statement in the plan.")
-        return min(same, key=lambda parsed: abs(parsed.line - (statement.origin.line or 0))).text
 
 
 def _indexes(db: Writer, table: Name) -> dict[str, str]:

@@ -1,0 +1,78 @@
+"""Show a plan, ask about it, run it and show how it went, whatever kind of plan it is."""
+
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import typer
+
+from lineal.cli import documents, fuzz_views, plan_views
+from lineal.cli.live import watching
+from lineal.cli.terminal import Screen, print_json
+from lineal.fuzz.reports import campaign_document, report_for
+from lineal.model.errors import InputError
+from lineal.model.plans import Plan
+from lineal.plans.evidence import run_document
+
+if TYPE_CHECKING:
+    from lineal.workspace import Workspace
+
+
+def offer(workspace: "Workspace", plan: Plan, *, yes: bool, plan_only: bool, json: bool) -> None:
+    """Returns only if the plan is now approved."""
+    screen = Screen(sys.stderr if json else None)
+    (fuzz_views if plan.fuzz else plan_views).plan(screen, plan)
+    asks = not yes and not plan_only and sys.stdin.isatty()
+    if not plan_only and (yes or (asks and _agrees(plan))):
+        workspace.approve(plan, afresh=True)
+        return
+    screen.line()
+    screen.line("The plan is saved. Nothing has been changed.")
+    screen.next(["approve", plan.id], ["run", plan.id])
+    if json:
+        print_json(documents.plan(plan))
+    raise typer.Exit(3 if asks else 0)
+
+
+def _agrees(plan: Plan) -> bool:
+    sys.stderr.write(f"\nApprove and run plan {plan.id}? [y/N] ")
+    sys.stderr.flush()
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def wanted_reports(root: Path, files: Sequence[Path]) -> dict[Path, str]:
+    """Which file of the evidence each is a copy of. Asked first, so that a slip costs no run."""
+    return {root / file: report_for(file) for file in files}
+
+
+def carry_out(
+    workspace: "Workspace",
+    plan: Plan,
+    json: bool,
+    jobs: int | None = None,
+    done: Sequence[str] = (),
+    reports: dict[Path, str] | None = None,
+) -> NoReturn:
+    if reports and not plan.fuzz:
+        raise InputError(f"Plan {plan.id} is not a campaign.", "--report is for `lineal fuzz`.")
+    try:
+        with watching(plan) as on_step:
+            run = workspace.run(plan, jobs=jobs, done=done, on_step=on_step)
+    except KeyboardInterrupt:
+        Screen(sys.stderr).line(("Interrupted. The run can be resumed.", "warn"))
+        Screen(sys.stderr).next(["run", plan.id])
+        raise
+    screen, campaign = Screen(sys.stderr if json else None), run.campaign
+    if campaign:
+        fuzz_views.report(screen, run, workspace.root)
+    else:
+        plan_views.run(screen, plan, run, workspace.root)
+    for path, name in (reports or {}).items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(Path(run.evidence) / name, path)
+    if json:
+        print_json(run_document(run) | (campaign_document(campaign) if campaign else {}))
+    is_good = run.status == "succeeded" and (campaign is None or campaign.meets_minimum)
+    raise typer.Exit(0 if is_good else 1)

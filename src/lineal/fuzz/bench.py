@@ -1,0 +1,106 @@
+"""A project opened on a copy of its database, with its inputs measured."""
+
+import os
+import sys
+from pathlib import Path
+
+from lineal.clients.dbt.command import find_dbt
+from lineal.fuzz.dbt_pipeline import open_dbt
+from lineal.fuzz.joins import hints
+from lineal.fuzz.profiles import Table, profile
+from lineal.fuzz.roles import assign_roles
+from lineal.fuzz.sampling import take_sample
+from lineal.fuzz.scope import Scope
+from lineal.fuzz.sql_pipeline import open_sql
+from lineal.model.names import Name
+from lineal.warehouses.sandbox import Sandbox
+from lineal.warehouses.tables import count_rows, literal, quoted
+from lineal.warehouses.writer import choose_engine
+
+# Up to here one thread is as quick as several, and gives rows in the same order every time.
+LARGE = 1_000_000
+
+_CLOCKS = (
+    "now get_current_timestamp transaction_timestamp current_date today current_localtimestamp "
+    "current_localtime get_current_time"
+).split()
+
+
+class Bench:
+    """Nothing is copied until `open`."""
+
+    def __init__(self, scope: Scope, state: Path, sample: int | None) -> None:
+        self.scope, self._state, self._sample = scope, state, sample
+        self._sandbox: Sandbox | None = None
+        self.tables: list[Table] = []
+        # Where the whole of each input is, if it was sampled.
+        self.wholes: dict[str, Name] = {}
+
+    @property
+    def sandbox(self) -> Sandbox:
+        assert self._sandbox is not None
+        return self._sandbox
+
+    @property
+    def is_open(self) -> bool:
+        return self._sandbox is not None
+
+    def open(self) -> None:
+        scope, home = self.scope, self._state / "fuzz"
+        try:
+            if scope.project and scope.profile:
+                dbt = find_dbt(scope.project, scope.profile, self._state)
+                python, env = dbt.python()
+                self._sandbox = Sandbox(home, python, dbt.profile.cwd, env)
+                self.pipeline = open_dbt(scope, dbt, self._sandbox)
+            else:
+                python, warehouse = sys.executable, scope.warehouse
+                if warehouse:
+                    python = choose_engine(warehouse, scope.root, scope.config).python
+                self._sandbox = Sandbox(home, python, scope.root, os.environ)
+                self.pipeline = open_sql(scope, self._sandbox)
+            self.pipeline.tests += scope.sql_checks
+            self._measure()
+            self._stop_the_clock()
+            self._sandbox.settle()
+        except BaseException:
+            self.close()
+            raise
+
+    def interrupt(self) -> None:
+        if self._sandbox:
+            self._sandbox.kill()
+
+    def close(self) -> None:
+        sandbox, self._sandbox = self._sandbox, None
+        if sandbox:
+            sandbox.close()
+
+    def _measure(self) -> None:
+        self._choose_threads()
+        self._profile()
+        if self._sample and any(table.rows > self._sample for table in self.tables):
+            self.wholes = take_sample(self.sandbox, self.tables, self._sample)
+            self._choose_threads()
+            self._profile()
+
+    def _profile(self) -> None:
+        self.tables = [profile(self.sandbox.query, one) for one in self.pipeline.inputs]
+        assign_roles(self.sandbox.query, self.tables, hints(self.pipeline, self.scope.column_edges))
+
+    def _choose_threads(self) -> None:
+        query = self.sandbox.query
+        sizes = (count_rows(query, quoted(*one.relation.table)) for one in self.pipeline.inputs)
+        query("reset threads" if max(sizes, default=0) > LARGE else "set threads = 1")
+
+    def _stop_the_clock(self) -> None:
+        """Otherwise a model that reads it would change between any two runs."""
+        query = self.sandbox.query
+        known = query(
+            "select function_name from duckdb_functions() where function_name in "
+            f"({', '.join(map(literal, _CLOCKS))}) group by 1 having bool_and(internal)"
+        )
+        names = [quoted(name) for (name,) in known]
+        (now,) = query(f"select {', '.join(f'[{n}()::varchar, typeof({n}())]' for n in names)}")
+        for name, (value, type) in zip(names, now, strict=True):
+            self.sandbox.run(f"create temp macro {name}() as {literal(value)}::{type}")

@@ -1,0 +1,71 @@
+"""The report as Markdown, short enough for a pull request."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from lineal.fuzz.reports import story
+from lineal.model.faults import Campaign
+from lineal.model.runs import Run
+
+_MOST_MISSES, _MOST_LINES = 10, 40
+# An underscore inside a word is no emphasis.
+_MARKUP = re.compile(r"[\\`*\[\]<>|#&~$!]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def markdown(campaign: Campaign, run: Run) -> str:
+    return "\n".join(_lines(campaign, run)) + "\n"
+
+
+def _lines(campaign: Campaign, run: Run) -> Iterator[str]:
+    yield f"## Lineal fuzz\n\n**{story.headline(campaign)}** {story.improvement(campaign)}".rstrip()
+    yield from _list("Lineage bugs", story.lineage_bugs(campaign))
+    if misses := story.misses(campaign)[:_MOST_MISSES]:
+        yield "\n### Worst misses\n"
+        yield from _table(
+            ["table", "fault", "predicted", "observed", "new test"],
+            (
+                [
+                    one.fault.asset,
+                    story.what_happens(one),
+                    str(len(one.fault.predicted)),
+                    str(len(one.observed)),
+                    next(iter(one.improved_by), "none found"),
+                ]
+                for one in misses
+            ),
+        )
+    yield "\n### Faults and tests\n"
+    yield from _table(
+        ["fault", *story.COUNTED, "with new tests", "caught by"],
+        (
+            [
+                row.kind,
+                *(str(row.verdicts[verdict] or "") for verdict in story.COUNTED),
+                f"{row.improved.caught} of {row.improved.total}",
+                ", ".join(f"{name} ({number})" for name, number in row.tests.most_common(4))
+                + (f" and {len(row.tests) - 4} more" if len(row.tests) > 4 else ""),
+            ]
+            for row in story.by_kind(campaign)
+        ),
+    )
+    yield f"\n{story.blast_radius(campaign)}"
+    title = "Tests written" if campaign.tests_written else "Tests that `--write-tests` would add"
+    yield from _list(title, [f"{t.path}: {'; '.join(t.claims)}" for t in campaign.new_tests])
+    yield from _list("Not in the score", list(story.caveats(campaign)))
+    yield f"\n{story.LIMITS} Seed {campaign.options.seed}, plan {run.plan}, run {run.id}."
+
+
+def _list(title: str, lines: Sequence[str]) -> Iterator[str]:
+    if lines:
+        yield f"\n### {title}\n"
+        yield from (f"- {_text(line)}" for line in lines[:_MOST_LINES])
+        yield from [f"- and {len(lines) - _MOST_LINES:,} more"] if lines[_MOST_LINES:] else []
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    for cells in (header, ["---"] * len(header), *rows):
+        yield f"| {' | '.join(map(_text, cells))} |"
+
+
+def _text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

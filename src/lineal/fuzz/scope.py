@@ -1,0 +1,182 @@
+"""What the graph says of the project that a campaign is about."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from lineal.clients.dbt.profile import read_profile
+from lineal.clients.dbt.project import Project
+from lineal.config import Config, expand
+from lineal.files.folders import absolute, relative, walk
+from lineal.files.text import read_text
+from lineal.fuzz.pipeline import Test
+from lineal.graph.order import units
+from lineal.graph.walk import downstream, upstream
+from lineal.model.assets import RELATION_KINDS, Asset
+from lineal.model.errors import InputError
+from lineal.model.fragments import SourceSpec
+from lineal.model.plans import Site
+from lineal.model.stamps import digest
+from lineal.model.words import some
+from lineal.sql.text.statements import parse_script
+from lineal.store.graph import GraphReader
+from lineal.store.sightings import sighted_warehouses
+from lineal.warehouses.locate import locate, profile_warehouse
+
+CHECKS_FOLDER = "checks"
+
+_CHECK_FOLDERS = {CHECKS_FOLDER, "tests", "test", "audits"}
+_QUERY_WORDS = ("select", "with", "from", "(")
+
+
+def is_exposure(asset: Asset) -> bool:
+    """Whether it is a dashboard, a trained model or the like, where people meet the data."""
+    return asset.kind not in ("", *RELATION_KINDS, "ephemeral", "sql_file", "function", "path")
+
+
+class Scope:
+    """One dbt project, if the workspace has any, and otherwise all its SQL.
+
+    `near` are assets that help to choose among several projects. `source` is an earlier choice.
+    """
+
+    def __init__(
+        self,
+        connection: Connection,
+        root: Path,
+        config: Config,
+        near: Collection[str] = (),
+        source: str = "",
+    ) -> None:
+        graph, self.root, self.config = GraphReader(connection), root, config
+        self.assets = graph.assets()
+        self.recipes, self.checks = graph.recipes(self.assets), graph.checks(self.assets)
+        # What each asset needs, and those of them whose rows flow into it.
+        self.parents: dict[str, set[str]] = defaultdict(set)
+        self.feeders: dict[str, set[str]] = defaultdict(set)
+        for edge in graph.edges_from(None):
+            if edge.kind in ("feeds", "uses"):
+                self.parents[edge.target].add(edge.source)
+            if edge.kind == "feeds":
+                self.feeders[edge.target].add(edge.source)
+        self.column_edges = graph.column_edges_from(None)
+        self._specs = [one.spec for one in graph.sources()]
+        related = {*downstream(near, graph.edges_from).depth, *upstream(near, graph.edges_to).depth}
+        self._spec = self._choose(related, source)
+        self.project = Project.at(self._spec.path, root, self._spec.options) if self._spec else None
+        self.profile = read_profile(self.project) if self.project else None
+        if self.profile:
+            self.warehouse = profile_warehouse(self.profile)
+            is_duckdb = self.profile.is_local_duckdb
+        else:
+            seen = sighted_warehouses(connection)
+            self.warehouse = locate(root, config, self._specs, seen).default
+            is_duckdb = self.warehouse is not None or config.warehouse is None
+        if not is_duckdb:
+            raise InputError(
+                "A campaign needs the warehouse to be a DuckDB on this machine, and it is not.",
+                "Choose another target with --target, or check [warehouse] in lineal.toml.",
+            )
+
+    @property
+    def site(self) -> Site:
+        """The place of the campaign, as a plan records it."""
+        settings = {"database": relative(self.warehouse.path, self.root) if self.warehouse else ""}
+        if self._spec and self.profile:
+            settings |= {"source": self._spec.id, "target": self.profile.target}
+        return Site("fuzz", "copy", settings)
+
+    @cached_property
+    def sql_checks(self) -> list[Test]:
+        """Those of `lineal.toml`, and the queries in a SQL folder's files of checks."""
+        declared = [
+            Test(check.name, frozenset({check.asset, *check.reads}), sql=expand(check.sql))
+            for _, checks in sorted(self.checks.items())
+            for check in checks
+            if check.action == "sql"
+        ]
+        return declared if self.project else [*declared, *self._files_of_checks()]
+
+    def exposed(self, ids: Collection[str]) -> list[str]:
+        """The names of the exposures that read any of these, or another exposure that does."""
+        reached, names = set(ids), []
+        for id in self._exposures:
+            if self.parents[id] & reached:
+                reached.add(id)
+                names.append(self.assets[id].name)
+        return sorted(names)
+
+    @cached_property
+    def _exposures(self) -> list[str]:
+        parents = {id: self.parents[id] for id, asset in self.assets.items() if is_exposure(asset)}
+        return [id for unit in units(parents) for id in unit]
+
+    def fingerprint(self, inputs: Collection[str]) -> dict[str, str]:
+        """Of the inputs, all that they reach, and all that those need."""
+        children: dict[str, set[str]] = defaultdict(set)
+        for id, parents in list(self.parents.items()):
+            for parent in parents:
+                children[parent].add(id)
+        ids = _closure(_closure(inputs, children), self.parents) & self.assets.keys()
+        prints = {
+            self.assets[id].name: digest(
+                id,
+                self.assets[id].kind,
+                sorted({recipe.fingerprint for recipe in self.recipes.get(id, ())}),
+                sorted({check.fingerprint for check in self.checks.get(id, ())}),
+                sorted(self.parents[id]),
+            )[:16]
+            for id in sorted(ids)
+        }
+        files = () if self.project else self._files_of_checks()
+        return prints | {test.name: digest(test.sql)[:16] for test in files}
+
+    def _choose(self, related: set[str], source: str) -> SourceSpec | None:
+        specs = [spec for spec in self._specs if spec.type == "dbt"]
+        projects = [spec for spec in specs if (self.root / spec.path).is_dir()]
+        if specs and not projects:
+            message = "A manifest alone does not say where the data is."
+            raise InputError(
+                message, "Run `lineal scan` in the dbt project, with its profiles.yml."
+            )
+        wanted = {source, *(r.source for id in related for r in self.recipes.get(id, ()))}
+        projects = [spec for spec in projects if spec.id in wanted] or projects
+        if projects[1:]:
+            raise InputError(
+                f"There are several dbt projects here: {some([spec.path for spec in projects])}.",
+                f"A campaign is about one. Name it: lineal -C {projects[0].path} fuzz",
+            )
+        return projects[0] if projects else None
+
+    def _files_of_checks(self) -> Iterator[Test]:
+        """Each query in a `.sql` file that holds only queries, in a folder named for tests."""
+        folders = [absolute(self.root, spec.path) for spec in self._specs if spec.type == "sql"]
+        folders += (self.root / name for name in _CHECK_FOLDERS)
+        files = {
+            folder / name
+            for top in folders
+            if top.is_dir()
+            for folder, names in walk(top, lambda _: False)
+            if _CHECK_FOLDERS & {top.name.lower(), *map(str.lower, folder.relative_to(top).parts)}
+            for name in names
+            if name.lower().endswith(".sql")
+        }
+        for file in sorted(files):
+            name, parsed = relative(file, self.root), list(parse_script(read_text(file), "duckdb"))
+            if all(one.text.lower().startswith(_QUERY_WORDS) for one in parsed):
+                for one in parsed:
+                    yield Test(
+                        f"{name}:{one.line}" if parsed[1:] else name, frozenset(), sql=one.text
+                    )
+
+
+def _closure(starts: Collection[str], neighbours: dict[str, set[str]]) -> set[str]:
+    found, todo = set(starts), list(starts)
+    while todo:
+        fresh = neighbours[todo.pop()] - found
+        found |= fresh
+        todo += fresh
+    return found
