@@ -69,7 +69,7 @@ class FuzzAction:
         better = load(Improvement, done[TESTS].output) if TESTS in done else Improvement()
         if better.caught_by:
             pairs = zip(faults, better.caught_by, strict=True)
-            faults = [replace(result, improved_by=tests) for result, tests in pairs]
+            faults = [replace(result, improved_by=test) for result, test in pairs]
         return Campaign(
             options=plan.fuzz,
             clean=load(CleanRun, clean),

@@ -57,7 +57,8 @@ class Baseline:
 
     def digest(self, pipeline: Pipeline) -> str:
         """Changes when the data does."""
-        return digest([self.checksums[one.relation.id] for one in pipeline.inputs])
+        found = (self.checksums[one.relation.id] for one in pipeline.inputs)
+        return digest([(one.order, one.rows, one.hash) for one in found if one])
 
 
 def establish(pipeline: Pipeline, sandbox: Sandbox) -> Baseline:
@@ -180,7 +181,7 @@ class _CleanRuns:
         self._unstable[relation.name] = f"two clean runs differ in {what}, which is not compared"
 
     def _columns(self, relation: Relation, found: Checksum) -> dict[str, str]:
-        return column_checksums(self._sandbox.query, relation.table, found.columns)
+        return column_checksums(self._sandbox.query, relation.table, found.order)
 
     def _note_withheld(self, name: str) -> None:
         if verbs := self._sandbox.withheld():

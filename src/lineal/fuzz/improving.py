@@ -2,25 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from lineal.fuzz.bench import Bench
 from lineal.fuzz.faults import variations
 from lineal.fuzz.guards import FLOORS, templates_for
-from lineal.fuzz.guards.base import Guard, filled
+from lineal.fuzz.guards.base import Guard, Template, filled
 from lineal.fuzz.guards.files import Draft, draft_tests
 from lineal.fuzz.guards.learning import Learner
 from lineal.fuzz.pipeline import Test
-from lineal.fuzz.profiles import Table
+from lineal.fuzz.profiles import Field, Table
 from lineal.fuzz.trials import make
 from lineal.model.errors import QueryError
-from lineal.model.faults import UNNOTICED, Fault, FaultResult, NewTest
+from lineal.model.faults import NOTICED, UNNOTICED, Fault, FaultResult, NewTest
 
 
 @dataclass(frozen=True, slots=True)
 class Improvement:
     tests: tuple[NewTest, ...] = ()
-    # For each fault, in order, the new tests that fail on it.
-    caught_by: tuple[tuple[str, ...], ...] = ()
+    # For each fault, in order, a new test that fails on it where none did before.
+    caught_by: tuple[str, ...] = ()
     # New tests that fail on clean data after all. None should.
     failing: tuple[str, ...] = ()
     written: bool = False
@@ -35,6 +36,7 @@ class _Improver:
         self._bench, self._sandbox = bench, bench.sandbox
         self._tables = {table.name: table for table in bench.tables}
         self._learner = Learner(bench.sandbox.query, bench.tables, bench.wholes)
+        self._used: set[tuple[Template, Field]] = set()
         self._chosen: dict[Guard, list[Fault]] = {}
 
     def run(self, results: Sequence[FaultResult]) -> Improvement:
@@ -51,32 +53,34 @@ class _Improver:
 
     def _cover(self, table: Table, fault: Fault) -> None:
         """A guard that catches only this very fault is of little use, so others like it follow."""
-        guards: dict[Guard, bool] = {}
-        for template, field in templates_for(table, fault):
-            if guard := self._learner.learn(template, table, field):
-                guards[guard] = template in FLOORS
-        if self._choose(table, fault, fault, list(guards)):
-            lasting = [g for g, is_floor in guards.items() if not is_floor or g in self._chosen]
-            # If every guard that could help is chosen already, there is nothing to find out.
-            for other in variations(self._sandbox.query, table, fault):
-                if all(guard in self._chosen for guard in lasting):
+        # Those that have served for another fault come first, which keeps the tests few.
+        templates = sorted(templates_for(table, fault), key=lambda one: one not in self._used)
+        taken: list[Guard] = []
+        for made in chain([fault], variations(self._sandbox.query, table, fault)):
+            if self._catching(table, made, taken):
+                continue
+            for template, field in templates:
+                if made is not fault and template in FLOORS:
+                    continue
+                guard = self._learner.learn(template, table, field)
+                if guard and guard not in taken and self._catching(table, made, [guard]):
+                    taken.append(guard)
+                    self._chosen.setdefault(guard, []).append(fault)
+                    self._used.add((template, field))
                     break
-                self._choose(table, fault, other, lasting)
+            # Nothing is added for a fault that stays unnoticed, so a second campaign adds nothing.
+            if not taken or len(taken) == len(templates):
+                return
 
-    def _choose(self, table: Table, fault: Fault, made: Fault, guards: list[Guard]) -> bool:
-        """Take a guard that catches `made`: one that is taken already, or else the simplest."""
+    def _catching(self, table: Table, fault: Fault, guards: Sequence[Guard]) -> bool:
         if not guards:
             return False
         with self._sandbox.trial():
             try:
-                make(self._sandbox, table.input, made.sql)
+                make(self._sandbox, table.input, fault.sql)
             except QueryError:
                 return False
-            for guard in sorted(guards, key=lambda guard: guard not in self._chosen):
-                if self._fires(guard):
-                    self._chosen.setdefault(guard, []).append(fault)
-                    return True
-        return False
+            return any(map(self._fires, guards))
 
     def _fires(self, guard: Guard) -> bool:
         try:
@@ -84,15 +88,15 @@ class _Improver:
         except QueryError:  # To rest on an error would make a test that explains nothing.
             return False
 
-    def _again(self, result: FaultResult, drafts: Sequence[Draft]) -> tuple[str, ...]:
+    def _again(self, result: FaultResult, drafts: Sequence[Draft]) -> str:
         """The new tests read only inputs, so no model needs to be built for them."""
-        table = self._tables.get(result.fault.asset)
+        fault, table = result.fault, self._tables.get(result.fault.asset)
         reading = [draft for draft in drafts if table and table.id in draft.reads]
-        if table is None or not reading or result.verdict in ("crashed", "invalid"):
-            return ()
+        if table is None or not reading or result.verdict in (*NOTICED, "invalid"):
+            return ""
         with self._sandbox.trial():
-            make(self._sandbox, table.input, result.fault.sql)
-            return tuple(self._failing(reading))
+            make(self._sandbox, table.input, fault.sql)
+            return next(self._failing(sorted(reading, key=lambda d: fault.id not in d.faults)), "")
 
     def _failing(self, drafts: Sequence[Draft]) -> Iterator[str]:
         """Each is run as the subquery that dbt makes of it, and so can only be one query."""

@@ -76,10 +76,12 @@ class Trial:
         # A table that was not built keeps its rows. A view shows the fault all the same.
         for output in (o for o in model.outputs if o.is_view or model.id not in self._stopped):
             self.written |= set() if output.is_view else {output.id}
-            differs = baseline.measure(output) != baseline.checksums[output.id]
-            self._observed |= {output.id: output.name} if differs else {}
-            # The fault may be in a column that cannot be compared.
-            if differs or output.id in baseline.unstable:
+            before, now = baseline.checksums[output.id], baseline.measure(output)
+            if now != before:
+                self._observed[output.id] = output.name
+            # The fault may also be in the order of the columns, or in one that cannot be compared.
+            is_reordered = now and before and now.order != before.order
+            if now != before or is_reordered or output.id in baseline.unstable:
                 self._changed.add(output.id)
 
     def _test(self) -> tuple[list[str], list[str]]:

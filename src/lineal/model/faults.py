@@ -52,12 +52,12 @@ class FaultResult:
     not_covered: tuple[str, ...] = ()
     # The error that made it crash, or kept it from being made.
     message: str = ""
-    # The new tests that fail on it.
-    improved_by: tuple[str, ...] = ()
+    # A new test that fails on it, if none of the project's does.
+    improved_by: str = ""
 
     @property
     def improved_verdict(self) -> Verdict:
-        return "caught" if self.improved_by and self.verdict != "crashed" else self.verdict
+        return "caught" if self.improved_by else self.verdict
 
     @property
     def unpredicted(self) -> tuple[str, ...]:

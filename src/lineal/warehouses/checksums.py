@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from lineal.model.assets import Column
 from lineal.model.names import Name
@@ -15,20 +15,24 @@ _FLOATS = {"DOUBLE": "1e10", "FLOAT": "1e5"}
 _LIST_OF_FLOATS = re.compile(r"(DOUBLE|FLOAT)\[\d*\]")
 
 
-class Checksum(NamedTuple):
-    columns: tuple[Column, ...]
+@dataclass(frozen=True, slots=True)
+class Checksum:
+    """`order` is that of the columns. A macro may list the same ones in any order."""
+
+    columns: frozenset[Column]
     rows: int
     hash: str
+    order: tuple[Column, ...] = field(compare=False)
 
 
-def checksum(
-    query: Query, table: Name, but: Collection[str] = (), columns: Sequence[Column] = ()
-) -> Checksum:
-    """`but` names columns to leave out. `columns` are the table's, if they are known."""
-    columns = columns or columns_of(query, table)
-    values = ", ".join(_value(column) for column in columns if column.name not in but) or "0"
+def checksum(query: Query, table: Name, but: Collection[str] = ()) -> Checksum:
+    """`but` names columns to leave out."""
+    columns = columns_of(query, table)
+    kept = sorted((column for column in columns if column.name not in but), key=lambda c: c.name)
+    values = ", ".join(map(_value, kept)) or "0"
     ((rows, total),) = query(f"select count(*), {_total(values)} from {quoted(*table)}")
-    return Checksum(tuple(columns), *((0, "") if ROWS in but else (rows, total)))
+    rows, total = (0, "") if ROWS in but else (rows, total)
+    return Checksum(frozenset(columns), rows, total, columns)
 
 
 def column_checksums(query: Query, table: Name, columns: Sequence[Column]) -> dict[str, str]:

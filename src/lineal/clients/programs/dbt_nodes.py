@@ -147,4 +147,11 @@ class Nodes:
         if config.materialized == "incremental" and config.full_refresh is False:
             return ""
         kind = "view" if config.materialized == "view" else "table"
+        if node.unique_id not in self._tapes:
+            self._drop_if("table" if kind == "view" else "view", node.relation_name)
         return f"create or replace {kind} {node.relation_name} as (\n{node.compiled_code}\n)"
+
+    def _drop_if(self, kind: str, relation: str) -> None:
+        """A table cannot replace a view, nor a view a table."""
+        with contextlib.suppress(duckdb.CatalogException):
+            self._copy.execute(gate.Statement(f"drop {kind} if exists {relation}", gate.WRITE))

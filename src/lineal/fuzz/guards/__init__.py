@@ -16,6 +16,7 @@ _PATTERNS = (
     values.keeps_having("digit", "[0-9]"),
     values.keeps_having("space", " "),
 )
+_FLAGS = values.not_too_often(False), values.not_too_often(True)
 _GAPS = times.no_gaps(None), times.no_gaps(120), times.no_gaps(60)
 _BY_DAYS, _BY_HOURS = times.follows_key(10 * 24), times.follows_key(2)
 
@@ -47,12 +48,12 @@ _BY_KIND: dict[str, tuple[Template, ...]] = {
 }
 _FLOODS: dict[str, tuple[Template, ...]] = {
     "amount": (_BELOW[0], values.not_zero),
-    "category": (values.accepted_values, values.keeps_balance, values.no_value_floods),
+    "category": (values.accepted_values, *_FLAGS, values.no_value_floods),
     "time": (times.near_other_time, _BY_DAYS, values.no_value_floods),
 }
 _SWAPS: dict[str, tuple[Template, ...]] = {
     "amount": (*_ABOVE, *_BELOW, values.keeps_order),
-    "category": (values.accepted_values, values.keeps_balance),
+    "category": (values.accepted_values, *_FLAGS),
     "foreign_key": (tables.has_parent, values.no_value_floods, values.stays_apart),
     "time": (times.near_other_time, values.keeps_order),
     "text": (*_SHORTER, values.not_longer, *_PATTERNS, values.stays_apart),

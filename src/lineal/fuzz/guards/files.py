@@ -24,6 +24,8 @@ class Draft:
     test: NewTest
     sql: str
     reads: set[str]
+    # The ids of the faults that it is for.
+    faults: set[str]
 
 
 def draft_tests(
@@ -46,7 +48,8 @@ def draft_tests(
         shown = relative(path, root)
         claims = tuple(guard.problem for guard in guards)
         test = NewTest(path.stem if pipeline.is_dbt else shown, by_id[id].name, shown, text, claims)
-        yield Draft(test, sql, {id for guard in guards for id in guard.reads})
+        reads = {id for guard in guards for id in guard.reads}
+        yield Draft(test, sql, reads, {fault.id for guard in guards for fault in chosen[guard]})
 
 
 def write_tests(tests: Sequence[NewTest], root: Path) -> None:

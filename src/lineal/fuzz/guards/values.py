@@ -92,12 +92,16 @@ def no_value_floods(lesson: Lesson, field: Field) -> Guard | None:
     return lesson.limited("values", problem, "max(copies)", "sum(copies)", round(limit, 2), groups)
 
 
-def keeps_balance(lesson: Lesson, field: Field) -> Guard | None:
-    """Of a flag, which a default makes false."""
-    if field.holds not in ("boolean", "integer"):
-        return None
-    problem = f"{field.name} is {'false' if field.holds == 'boolean' else 0}"
-    return lesson.share("values", problem, f"not {field.value}::boolean", of=field.sql)
+def not_too_often(value: bool) -> Template:
+    """Of a flag."""
+
+    def learn(lesson: Lesson, field: Field) -> Guard | None:
+        if field.holds not in ("boolean", "integer"):
+            return None
+        problem, test = f"{field.name} is {str(value).lower()}", f"{field.value}::boolean = {value}"
+        return lesson.share("values", problem, test, of=field.sql)
+
+    return learn
 
 
 def not_shorter(quantile: float) -> Template:

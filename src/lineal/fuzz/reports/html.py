@@ -50,5 +50,5 @@ def _matrix(campaign: Campaign, table: str) -> _Matrix:
     faults = [result for result in campaign.faults if result.fault.asset == table]
     tested = (result for result in faults if result.verdict != "crashed")
     tests = Counter(name for result in tested for name in (*result.caught_by, *result.warned_by))
-    new_tests = sorted({name for result in faults for name in result.improved_by})
+    new_tests = sorted({result.improved_by for result in faults} - {""})
     return _Matrix(table, faults, [name for name, _ in tests.most_common()], new_tests)

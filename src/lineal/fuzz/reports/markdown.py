@@ -29,7 +29,7 @@ def _lines(campaign: Campaign, run: Run) -> Iterator[str]:
                     story.what_happens(one),
                     str(len(one.fault.predicted)),
                     str(len(one.observed)),
-                    next(iter(one.improved_by), "none found"),
+                    one.improved_by or "none found",
                 ]
                 for one in misses
             ),
