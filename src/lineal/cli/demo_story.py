@@ -4,12 +4,16 @@ import shlex
 import sys
 from pathlib import Path
 
-from lineal.cli import graph_views, plan_views
+from lineal.cli import documents, fuzz_views, graph_views, plan_views
 from lineal.cli.live import watching
 from lineal.cli.terminal import Screen, print_json
 from lineal.demo import DAMAGED, Demo
-from lineal.plans.evidence import run_document
+from lineal.model.plans import Plan
+from lineal.model.runs import Run
 from lineal.workspace import Workspace
+
+# Enough to show a campaign, and few enough not to wait for it.
+_FAULTS = 40
 
 
 def tell(folder: Path, seed: int, json: bool) -> bool:
@@ -34,18 +38,30 @@ def tell(folder: Path, seed: int, json: bool) -> bool:
         plan = workspace.recover(DAMAGED)
         assert plan is not None
         plan_views.plan(screen, plan)
-        workspace.approve(plan, afresh=True)
-        with watching(plan) as on_step:
-            run = workspace.run(plan, on_step=on_step)
+        run = _run(workspace, plan)
         plan_views.run(screen, plan, run, workspace.root)
-    after = demo.contents()
-    differing = sorted(name for name in before if after.get(name) != before[name])
-    screen.line()
-    if differing:
-        screen.paragraph(f"These are not as they were: {', '.join(differing)}", style="bad")
-    else:
-        screen.line((f"All {len(before)} tables hold exactly the rows they held before.", "good"))
-    Screen(sys.stderr if json else None).next(("-C", str(folder), "impact", "raw.orders"))
+        after = demo.contents()
+        differing = sorted(name for name in before if after.get(name) != before[name])
+        screen.line()
+        if differing:
+            screen.paragraph(f"These are not as they were: {', '.join(differing)}", style="bad")
+        else:
+            said = f"All {len(before)} tables hold exactly the rows they held before."
+            screen.line((said, "good"))
+        screen.paragraph("That incident was loud. Which faults in the data would go unnoticed?")
+        typed("fuzz", "--max-faults", str(_FAULTS), "--yes")
+        campaign = workspace.fuzz(max_faults=_FAULTS)
+        fuzz_views.plan(screen, campaign)
+        fuzzed = _run(workspace, campaign)
+        fuzz_views.report(screen, fuzzed, workspace.root)
+    Screen(sys.stderr if json else None).next(("-C", str(folder), "fuzz", "--write-tests"))
     if json:
-        print_json({**run_document(run), "folder": str(workspace.root), "differing": differing})
-    return run.status == "succeeded" and not differing
+        more = {"folder": str(workspace.root), "differing": differing}
+        print_json({**documents.run(run), **more, "fuzz": documents.run(fuzzed)})
+    return run.status == fuzzed.status == "succeeded" and not differing
+
+
+def _run(workspace: Workspace, plan: Plan) -> Run:
+    workspace.approve(plan, afresh=True)
+    with watching(plan) as on_step:
+        return workspace.run(plan, on_step=on_step)

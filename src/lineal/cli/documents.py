@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from lineal.model.answers import Details, Graph, Lineage, ScanReport
     from lineal.model.assets import Asset, Finding
     from lineal.model.plans import Plan, Step
+    from lineal.model.runs import Run
 
 Document = dict[str, Any]
 
@@ -103,6 +104,14 @@ def plan(saved: "Plan") -> Document:
 def _campaign(saved: "Plan") -> Document:
     assert saved.fuzz is not None
     return {**asdict(saved.fuzz), "faults": [asdict(s.fault) for s in saved.steps if s.fault]}
+
+
+def run(finished: "Run") -> Document:
+    from lineal.fuzz.reports import campaign_document
+    from lineal.plans.evidence import run_document
+
+    campaign = finished.campaign
+    return run_document(finished) | (campaign_document(campaign) if campaign else {})
 
 
 def _step(step: "Step") -> Document:

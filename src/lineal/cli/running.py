@@ -11,10 +11,9 @@ import typer
 from lineal.cli import documents, fuzz_views, plan_views
 from lineal.cli.live import watching
 from lineal.cli.terminal import Screen, print_json
-from lineal.fuzz.reports import campaign_document, report_for
+from lineal.fuzz.reports import report_for
 from lineal.model.errors import InputError
 from lineal.model.plans import Plan
-from lineal.plans.evidence import run_document
 
 if TYPE_CHECKING:
     from lineal.workspace import Workspace
@@ -73,6 +72,6 @@ def carry_out(
         path.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(Path(run.evidence) / name, path)
     if json:
-        print_json(run_document(run) | (campaign_document(campaign) if campaign else {}))
+        print_json(documents.run(run))
     is_good = run.status == "succeeded" and (campaign is None or campaign.meets_minimum)
     raise typer.Exit(0 if is_good else 1)

@@ -115,6 +115,7 @@ class FuzzAction:
 
     def _tests(self, step: Step, gates: Sequence[Gate]) -> Outcome:
         baseline = self._ready()
+        baseline.sandbox.limit(None)
         better = improve(self._bench, _verdicts(self._plan, self._results))
         failing = f"{some(better.failing)} failed" if better.failing else ""
         differing = baseline.differing(baseline.relations)

@@ -1,6 +1,7 @@
 """Run the pipeline twice on clean data, to learn what counts as a change and what as a failure."""
 
 import re
+import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
@@ -12,6 +13,7 @@ from lineal.model.words import some
 from lineal.warehouses.checksums import ROWS, Checksum, checksum, column_checksums
 from lineal.warehouses.sandbox import Sandbox
 
+_LEAST_PATIENCE = 20
 _CLOCK = re.compile(
     r"\b(now|today|get_current_time\w*|transaction_timestamp|current_local\w+)\s*\("
     r"|\b(current_timestamp|current_date|current_time|localtimestamp|localtime)\b",
@@ -75,6 +77,7 @@ class _CleanRuns:
 
     def run(self) -> Baseline:
         baseline, pipeline = self._baseline, self._pipeline
+        started = time.monotonic()
         self._note_withheld("an on-run-start hook or a macro")
         self._build()
         covered = [model for model in baseline.models if not model.not_covered]
@@ -93,6 +96,8 @@ class _CleanRuns:
             self._second_run(covered, statuses)
         for id in baseline.unstable:
             baseline.checksums[id] = baseline.measure(baseline.relations[id])
+        # A fault can make a join explode, or a recursion endless.
+        self._sandbox.limit(max(_LEAST_PATIENCE, 10 * (time.monotonic() - started)))
         baseline.tests = [test for test in statuses if test.name not in self._failing]
         baseline.warning = {test for test in baseline.tests if statuses[test] == "warned"}
         baseline.report = CleanRun(

@@ -47,6 +47,8 @@ class Bench:
 
     def open(self) -> None:
         scope, home = self.scope, self._state / "fuzz"
+        if scope.warehouse:
+            scope.warehouse.ensure_readable()
         try:
             if scope.project and scope.profile:
                 dbt = find_dbt(scope.project, scope.profile, self._state)

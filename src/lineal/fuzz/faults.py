@@ -30,8 +30,12 @@ def variations(query: Query, table: Table, fault: Fault) -> Iterator[Fault]:
     faint = Draw(query, table, _enough(table, min(kind.shares)), kind.sizes[0], 389)
     draws = [replace(faint, size=size) for size in kind.sizes]
     draws += (replace(faint, share=share, offset=2, scattered=True) for share in (faint.share, 1))
-    made = {other.sql: other for draw in draws if (other := _fault(kind, draw, field))}
-    return (other for sql, other in made.items() if sql != fault.sql)
+    draws += [replace(draw, together=True) for draw in draws if field is table.clock]
+    seen = {fault.sql}
+    for other in filter(None, (_fault(kind, draw, field) for draw in draws)):
+        if other.sql not in seen:
+            seen.add(other.sql)
+            yield other
 
 
 def _enough(table: Table, share: float) -> float:

@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import accumulate
 from typing import NamedTuple
 
 from lineal.fuzz.profiles import Field, Role, Table, days
@@ -33,6 +34,8 @@ class Draw:
     offset: int
     # Rows from all over the table, also for a kind that usually takes the newest.
     scattered: bool = False
+    # A row's other times move with the one that is named, as when the whole row is at fault.
+    together: bool = False
 
     @property
     def rows(self) -> str:
@@ -44,6 +47,14 @@ class Draw:
         where = " and ".join(one for one in (self.rows, *conditions) if one != "true") or "true"
         sql = f"update {self.table.sql} set {field.sql} = {value} where {where}"
         return Change(summary, sql, where)
+
+    def shifted(self, field: Field, by: str) -> str:
+        """The new value of a time, and perhaps the assignments of others."""
+        others = [f for f in self.table.of("time") if self.together and f is not field]
+        moved = (
+            f"{f.sql} = {f.stored(f'{f.value} {by}')}" for f in others if f.holds == field.holds
+        )
+        return ", ".join([field.stored(f"{field.value} {by}"), *moved])
 
     def reshape(self, summary: str, alteration: str, columns: str) -> Change:
         if self.table.is_indexed:
@@ -64,17 +75,15 @@ def scale_change(draw: Draw, field: Field) -> Change | None:
 
 
 def stale_time(draw: Draw, field: Field) -> Change | None:
-    earlier = field.stored(f"{field.value} - interval {draw.size:.0f} day")
+    earlier = draw.shifted(field, f"- interval {draw.size:.0f} day")
     summary, counts = (
         f"{field.name} {draw.size:.0f} days stale",
         days(draw.query, draw.table.sql, field),
     )
     if draw.scattered or not counts:
         return draw.update(summary, field, earlier, f"isfinite({field.value})")
-    left, first = draw.share * field.filled, counts[-1][0]
-    for first, rows in reversed(counts):  # noqa: B007
-        if (left := left - rows) <= 0:
-            break
+    newest = zip(reversed(counts), accumulate(rows for _, rows in reversed(counts)), strict=True)
+    first = next((day for (day, _), n in newest if n >= draw.share * field.filled), counts[0][0])
     where = f"{field.value} >= date '{first}' and {field.value} < date '2401-01-01'"
     return Change(
         summary, f"update {draw.table.sql} set {field.sql} = {earlier} where {where}", where
@@ -151,7 +160,7 @@ def missing_partition(draw: Draw, _: Field) -> Change | None:
         return None
     rate = sum(rows for _, rows in later) / ((later[-1][0] - later[0][0]).days + 1)
     is_full = statistics.median(rows for _, rows in later) >= 10
-    noun, length = ("day", 1) if is_full else ("week", 7) if 7 * rate >= 10 else ("month", 30)
+    noun, length = ("day", 1) if is_full else ("week", 7) if 7 * rate >= 14 else ("month", 30)
     starts = [day for day, _ in later if day + timedelta(length) <= counts[-1][0]]
     if not starts or (not is_full and length * rate < 5):
         return None
@@ -195,8 +204,7 @@ def shifted_time_zone(draw: Draw, field: Field) -> Change | None:
         return None
     shift = f"{'+' if draw.size > 0 else '-'} interval {abs(draw.size):.0f} hour"
     summary = f"{field.name} shifts by {draw.size:+.0f} hours"
-    value = field.stored(f"{field.value} {shift}")
-    return draw.update(summary, field, value, f"isfinite({field.value})")
+    return draw.update(summary, field, draw.shifted(field, shift), f"isfinite({field.value})")
 
 
 def default_flood(draw: Draw, field: Field) -> Change | None:

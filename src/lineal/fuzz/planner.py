@@ -78,7 +78,9 @@ class _Planner:
 
         @cache
         def reached(id: str, column: str | None) -> dict[str, Asset]:
-            return {asset.id: asset for asset in reach(bench.scope.assets[id], column)}
+            # A file of checks must not count, or writing tests would change the order of faults.
+            assets = reach(bench.scope.assets[id], column)
+            return {asset.id: asset for asset in assets if asset.kind != "sql_file"}
 
         self._reached = reached
 

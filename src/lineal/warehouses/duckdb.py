@@ -60,13 +60,15 @@ class DuckDBFile:
             return None
         return (int(found[1]), int(found[2])) if found else None
 
+    def ensure_readable(self) -> None:
+        if self.path.exists():
+            with self._reading():
+                pass
+
     def ensure_free(self) -> None:
         """Raise unless a writer could open the file now."""
-        if not self.path.exists():
-            return
-        with self._reading():
-            pass
-        if sys.platform != "win32":
+        self.ensure_readable()
+        if self.path.exists() and sys.platform != "win32":
             import fcntl
 
             # A reader elsewhere lets us read, but would still keep a writer out.

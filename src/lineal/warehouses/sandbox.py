@@ -66,6 +66,10 @@ class Sandbox:
         """The settings and temporary macros made so far hold from now on."""
         self._ask("settle")
 
+    def limit(self, seconds: float | None) -> None:
+        """From now on, a request that takes longer fails."""
+        self._ask("limit", seconds=seconds)
+
     def commit_trials(self) -> None:
         """Slower, but for statements that cannot share a transaction."""
         self._ask("commit_trials")

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import math
 import os
 import shutil
+import threading
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,19 +35,31 @@ class Server:
     def __init__(self, wire: Wire, copy: WorkingCopy) -> None:
         self._wire, self._copy = wire, copy
         self.nodes: Nodes
+        self._limit = self._deadline = math.inf
         self.begin, self.restore = copy.begin, copy.restore
         self.settle, self.commit_trials = copy.settle, copy.commit_trials
 
     def serve(self) -> None:
+        threading.Thread(target=self._watch, daemon=True).start()
         while True:
+            self._deadline = math.inf
             request = self._wire.receive()
+            # To take a trial back may mean copying files, and must not be cut short.
+            limit = math.inf if request["op"] == "restore" else self._limit
+            self._deadline = time.monotonic() + limit
             fields = {key: value for key, value in request.items() if key not in ("id", "op")}
             try:
                 answer = getattr(self, request["op"])(**fields)
                 self._wire.reply(request, rows=answer)
             except Exception as error:
                 # dbt's errors put a heading above the database's own words.
-                self._wire.reply(request, error=str(getattr(error, "msg", error)))
+                said = str(getattr(error, "msg", error))
+                is_late = time.monotonic() > self._deadline
+                late = f"It was stopped after {limit:.0f} seconds."
+                self._wire.reply(request, error=late if is_late else said)
+
+    def limit(self, seconds: float | None) -> None:
+        self._limit = seconds or math.inf
 
     def read(self, sql: str) -> list[Any]:
         """A query of Lineal's own, which need not be looked at."""
@@ -78,6 +94,13 @@ class Server:
     def withheld(self) -> list[str]:
         taken, self._copy.withheld = self._copy.withheld, []
         return taken
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(0.2)
+            if time.monotonic() > self._deadline:
+                with contextlib.suppress(Exception):  # It may be between two connections.
+                    self._copy.connection.interrupt()
 
 
 def main() -> None:

@@ -109,7 +109,7 @@ class Lesson:
             return 0
         share = found / rows
         chance = 3.5 * math.sqrt(share * (1 - share) / rows)
-        room = max(0.01, 1.5 / rows, chance + 0.1 * min(share, 1 - share))
+        room = max(0.01, 1.5 / rows, chance + 0.05 * min(share, 1 - share))
         return math.ceil(round(100 * (share + self.margin * room), 6)) / 100
 
 

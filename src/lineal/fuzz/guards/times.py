@@ -30,8 +30,8 @@ def no_gaps(window: int | None) -> Template:
         if longest == 1 and (rows[len(rows) // 10] >= 5 or rows[0] == rows[-1]):
             allowed = lesson.margin
         else:
-            # Rows that come at random leave a gap this long once in 8,000 times.
-            by_chance = 9 * (numbers[-1] - numbers[0]) / sum(rows)
+            # Rows that come at random leave a gap this long once in 60,000 times.
+            by_chance = 11 * (numbers[-1] - numbers[0]) / sum(rows)
             allowed = math.ceil(lesson.margin * max(1.5 * longest, by_chance))
         day = f"{clock.value}::date"
         recent = (
@@ -99,17 +99,21 @@ def near_other_time(lesson: Lesson, field: Field) -> Guard | None:
     """Two times in a row, such as ordered and shipped, stay about as far apart as they are."""
     spans = []
     for other in (one for one in lesson.table.of("time") if one is not field):
-        apart = f"date_diff('hour', {field.value}, {other.value})"
+        # In the table's order, so that the guard is the same from either column.
+        first, second = sorted((field, other), key=lesson.table.fields.index)
+        apart = f"date_diff('hour', {first.value}, {second.value})"
         low, high = lesson.ask(f"quantile_disc({apart}, 0.01), quantile_disc({apart}, 0.99)")
-        spans += [(high - low, low, high, apart, other.name)] if low is not None else []
+        if low is not None:
+            slack = 24 if "date" in (first.holds, second.holds) else 2
+            spans.append((high - low, low, high, slack, apart, f"{first.name} to {second.name}"))
     if not spans:
         return None
-    width, low, high, apart, name = min(spans)
-    room = lesson.margin * (width // 2 + (24 if field.holds == "date" else 2))
+    width, low, high, slack, apart, name = min(spans)
+    room = lesson.margin * (width // 2 + slack)
     # If one is never before the other, that is by their meaning.
     low = 0 if 0 <= low <= room else low - room
-    high = 0 if -room <= high <= 0 else high + room
-    problem = f"{name} less {field.name} is not between {_duration(low)} and {_duration(high)}"
+    high = 0 if -room <= high < 0 else high + room
+    problem = f"the time from {name} is not between {_duration(low)} and {_duration(high)}"
     return lesson.share("arrival", problem, f"{apart} not between {low} and {high}", of=apart)
 
 
@@ -183,4 +187,4 @@ def _usual_gap(counts: list[tuple[date, int]]) -> int:
 
 
 def _duration(hours: int) -> str:
-    return f"{hours / 24:.3g} days" if abs(hours) >= 48 else f"{hours} hours"
+    return f"{round(hours / 24):,} days" if abs(hours) >= 48 else f"{hours} hours"

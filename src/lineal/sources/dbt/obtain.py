@@ -79,7 +79,7 @@ def _compile(dbt: Dbt, has_graph: bool, context: Context) -> Obtained:
     warehouse, path = profile_warehouse(dbt.profile), dbt.folder / "manifest.json"
     offline = dbt.profile.has_plugins or (warehouse is not None and not warehouse.path.exists())
     if warehouse is not None and not offline:
-        warehouse.ensure_free()
+        warehouse.ensure_readable()
     context.say(f"Compiling {dbt.project.setting('name')} with dbt (target {dbt.profile.target})")
     path.unlink(missing_ok=True)
     # To connect would create a missing file, or import the plugins of the user's profile.
