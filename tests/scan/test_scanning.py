@@ -127,3 +127,11 @@ def test_a_file_that_is_not_text_is_a_finding(folder):
         ("unreadable", "b.sql")
     ]
     assert folder.feeds() == {("r", "a")}
+
+
+def test_a_check_may_look_for_a_default_password(folder):
+    check = "select * from users where password = 'changeme'"
+    folder.write({"a.sql": "create table users (password text);"})
+    folder.write({"lineal.toml": f'[assets.users]\nchecks = ["{check}"]\n'})
+    folder.workspace.scan()
+    assert [one.sql for one in folder.workspace.show("users").checks] == [check]

@@ -18,7 +18,7 @@ from lineal.model.words import count
 from lineal.sources.base import Context
 from lineal.sql.habits import habits_of
 from lineal.sql.reads import reads_of
-from lineal.sql.text.masking import masked
+from lineal.sql.text.masking import holds_credential
 from lineal.sql.text.statements import parse_script
 
 SPEC = SourceSpec("config", FILE)
@@ -104,7 +104,7 @@ def _query(text: str, origin: Origin) -> tuple[str, list[Ref]]:
             "Write a SELECT that returns the rows that are wrong.",
         )
     sql, tree = statements[0].text, statements[0].tree
-    if masked(sql) != sql:
+    if holds_credential(sql):
         message = f"{FILE}, line {origin.line}: a check holds a credential, which would be stored."
         raise InputError(message, "Read it from the environment with ${NAME}.")
     tables = reads_of(tree, habits_of("duckdb")).tables if tree else []

@@ -24,6 +24,11 @@ def masked(text: str) -> str:
     return _without_passwords(_without_credentials(text))
 
 
+def holds_credential(text: str) -> bool:
+    """A value that is only compared with a column called `password` is none."""
+    return _without_credentials(text) != text
+
+
 def seal(text: str) -> str:
     """Tells apart statements that are masked alike and do different things.
 
