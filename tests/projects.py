@@ -61,6 +61,18 @@ class Folder:
         self.workspace.approve(plan)
         return self.workspace.run(plan)
 
+    def fuzz(self, **options):
+        plan = self.workspace.fuzz(**options)
+        self.workspace.approve(plan, afresh=True)
+        run = self.workspace.run(plan)
+        assert run.status == "succeeded", [step for step in run.steps if step.status == "failed"]
+        return run.campaign
+
+    def files(self):
+        """The bytes of every file that is not Lineal's own."""
+        paths = (path for path in self.root.rglob("*") if ".lineal" not in path.parts)
+        return {path: path.read_bytes() for path in paths if path.is_file()}
+
     def feeds(self):
         graph = self.workspace.export()
         names = {asset.id: asset.name for asset in graph.assets}
@@ -117,6 +129,17 @@ def run_with(python, database, sql):
 
 def short(name):
     return name.rpartition(".")[2]
+
+
+def fault_of(campaign, kind, place):
+    """`place` is a table's last name, with a column for a fault that has one."""
+    (found,) = (
+        one
+        for one in campaign.faults
+        if one.fault.kind == kind
+        and ".".join(filter(None, [short(one.fault.asset), one.fault.column])) == place
+    )
+    return found
 
 
 def statuses(run):

@@ -10,6 +10,13 @@ def test_the_demo_recovers_what_it_breaks_and_can_be_run_again(tmp_path, lineal)
     assert max(len(line) for line in first.out.splitlines() if str(tmp_path) not in line) <= 100
     again = lineal(tmp_path, "demo", "shop", "--json").json
     assert (again["status"], again["differing"]) == ("succeeded", [])
+    faults = again["fuzz"]["faults"]
+    misses = {
+        f["summary"]
+        for f in faults
+        if (f["verdict"], f["improved_verdict"]) == ("missed", "caught")
+    }
+    assert {"amount_cents x100", "ordered_on 45 days stale", "order_id fills with nulls"} < misses
     assert "analytics.stock_levels" not in [step["asset"] for step in again["steps"]]
 
 

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from lineal.clients.dbt.command import find_dbt
+from lineal.files.folders import relative_prefix
 from lineal.fuzz.dbt_pipeline import open_dbt
 from lineal.fuzz.joins import hints
 from lineal.fuzz.profiles import Table, profile
@@ -88,7 +89,10 @@ class Bench:
 
     def _profile(self) -> None:
         self.tables = [profile(self.sandbox.query, one) for one in self.pipeline.inputs]
-        assign_roles(self.sandbox.query, self.tables, hints(self.pipeline, self.scope.column_edges))
+        # The tests that were written follow from the roles, and must not change them.
+        written = relative_prefix(self.pipeline.tests_folder, self.scope.root)
+        edges = (e for e in self.scope.column_edges if not str(e.origin).startswith(written))
+        assign_roles(self.sandbox.query, self.tables, hints(self.pipeline, edges))
 
     def _choose_threads(self) -> None:
         query = self.sandbox.query
