@@ -1,14 +1,14 @@
 """Time Lineal beside a peer, in the same run. Usage: python benchmarks/run.py [NAME ...]"""
 
 import os
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 import duckdb
 from columns import peers, scale, scans
-from timing import LINEAL, command, compare
+from faults import fuzz, fuzz_large
+from timing import LINEAL, command, compare, find_dbt
 
 from lineal import Workspace
 
@@ -43,9 +43,8 @@ def questions(folder):
 
 
 def recovery(folder):
-    dbt = os.environ.get("LINEAL_DBT") or shutil.which("dbt")
+    dbt = find_dbt()
     if dbt is None:
-        print("  skipped: put dbt on PATH, or name it with LINEAL_DBT")
         return
     (folder / "models").mkdir()
     (folder / "dbt_project.yml").write_text("name: b\nprofile: b\nmodels: {+materialized: table}")
@@ -71,7 +70,8 @@ def recovery(folder):
 
 
 BENCHMARKS = {
-    function.__name__: function for function in (startup, questions, recovery, peers, scans, scale)
+    function.__name__: function
+    for function in (startup, questions, recovery, peers, scans, scale, fuzz, fuzz_large)
 }
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Time functions beside a peer."""
 
+import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -11,6 +13,13 @@ LINEAL = str(Path(sys.executable).with_name("lineal"))
 
 def command(*words, cwd=None):
     return lambda: subprocess.run(words, cwd=cwd, check=True, capture_output=True)
+
+
+def find_dbt():
+    dbt = os.environ.get("LINEAL_DBT") or shutil.which("dbt")
+    if dbt is None:
+        print("  skipped: put dbt on PATH, or name it with LINEAL_DBT")
+    return dbt
 
 
 def compare(peer, ours, rounds, before=lambda: None):

@@ -37,4 +37,5 @@ def test_the_examples_run_on_the_demo(tmp_path, lineal, monkeypatch):
     (tmp_path / "shop" / "lineal.toml").write_text(example("configuration.md", "toml"))
     names = {}
     exec(example("commands.md", "python"), names)
+    assert "amount_cents x100" in names["missed"]
     assert "weekly_report" in [step.asset for step in names["run"].steps]

@@ -67,6 +67,7 @@ def test_hooks_contracts_and_macros_that_look_at_the_data_do_as_in_dbt(project):
         {
             "models/sources.yml": SOURCES,
             "models/starred.sql": """
+                {% call statement('opens_a_transaction') %} select 1 {% endcall %}
                 {% set columns = adapter.get_columns_in_relation(source('raw', 'sales')) %}
                 select 1 as one {% for c in columns %}, {{ c.name }}{% endfor %} from {{ source('raw', 'sales') }}
             """,

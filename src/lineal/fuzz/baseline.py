@@ -82,13 +82,16 @@ class _CleanRuns:
         self._build()
         covered = [model for model in baseline.models if not model.not_covered]
         relations = [one.relation for one in pipeline.inputs]
+        inputs = {relation.id for relation in relations}
         relations += (output for model in covered for output in model.outputs)
         baseline.relations = {relation.id: relation for relation in relations}
         statuses = {test: self._first_status(test) for test in pipeline.tests}
         self._find_reads(covered)
         for relation in relations:
             found = baseline.checksums[relation.id] = baseline.measure(relation)
-            if found and relation in relations[len(pipeline.inputs) :]:
+            if found is None:
+                self._not_covered[relation.name] = "it cannot be read on clean data"
+            elif relation.id not in inputs:
                 self._by_column[relation.id] = self._columns(relation, found)
         if not self._second_run(covered, statuses):
             # Something that dbt does in several transactions cannot be done in one.

@@ -160,7 +160,7 @@ class Scope:
             for top in folders
             if top.is_dir()
             for folder, names in walk(top, lambda _: False)
-            if _CHECK_FOLDERS & {top.name.lower(), *map(str.lower, folder.relative_to(top).parts)}
+            if _CHECK_FOLDERS & set(relative(folder, self.root).lower().split("/"))
             for name in names
             if name.lower().endswith(".sql")
         }

@@ -101,7 +101,10 @@ class Nodes:
         try:
             node = runner.compile(self._manifest)
             last = self._alone(node)
-            if not last:
+            if last:
+                # A macro may have begun a transaction, which the materialization would end.
+                self._copy.run("commit")
+            else:
                 runner.run(node, self._manifest)
         finally:
             with contextlib.suppress(Exception):

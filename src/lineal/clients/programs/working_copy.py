@@ -35,7 +35,7 @@ class WorkingCopy:
         self._journal: list[tuple[str, Any]] | None = None
         # Where in the journal the user's own transaction began.
         self._mark: int | None = None
-        self._in_doubt = self._must_replay = False
+        self._in_transaction = self._in_doubt = self._must_replay = False
         self._baseline: dict[Path, int] | None = None
         self.withheld: list[str] = []
         # While it is set, what users' code runs is added to it.
@@ -90,7 +90,7 @@ class WorkingCopy:
 
     def begin(self) -> None:
         if self._baseline is None:
-            self.connection.execute("begin")
+            self._transact(gate.BEGIN)
             self._journal = []
 
     def restore(self) -> None:
@@ -118,6 +118,7 @@ class WorkingCopy:
 
     def _connect(self) -> None:
         self.connection = relay.connect(str(self._path), config=self._config)
+        self._in_transaction = False
         self.connection.execute("set enable_progress_bar = false")
         # Settings that DuckDB 1 lacks, and does not need.
         for setting in (
@@ -151,12 +152,10 @@ class WorkingCopy:
 
     def _transact(self, kind: str) -> None:
         if self._journal is None:
-            try:
+            # All of dbt's cursors share one transaction, which another may have begun or ended.
+            if self._in_transaction != (kind == gate.BEGIN):
+                self._in_transaction = kind == gate.BEGIN
                 self.connection.execute(kind)
-            except duckdb.TransactionException as error:
-                # All cursors share one transaction here, which another may have begun or ended.
-                if "within a transaction" not in str(error) and "no transaction" not in str(error):
-                    raise
         elif kind == gate.BEGIN:
             self._mark = len(self._journal) if self._mark is None else self._mark
         else:
@@ -181,9 +180,10 @@ class WorkingCopy:
     def _leave_transaction(self) -> None:
         journal, mark = self._roll_back()
         self.commit_trials()
-        self._replay(
-            journal if mark is None else [*journal[:mark], ("begin", None), *journal[mark:]]
-        )
+        self._replay(journal[:mark])
+        if mark is not None:
+            self._transact(gate.BEGIN)
+            self._replay(journal[mark:])
 
     def _roll_back(self) -> tuple[list[tuple[str, Any]], int | None]:
         journal, mark = self._journal or [], self._mark

@@ -105,10 +105,11 @@ class Lesson:
         """The share that `found` of `rows` will not exceed by chance, or by a slow drift."""
         if not rows:
             return 1
-        if not found and self.margin == 1 and (invariant or rows < 30):
+        if not found and self.margin == 1 and invariant:
             return 0
         share = found / rows
         chance = 3.5 * math.sqrt(share * (1 - share) / rows)
+        # However small the table, one stray row is allowed.
         room = max(0.01, 1.5 / rows, chance + 0.05 * min(share, 1 - share))
         return math.ceil(round(100 * (share + self.margin * room), 6)) / 100
 

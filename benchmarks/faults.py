@@ -1,0 +1,107 @@
+"""The cost of a fault, beside that of trying it with dbt."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+
+import duckdb
+from timing import LINEAL, command, find_dbt
+
+RAW = """
+    create schema raw;
+    create table raw.customers as
+    select id, ['US', 'DE', 'GB', 'FR'][1 + (hash(id) % 4)::int] as country
+    from range({rows} // 10) as ids (id);
+    create table raw.orders as
+    select id, (hash(id, 1) % ({rows} // 10))::bigint as customer_id,
+        (5 + hash(id, 2) % 20000 / 100)::decimal(12, 2) as amount,
+        ['paid', 'paid', 'paid', 'returned'][1 + (hash(id, 3) % 4)::int] as status,
+        timestamp '2025-01-01' + to_seconds(id * 365 * 86400 // {rows}) as placed_at
+    from range({rows}) as ids (id);
+"""
+MODELS = {
+    "stg_orders": "{{ config(materialized='view') }} select * from {{ source('raw', 'orders') }}",
+    "stg_customers": "{{ config(materialized='view') }} from {{ source('raw', 'customers') }}",
+    "orders": "select o.*, country from {{ ref('stg_orders') }} o "
+    "left join {{ ref('stg_customers') }} c on c.id = customer_id",
+    "daily": "select placed_at::date as day, sum(amount) as revenue from {{ ref('orders') }} "
+    "where status = 'paid' group by all",
+    "monthly": "select month(day) as month, sum(revenue) as revenue from {{ ref('daily') }} "
+    "group by all",
+    "countries": "select country, count(*) as orders from {{ ref('orders') }} group by all",
+    "spending": "select customer_id, sum(amount) as spent from {{ ref('orders') }} group by all",
+}
+TESTS = {"orders": "id", "daily": "day", "monthly": "month", "spending": "customer_id"}
+
+
+def project(folder, rows, dbt):
+    (folder / "models").mkdir()
+    (folder / "dbt_project.yml").write_text("name: b\nprofile: b\nmodels: {+materialized: table}")
+    (folder / "profiles.yml").write_text(
+        "b: {target: t, outputs: {t: {type: duckdb, path: b.duckdb, threads: 4}}}"
+    )
+    for name, sql in MODELS.items():
+        (folder / "models" / f"{name}.sql").write_text(sql)
+    schema = {
+        "version": 2,
+        "sources": [{"name": "raw", "tables": [{"name": "orders"}, {"name": "customers"}]}],
+        "models": [
+            {"name": name, "columns": [{"name": key, "tests": ["unique", "not_null"]}]}
+            for name, key in TESTS.items()
+        ],
+    }
+    (folder / "models" / "schema.yml").write_text(json.dumps(schema))
+    old_format = {"storage_compatibility_version": "v1.0.0"}
+    with duckdb.connect(folder / "b.duckdb", config=old_format) as connection:
+        connection.execute(RAW.format(rows=rows))
+    command(dbt, "build", cwd=folder)()
+    command(LINEAL, "scan", cwd=folder)()
+
+
+def measured(folder, *words):
+    """Its output, its seconds, and the megabytes of its largest process."""
+    with tempfile.TemporaryFile() as out:
+        started = time.perf_counter()
+        process = subprocess.Popen(words, cwd=folder, stdout=out, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        assert status == 0, words
+        out.seek(0)
+        return out.read(), seconds, usage.ru_maxrss // 1024
+
+
+def costs(folder, rows, rounds, cases):
+    dbt = find_dbt()
+    if dbt is None:
+        return
+    project(folder, rows, dbt)
+    peer, ours = [], {case: [] for case in cases}
+    for _ in range(rounds):
+        started = time.perf_counter()
+        shutil.copyfile(folder / "b.duckdb", folder / "copy.duckdb")
+        *_, memory = measured(folder, dbt, "build", "--select", "source:raw.orders+")
+        peer.append((time.perf_counter() - started, memory))
+        for flags in cases:
+            words = LINEAL, "fuzz", *flags, "--yes", "--json"
+            out, seconds, memory = measured(folder, *words)
+            steps = [step["seconds"] for step in json.loads(out)["steps"] if step["asset"]]
+            ours[flags].append((statistics.mean(steps), seconds / len(steps), memory, len(steps)))
+    base, memory = map(statistics.median, zip(*peer, strict=True))
+    print(f"  a copy, and dbt build of what is downstream: {base:.2f} s, {memory:.0f} MB")
+    for flags, found in ours.items():
+        alone, in_all, memory, faults = map(statistics.median, zip(*found, strict=True))
+        print(f"  lineal fuzz {' '.join(flags)}: {faults:.0f} faults, {memory:.0f} MB")
+        print(f"    a fault's step         {alone:7.3f} s  1/{base / alone:.1f}")
+        print(f"    all of it, by a fault  {in_all:7.3f} s  1/{base / in_all:.1f}", flush=True)
+
+
+def fuzz(folder):
+    costs(folder, 10_000, 5, [()])
+
+
+def fuzz_large(folder):
+    costs(folder, 10_000_000, 1, [(), ("--sample", "100000")])
