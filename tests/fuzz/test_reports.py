@@ -82,6 +82,14 @@ def test_wrong_usage_is_explained(store, lineal, words, said):
     assert said in result.err
 
 
+def test_a_folder_that_builds_nothing_says_so(folder, lineal):
+    folder.sql("create table raw as from range(9)")
+    folder.write({"report.sql": "select * from raw;"})
+    result = lineal(folder, "fuzz", "--yes")
+    assert result.status == 2
+    assert "Nothing here builds on the tables" in result.err
+
+
 def test_a_folder_with_no_data_says_what_is_missing(folder, lineal):
     folder.write({"m.sql": "create table m as select * from raw.orders;"})
     result = lineal(folder, "fuzz", "--yes")

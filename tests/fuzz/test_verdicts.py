@@ -107,13 +107,55 @@ def test_models_that_differ_from_run_to_run_are_named_and_still_judged(store):
         select=["raw.orders"], faults=["sign_flip", "truncated_text", "volume_drop"]
     )
     assert sorted(campaign.clean.unstable) == ["drawn", "lucky", "noisy", "stamped"]
-    assert fault_of(campaign, "truncated_text", "orders.note").verdict == "harmless"
+    # With the seed held, the same rows are drawn, and what has changed in them shows.
+    assert fault_of(campaign, "truncated_text", "orders.note").observed == ("drawn",)
     assert fault_of(campaign, "sign_flip", "orders.amount").observed == (
         "noisy",
         "revenue",
         "stg_orders",
     )
     assert {"lucky", "stamped"} < set(fault_of(campaign, "volume_drop", "orders").observed)
+
+
+def test_a_fault_that_reaches_only_what_cannot_be_compared_says_so_and_gets_a_test(folder):
+    folder.sql("create table raw as select n + 1 as amount from range(60) as t (n)")
+    folder.write(
+        {
+            "m.sql": "create sequence s; create table m as select amount + nextval('s') as a from raw; create table n as select 1 as one from m;"
+        }
+    )
+    (result,) = folder.fuzz(faults=["sign_flip"]).faults
+    assert (result.verdict, result.not_covered, result.improved_verdict) == (
+        "harmless",
+        ("m", "n"),
+        "caught",
+    )
+
+
+def test_rows_that_an_update_moves_are_no_lineage_bug(folder):
+    folder.sql(
+        "create table raw as select n + 1 as amount, 'n' || n as name from range(60) as t (n); create index i on raw (amount)"
+    )
+    folder.write({"m.sql": "create table names as select string_agg(name) as names from raw;"})
+    (result,) = folder.fuzz(faults=["sign_flip"]).faults
+    assert (result.observed, result.reordered, result.unpredicted) == (("names",), ("names",), ())
+
+
+def test_an_assertion_in_a_script_is_a_test_and_a_file_read_in_passing_is_named(folder):
+    folder.sql("create table raw as select n + 1 as amount from range(60) as t (n)")
+    folder.write(
+        {
+            "rates.csv": "rate\n2\n",
+            "m.sql": "create table m as select amount * rate as a from raw, 'rates.csv';\n"
+            "select if(min(a) < 0, error('negative'), 'fine') from m;",
+        }
+    )
+    campaign = folder.fuzz(faults=["sign_flip", "scale_change"])
+    assert [(one.verdict, one.caught_by) for one in campaign.faults] == [
+        ("missed", ()),
+        ("caught", ("m.sql:2",)),
+    ]
+    assert list(campaign.clean.not_covered) == ["rates.csv"]
 
 
 def test_the_order_in_which_floats_are_added_is_no_change(folder):
@@ -194,7 +236,7 @@ def test_odd_tables_give_a_sensible_report(folder, lineal):
         c", (['up', 'down'][1 + n % 2])::mood as mood, n::utinyint as small, 'x'::blob as bytes,
             if(n = 3, 'nan', n::varchar)::double as ratio, md5(n::varchar)::uuid as uid,
             if(n = 5, 'infinity', '2024-01-01 10:00:00+00')::timestamptz + to_days(n::int) as "é t",
-            strftime(date '2024-01-01' + n::int, '%Y-%m-%dT08:00:00Z') as spelt, (n * 1.5)::varchar as price
+            strftime(date '2024-01-01' + n::int, '%Y-%m-%dT08:00:00Z') as spelt, (timestamp '2024-01-01' + to_days(n::int))::timestamp_ns as nanos, (n * 1.5)::varchar as price
         from range(60) as numbers (n);
         """
     )
@@ -212,6 +254,7 @@ def test_odd_tables_give_a_sensible_report(folder, lineal):
     assert {"stale_time", "shifted_time_zone"} < {
         f["kind"] for f in faults if f["column"] == "spelt"
     }
+    assert "stale_time" in {f["kind"] for f in faults if f["column"] == "nanos"}
     assert "scale_change" in {f["kind"] for f in faults if f["column"] == "price"}
     assert result.json["score"]["caught"] == 0
     assert result.json["improved"]["caught"] >= 0.9 * result.json["improved"]["total"]

@@ -27,6 +27,9 @@ OTHER_FAULTS = [
     "update raw.rides set started_at = started_at - interval 6 hour, ended_at = ended_at - interval 6 hour",
     "update raw.rides set fare_cents = 0 where id % 8 = 0",
     "update raw.riders set email = left(email, 12) where id % 5 = 0",
+    "update raw.riders set city = 'Lyon'",
+    "delete from raw.rides where id > (select max(id) * 0.7 from raw.rides)",
+    "update raw.rides set fare_cents = fare_cents * 100 where started_at::date = (select max(started_at)::date from raw.rides)",
     "update raw.rides set km = tip, tip = km where id % 3 = 0",
 ]
 
@@ -94,11 +97,29 @@ def test_without_the_flag_the_tests_are_only_evidence(store):
 
 def test_no_list_of_values_is_written_for_a_column_that_keeps_gaining_them(folder):
     folder.sql(
-        "create table raw as select n as id, date '2024-01-01' + (n // 20)::int as day, 'batch' || n // 140 as batch, ['a', 'b'][1 + n % 2] as kind from range(1400) as t (n)"
+        "create table raw as select n as id, date '2024-01-01' + (n // 20)::int as day, 'batch' || n // 500 as batch, '2025-01' as period, ['a', 'b'][1 + n % 2] as kind from range(1400) as t (n)"
     )
     folder.write({"m.sql": "create table m as from raw;"})
     (test,) = folder.fuzz(faults=["new_category"]).new_tests
-    assert test.claims == ("kind has an unknown value",)
+    assert [claim.split()[0] for claim in test.claims] == ["kind"]
+
+
+def test_a_young_table_is_allowed_what_has_not_had_time_to_happen(folder):
+    def load(days):
+        folder.sql(
+            f"""
+            create or replace table raw as
+            select n as id, date '2024-01-01' + (n // 20)::int as sent_on,
+                if(n // 20 + n % 20 < {days}, sent_on + (n % 20)::int, null) as paid_on
+            from range({20 * days}) as t (n)
+            """
+        )
+
+    load(8)
+    folder.write({"m.sql": "create table m as from raw;"})
+    assert folder.fuzz(faults=["stale_time"], write_tests=True).improved.caught == 2
+    load(15)
+    assert alarms(folder) == []
 
 
 def test_the_values_of_a_secret_column_are_in_no_plan_test_or_evidence(folder):

@@ -72,7 +72,8 @@ def report(screen: Screen, run: Run, root: Path) -> None:
         )
     screen.line(("Report: ", "dim"), relative(Path(run.evidence) / HTML, root))
     if not campaign.meets_minimum:
-        screen.line((f"The score is below the minimum of {campaign.options.min_score:g}%.", "bad"))
+        said = "The score is below" if campaign.score.total else "There is no score to meet"
+        screen.line((f"{said} the minimum of {campaign.options.min_score:g}%.", "bad"))
     if run.status != "succeeded":
         screen.next(["run", run.plan])
     elif campaign.new_tests and not campaign.tests_written:

@@ -8,7 +8,7 @@ from lineal.fuzz.bench import Bench
 from lineal.fuzz.guards.files import write_tests
 from lineal.fuzz.improving import Improvement, improve
 from lineal.fuzz.planner import BASELINE, TESTS
-from lineal.fuzz.trials import Trial
+from lineal.fuzz.trials import try_fault
 from lineal.model.documents import dump, load
 from lineal.model.errors import LinealError
 from lineal.model.faults import Campaign, CleanRun, FaultResult
@@ -105,8 +105,8 @@ class FuzzAction:
         baseline, fault = self._ready(), step.fault
         inputs = (one for one in self._bench.pipeline.inputs if one.relation.name == fault.asset)
         if input := next(inputs, None):
-            trial = Trial(baseline, input, fault)
-            result, differing = trial.run(self._bench.scope), baseline.differing(trial.written)
+            result, written = try_fault(baseline, self._bench.scope, input, fault)
+            differing = baseline.differing(written)
         else:
             result, differing = FaultResult(fault, "invalid", message="its table is gone"), []
         found = {key: value for key, value in dump(result).items() if key != "fault"}

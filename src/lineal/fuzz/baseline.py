@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from lineal.fuzz.pipeline import Model, Pipeline, Relation, Test, first_words
@@ -34,16 +35,20 @@ class Baseline:
     checksums: dict[str, Checksum | None] = field(default_factory=dict)
     # The columns of each relation that differ from run to run.
     unstable: dict[str, set[str]] = field(default_factory=dict)
+    # Those of them that repeat when the random numbers do, with the checksum of all their columns.
+    repeatable: dict[str, Checksum] = field(default_factory=dict)
     # What each model and test reads, by the model's id or by the test.
     reads: dict[str | Test, frozenset[str]] = field(default_factory=dict)
     warning: set[Test] = field(default_factory=set)
-    is_random: bool = False
+    # Whether anything draws random numbers; it is taken to until its SQL has been seen.
+    is_random: bool = True
     report: CleanRun = field(default_factory=CleanRun)
 
-    def measure(self, relation: Relation) -> Checksum | None:
+    def measure(self, relation: Relation, *, whole: bool = False) -> Checksum | None:
         self.reseed()
+        left_out = () if whole else self.unstable.get(relation.id, ())
         try:
-            return checksum(self.sandbox.query, relation.table, self.unstable.get(relation.id, ()))
+            return checksum(self.sandbox.query, relation.table, left_out)
         except QueryError:
             return None
 
@@ -97,6 +102,8 @@ class _CleanRuns:
             # Something that dbt does in several transactions cannot be done in one.
             self._sandbox.commit_trials()
             self._second_run(covered, statuses)
+        if baseline.unstable and baseline.is_random:
+            self._third_run(covered)
         for id in baseline.unstable:
             baseline.checksums[id] = baseline.measure(baseline.relations[id])
         # A fault can make a join explode, or a recursion endless.
@@ -122,6 +129,7 @@ class _CleanRuns:
                 why = why or f"it needs {cause}, which fails on clean data"
             elif not why:
                 try:
+                    self._baseline.reseed()
                     model.build(self._sandbox, record=True)
                 except QueryError as error:
                     why, cause = f"it fails on clean data: {first_words(error)}", model.name
@@ -131,6 +139,7 @@ class _CleanRuns:
             self._baseline.models.append(replace(model, not_covered=why))
 
     def _first_status(self, test: Test) -> str:
+        self._baseline.reseed()
         status, error = test.run(self._sandbox, record=True)
         if status == "failed":
             self._failing[test.name] = f"it fails on clean data{': ' if error else ''}{error}"
@@ -147,6 +156,7 @@ class _CleanRuns:
             words = set(re.findall(r"\w+", text))
             return {id for id, n in names if (n in words if n.isidentifier() else n in text)}
 
+        baseline.is_random = False
         baseline.reads = {model.id: model.parents for model in baseline.models}
         for model in covered:
             text = sandbox.sql_of(model.node) if model.node else "\n".join(model.statements)
@@ -172,6 +182,21 @@ class _CleanRuns:
                 if status != "failed" and test.run(self._sandbox)[0] != status:
                     self._failing[test.name] = "it passes and fails by chance"
         return True
+
+    def _third_run(self, models: Iterable[Model]) -> None:
+        """With the random numbers of the first."""
+        baseline = self._baseline
+        with self._sandbox.trial(), suppress(QueryError):
+            for model in models:
+                baseline.reseed()
+                model.build(self._sandbox)
+                for output in (one for one in model.outputs if one.id in baseline.unstable):
+                    found = baseline.measure(output, whole=True)
+                    if found and found == baseline.checksums[output.id]:
+                        baseline.repeatable[output.id] = found
+                        self._unstable[output.name] = (
+                            "it rests on random numbers, whose seed is held"
+                        )
 
     def _compare(self, relation: Relation) -> None:
         first = self._baseline.checksums[relation.id]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lineal.clients.dbt.command import find_dbt
 from lineal.files.folders import relative_prefix
+from lineal.fuzz.checks import sql_checks
 from lineal.fuzz.dbt_pipeline import open_dbt
 from lineal.fuzz.joins import hints
 from lineal.fuzz.profiles import Table, profile
@@ -14,6 +15,7 @@ from lineal.fuzz.sampling import take_sample
 from lineal.fuzz.scope import Scope
 from lineal.fuzz.sql_pipeline import open_sql
 from lineal.model.names import Name
+from lineal.model.words import some
 from lineal.warehouses.sandbox import Sandbox
 from lineal.warehouses.tables import count_rows, literal, quoted
 from lineal.warehouses.writer import choose_engine
@@ -62,7 +64,7 @@ class Bench:
                     python = choose_engine(warehouse, scope.root, scope.config).python
                 self._sandbox = Sandbox(home, python, scope.root, os.environ)
                 self.pipeline = open_sql(scope, self._sandbox)
-            self.pipeline.tests += scope.sql_checks
+            self._complete()
             self._measure()
             self._stop_the_clock()
             self._sandbox.settle()
@@ -78,6 +80,20 @@ class Bench:
         sandbox, self._sandbox = self._sandbox, None
         if sandbox:
             sandbox.close()
+
+    def _complete(self) -> None:
+        """With what is the same for dbt and for SQL."""
+        pipeline, scope = self.pipeline, self.scope
+        checks = sql_checks(scope)
+        pipeline.tests += checks.tests
+        if checks.passed_over:
+            others = some(checks.passed_over)
+            pipeline.notes.append(f"Only a file of queries is a check, and not {others}.")
+        known = {id for model in pipeline.models for id in model.ids}
+        known |= {one.relation.id for one in pipeline.inputs}
+        for id in sorted({id for model in pipeline.models for id in model.parents} - known):
+            if (asset := scope.assets[id]).kind == "path" or asset.external:
+                pipeline.not_covered.setdefault(asset.name, "a model reads it straight from a file")
 
     def _measure(self) -> None:
         self._choose_threads()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lineal.fuzz.action import FuzzAction
 from lineal.fuzz.bench import Bench
-from lineal.fuzz.planner import SITE, Choice, Reach, compile_campaign
+from lineal.fuzz.planner import SITE, Choice, Reach, compile_campaign, fingerprint
 from lineal.fuzz.reports import evidence_files
 from lineal.fuzz.scope import Scope
 from lineal.model.errors import InputError
@@ -90,7 +90,7 @@ def ensure_fresh(scope: Scope, plan: Plan) -> None:
     if scope.site != plan.sites[SITE]:
         raise stale(plan, "it was made for another database or dbt target")
     names = {step.asset for step in plan.all_steps}
-    now = scope.fingerprint([id for id, asset in scope.assets.items() if asset.name in names])
+    now = fingerprint(scope, [id for id, asset in scope.assets.items() if asset.name in names])
     if changed := sorted({name for name, _ in now.items() ^ plan.fingerprint.items()}):
         raise stale(plan, f"the code, tests or lineage of {some(changed)} changed")
 

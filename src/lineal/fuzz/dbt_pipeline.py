@@ -10,7 +10,7 @@ from pathlib import Path
 from lineal.clients.dbt.command import Dbt
 from lineal.clients.dbt.manifest import Node, read_manifest
 from lineal.fuzz.inputs import add_input, local_name
-from lineal.fuzz.pipeline import Model, Pipeline, Relation, Test, first_words
+from lineal.fuzz.pipeline import Input, Model, Pipeline, Relation, Test, first_words
 from lineal.fuzz.scope import Scope
 from lineal.graph.order import units
 from lineal.model.errors import QueryError
@@ -36,6 +36,8 @@ def open_dbt(scope: Scope, dbt: Dbt, sandbox: Sandbox) -> Pipeline:
         [*arguments, "--full-refresh", "--select", "fqn:*", "--threads", "1"]
     )
     pipeline = _Reader(scope, sandbox, target).read(dbt.project.tests_folder / "lineal")
+    if dbt.project.settings.get("data_tests") or dbt.project.settings.get("tests"):
+        pipeline.test_config = "{{ config(severity='error', error_if='!= 0') }}\n"
     pipeline.notes += (f"An on-run-start hook failed: {scrub(error)}" for error in errors)
     return pipeline
 
@@ -104,7 +106,9 @@ class _Reader:
                 self._sandbox.run_node(node.unique_id)
             elif not readers and not kind_of(self._sandbox.query, node.table):
                 return
-            add_input(self._pipeline, self._sandbox, relation, self._reference(node), setup)
+            reloaded = node.is_external or node.resource_type == "model"
+            input = Input(relation, self._reference(node), setup, reloaded)
+            add_input(self._pipeline, self._sandbox, input)
         except QueryError as error:
             self._pipeline.not_covered[relation.name] = f"it cannot be read: {first_words(error)}"
 

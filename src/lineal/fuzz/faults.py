@@ -6,6 +6,7 @@ from random import Random
 
 from lineal.fuzz.kinds import KINDS, Draw, Kind, partner
 from lineal.fuzz.profiles import Field, Table
+from lineal.model.errors import QueryError
 from lineal.model.faults import Fault
 from lineal.warehouses.tables import Query, count_rows
 
@@ -30,6 +31,7 @@ def variations(query: Query, table: Table, fault: Fault) -> Iterator[Fault]:
     faint = Draw(query, table, _enough(table, min(kind.shares)), kind.sizes[0], 389)
     draws = [replace(faint, size=size) for size in kind.sizes]
     draws += (replace(faint, share=share, offset=2, scattered=True) for share in (faint.share, 1))
+    draws += (replace(faint, share=0.5, size=size) for size in kind.other_sizes)
     draws += [replace(draw, together=True) for draw in draws if field is table.clock]
     seen = {fault.sql}
     for other in filter(None, (_fault(kind, draw, field) for draw in draws)):
@@ -43,10 +45,14 @@ def _enough(table: Table, share: float) -> float:
 
 
 def _fault(kind: Kind, draw: Draw, field: Field) -> Fault | None:
-    table, change = draw.table, kind.change(draw, field)
+    table = draw.table
+    try:
+        change = kind.change(draw, field)
+        rows = count_rows(draw.query, f"{table.sql} where {change.where}") if change else 0
+    except (QueryError, OverflowError):  # The column's values do not allow this kind of fault.
+        return None
     if change is None:
         return None
-    rows = count_rows(draw.query, f"{table.sql} where {change.where}")
     other = partner(table, field) if kind.name == "swapped_columns" else None
     fault = Fault(
         kind=kind.name,
@@ -56,5 +62,6 @@ def _fault(kind: Kind, draw: Draw, field: Field) -> Fault | None:
         sql=(*table.input.setup, change.sql),
         rows=rows,
         other=other.name if other else None,
+        reloaded=table.input.reloaded,
     )
     return fault if rows or kind.reshapes else None

@@ -6,7 +6,7 @@ from itertools import chain
 
 from lineal.fuzz.bench import Bench
 from lineal.fuzz.faults import variations
-from lineal.fuzz.guards import FLOORS, templates_for
+from lineal.fuzz.guards import LAST_RESORTS, templates_for
 from lineal.fuzz.guards.base import Guard, Template, filled
 from lineal.fuzz.guards.files import Draft, draft_tests
 from lineal.fuzz.guards.learning import Learner
@@ -42,7 +42,8 @@ class _Improver:
     def run(self, results: Sequence[FaultResult]) -> Improvement:
         bench = self._bench
         for result in results:
-            if result.verdict in UNNOTICED:
+            # One that reaches what could not be judged is harmless only as far as is known.
+            if result.verdict in UNNOTICED or (result.verdict == "harmless" and result.not_covered):
                 self._cover(self._tables[result.fault.asset], result.fault)
         drafts = list(draft_tests(self._chosen, bench.tables, bench.pipeline, bench.scope.root))
         return Improvement(
@@ -60,7 +61,7 @@ class _Improver:
             if self._catching(table, made, taken):
                 continue
             for template, field in templates:
-                if made is not fault and template in FLOORS:
+                if made is not fault and template in LAST_RESORTS:
                     continue
                 guard = self._learner.learn(template, table, field)
                 if guard and guard not in taken and self._catching(table, made, [guard]):

@@ -1,6 +1,8 @@
 """Make sure that an input is a table in the copy, so that faults can be made in it."""
 
-from lineal.fuzz.pipeline import Input, Pipeline, Relation
+from dataclasses import replace
+
+from lineal.fuzz.pipeline import Input, Pipeline
 from lineal.model.names import Name
 from lineal.warehouses.sandbox import Sandbox
 from lineal.warehouses.tables import kind_of, quoted
@@ -12,18 +14,11 @@ def local_name(table: Name, catalog: str) -> Name:
     return table[1:] if is_own else table
 
 
-def add_input(
-    pipeline: Pipeline,
-    sandbox: Sandbox,
-    relation: Relation,
-    reference: str,
-    setup: tuple[str, ...] = (),
-) -> None:
-    """`setup` is what has made it already."""
-    table = relation.table
+def add_input(pipeline: Pipeline, sandbox: Sandbox, input: Input) -> None:
+    table = input.relation.table
     kind = kind_of(sandbox.query, table)
     if kind is None:
-        pipeline.not_covered[relation.name] = "it is not in the database"
+        pipeline.not_covered[input.relation.name] = "it is not in the database"
         return
     if kind == "view":
         rows = quoted(*table[:-1], f"{table[-1]}__rows")
@@ -33,4 +28,5 @@ def add_input(
             f"alter table {rows} rename to {quoted(table[-1])}",
         )
         sandbox.run(*setup)
-    pipeline.inputs.append(Input(relation, reference, setup))
+        input = replace(input, setup=setup)
+    pipeline.inputs.append(input)

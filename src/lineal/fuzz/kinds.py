@@ -3,7 +3,7 @@
 import re
 import statistics
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from itertools import accumulate
 from typing import NamedTuple
@@ -48,6 +48,16 @@ class Draw:
         sql = f"update {self.table.sql} set {field.sql} = {value} where {where}"
         return Change(summary, sql, where)
 
+    def newest(self, time: Field) -> str:
+        """The last days, as many as hold the share of the rows."""
+        counts = days(self.query, self.table.sql, time)[::-1]
+        totals = zip(counts, accumulate(rows for _, rows in counts), strict=True)
+        first = next((day for (day, _), n in totals if n >= self.share * time.filled), "1800-01-01")
+        return f"{time.value} between date '{first}' and date '2400-01-01'"
+
+    def delete(self, summary: str, where: str) -> Change:
+        return Change(summary, f"delete from {self.table.sql} where {where}", where)
+
     def shifted(self, field: Field, by: str) -> str:
         """The new value of a time, and perhaps the assignments of others."""
         others = [f for f in self.table.of("time") if self.together and f is not field]
@@ -76,18 +86,10 @@ def scale_change(draw: Draw, field: Field) -> Change | None:
 
 def stale_time(draw: Draw, field: Field) -> Change | None:
     earlier = draw.shifted(field, f"- interval {draw.size:.0f} day")
-    summary, counts = (
-        f"{field.name} {draw.size:.0f} days stale",
-        days(draw.query, draw.table.sql, field),
-    )
-    if draw.scattered or not counts:
+    summary = f"{field.name} {draw.size:.0f} days stale"
+    if draw.scattered:
         return draw.update(summary, field, earlier, f"isfinite({field.value})")
-    newest = zip(reversed(counts), accumulate(rows for _, rows in reversed(counts)), strict=True)
-    first = next((day for (day, _), n in newest if n >= draw.share * field.filled), counts[0][0])
-    where = f"{field.value} >= date '{first}' and {field.value} < date '2401-01-01'"
-    return Change(
-        summary, f"update {draw.table.sql} set {field.sql} = {earlier} where {where}", where
-    )
+    return replace(draw, share=1).update(summary, field, earlier, draw.newest(field))
 
 
 def null_surge(draw: Draw, field: Field) -> Change | None:
@@ -165,16 +167,18 @@ def missing_partition(draw: Draw, _: Field) -> Change | None:
     if not starts or (not is_full and length * rate < 5):
         return None
     first = starts[draw.offset % len(starts)]
-    where = (
-        f"{clock.value} >= date '{first}' and {clock.value} < date '{first + timedelta(length)}'"
-    )
-    return Change(
-        f"a {noun} of rows is missing", f"delete from {draw.table.sql} where {where}", where
-    )
+    end = first + timedelta(length)
+    where = f"{clock.value} >= date '{first}' and {clock.value} < date '{end}'"
+    # A load may also break off, and leave a few of its rows.
+    where += f" and {draw.table.position} % 10 > 0" if draw.size else ""
+    return draw.delete(f"a {noun} of rows is missing", where)
 
 
 def volume_drop(draw: Draw, _: Field) -> Change | None:
-    return Change("rows go missing", f"delete from {draw.table.sql} where {draw.rows}", draw.rows)
+    if not draw.size:
+        return draw.delete("rows go missing", draw.rows)
+    clock = draw.table.clock
+    return draw.delete("the newest rows go missing", draw.newest(clock)) if clock else None
 
 
 def sign_flip(draw: Draw, field: Field) -> Change | None:
@@ -208,6 +212,10 @@ def shifted_time_zone(draw: Draw, field: Field) -> Change | None:
 
 
 def default_flood(draw: Draw, field: Field) -> Change | None:
+    if draw.size:
+        groups = f"from {draw.table.sql} where {field.sql} is not null group by 1"
+        usual = f"(select {field.sql} {groups} order by count(*) desc, 1 limit 1)"
+        return draw.update(f"{field.name} floods with its commonest value", field, usual)
     defaults = {"boolean": "false", "text": "unknown", "date": "1970-01-01"}
     value = "1970-01-01 00:00:00" if field.holds == "timestamp" else defaults.get(field.holds, "0")
     if field.type.startswith("ENUM"):
@@ -268,6 +276,8 @@ class Kind:
     weight: float
     shares: tuple[float, ...] = (0.05, 0.1, 0.2, 0.3)
     sizes: tuple[float, ...] = (0,)
+    # Forms that are never drawn, but that a new test should catch too.
+    other_sizes: tuple[float, ...] = ()
     # It changes the schema, and so needs no rows.
     reshapes: bool = False
 
@@ -293,13 +303,19 @@ KINDS = {
         Kind(dropped_column, (*_ALL, "other"), 1, reshapes=True),
         Kind(renamed_column, (*_ALL, "other"), 1, reshapes=True),
         Kind(changed_type, (*_ALL, "other"), 2, sizes=(0, 1), reshapes=True),
-        Kind(missing_partition, (), 7),
-        Kind(volume_drop, (), 7, (0.3, 0.4, 0.5, 0.7)),
+        Kind(missing_partition, (), 7, other_sizes=(1,)),
+        Kind(volume_drop, (), 7, (0.3, 0.4, 0.5, 0.7), other_sizes=(1,)),
         Kind(sign_flip, ("amount",), 6),
         Kind(new_category, ("category",), 5),
         Kind(recased_category, ("category",), 5),
         Kind(shifted_time_zone, ("time",), 4, _SURGES, (8, -7, 5)),
-        Kind(default_flood, ("amount", "time", "category", "text"), 5, (0.3, 0.5, 0.8)),
+        Kind(
+            default_flood,
+            ("amount", "time", "category", "text"),
+            5,
+            (0.3, 0.5, 0.8),
+            other_sizes=(1,),
+        ),
         Kind(truncated_text, ("text", "category"), 3, _SURGES, (0.5, 0.3)),
         Kind(
             swapped_columns, ("amount", "time", "category", "text", "foreign_key"), 4, (0.3, 0.5, 1)

@@ -27,6 +27,7 @@ class Input:
     reference: str
     # What makes it a table, if it is a view or a file.
     setup: tuple[str, ...] = ()
+    reloaded: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +89,8 @@ class Pipeline:
 
     tests_folder: Path
     is_dbt: bool
+    # What a new test must say of itself, to fail rather than warn.
+    test_config: str = ""
     inputs: list[Input] = field(default_factory=list)
     models: list[Model] = field(default_factory=list)
     tests: list[Test] = field(default_factory=list)

@@ -8,10 +8,11 @@ from functools import cache
 
 from lineal.files.folders import relative
 from lineal.fuzz.bench import LARGE, Bench
+from lineal.fuzz.checks import sql_checks
 from lineal.fuzz.faults import draw_faults
 from lineal.fuzz.kinds import KINDS, Kind
 from lineal.fuzz.profiles import Table
-from lineal.fuzz.scope import is_exposure
+from lineal.fuzz.scope import Scope, is_exposure
 from lineal.model.assets import RELATION_KINDS, Asset
 from lineal.model.errors import InputError
 from lineal.model.faults import Fault, FuzzOptions
@@ -52,6 +53,11 @@ def kinds_named(names: Collection[str]) -> list[Kind]:
 
 
 def compile_campaign(bench: Bench, reach: Reach, choice: Choice, options: FuzzOptions) -> Plan:
+    if bench.tables and not bench.pipeline.models and not bench.pipeline.tests:
+        raise InputError(
+            "Nothing here builds on the tables or tests them, so a fault could show nowhere.",
+            "A campaign runs statements that make a table or a view, such as CREATE TABLE ... AS.",
+        )
     planner = _Planner(bench, reach, choice)
     every = planner.ranked(options.seed)
     if not every:
@@ -66,10 +72,14 @@ def compile_campaign(bench: Bench, reach: Reach, choice: Choice, options: FuzzOp
         kind="fuzz",
         all_steps=tuple(_steps(bench, faults, options)),
         sites={SITE: bench.scope.site},
-        fingerprint=bench.scope.fingerprint([table.id for table in tables]),
+        fingerprint=fingerprint(bench.scope, [table.id for table in tables]),
         warnings=tuple(_warnings(bench, tables, len(faults), len(every))),
         fuzz=options,
     )
+
+
+def fingerprint(scope: Scope, inputs: Collection[str]) -> dict[str, str]:
+    return scope.fingerprint(inputs) | sql_checks(scope).fingerprint
 
 
 class _Planner:

@@ -10,7 +10,7 @@ from lineal.model.assets import Column
 from lineal.warehouses.tables import Query, catalog_filter, columns_of, count_rows, quoted
 
 Holds = Literal["integer", "number", "date", "timestamp", "text", "boolean", "other"]
-# `code` is a number that is not a quantity, such as a year.
+# `code` is neither a quantity nor one of a fixed set, such as a year.
 Role = Literal["key", "foreign_key", "amount", "time", "category", "text", "code", "other"]
 
 _TYPES: dict[Holds, str] = {
@@ -28,6 +28,11 @@ _SPELLINGS: dict[Holds, tuple[str, str]] = {
     "integer": (r"-?(0|[1-9]\d{0,14})", "try_cast({} as bigint)"),
     "number": (r"-?(0|[1-9]\d{0,14})(\.\d+)?", "try_cast({} as double)"),
 }
+_CALENDAR = re.compile(
+    r"\D{0,10}(19|20)\d\d([-_/ ]?[QWMH]?\d\d?)?|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"(uary|ruary|ch|il|e|y|ust|tember|ober|ember)?|[QW]\d\d?",
+    re.I,
+)
 _EPOCH = date(1970, 1, 1)
 
 
@@ -41,6 +46,8 @@ class Field:
     value: str
     filled: int
     distinct: int
+    # Its values name months or the like, and so new ones keep coming.
+    is_calendar: bool = False
     role: Role = "other"
     # The key that it refers to.
     parent: "tuple[Table, Field] | None" = None
@@ -78,6 +85,8 @@ class Table:
     is_indexed: bool
     # The column that says when a row came to be.
     clock: Field | None = None
+    # The most days that any of its times spans; None if it has none that varies.
+    age: int | None = None
     # The tables whose foreign keys refer to it.
     children: "list[tuple[Table, Field]]" = field(default_factory=list)
 
@@ -131,16 +140,20 @@ def _field(query: Query, table: str, column: Column) -> Field:
     name, type = quoted(column.name), column.type or ""
     found = (holds for holds, types in _TYPES.items() if re.fullmatch(types, type, re.S))
     holds: Holds = next(found, "other")
-    value = name
+    value, is_calendar = name, False
     distinct = "0" if holds == "other" else f"count(distinct {name})"
     ((filled, values),) = query(f"select count({name}), {distinct} from {table}")
     if type == "TIMESTAMP WITH TIME ZONE":
         # So that a day or an hour means the same on every machine.
         value = f"timezone('UTC', {name})"
+    elif type.startswith("TIMESTAMP_"):
+        # Nanoseconds, as pandas writes them, cannot be compared with a distant date.
+        value = f"{name}::timestamp"
     elif type == "VARCHAR" and filled:
         texts = query(f"select left({name}, 40) from {table} where {name} <> '' limit 500")
         for spelt, (pattern, cast) in _SPELLINGS.items():
             if texts and all(re.fullmatch(pattern, text, re.A) for (text,) in texts):
                 holds, value = spelt, cast.format(name)
                 break
-    return Field(column.name, type, holds, value, filled, values)
+        is_calendar = holds == "text" and all(_CALENDAR.fullmatch(text) for (text,) in texts)
+    return Field(column.name, type, holds, value, filled, values, is_calendar)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from lineal.fuzz.joins import Hints
-from lineal.fuzz.profiles import Field, Role, Table
+from lineal.fuzz.profiles import Field, Role, Table, days
 from lineal.warehouses.tables import Query, count_rows
 
 _IDS = set("id key uuid guid pk fk sk sku ref".split())
@@ -14,6 +14,7 @@ _CODES = set(
     "year month week day quarter hour weekday zip zipcode postcode postal phone lat lon lng "
     "latitude longitude version rank seq sequence index date time timestamp ts epoch".split()
 )
+_AMOUNTS = set("amount price cost total value revenue quantity qty count cents".split())
 _CATEGORIES = set("status state type kind category class flag tier level code".split())
 _EVENTS = set("created ordered order placed event occurred transaction loaded paid payment".split())
 _NOT_EVENTS = set("birth dob born expiry expires expiration due end until required".split())
@@ -31,6 +32,8 @@ def assign_roles(query: Query, tables: Sequence[Table], hints: Hints) -> None:
         # A unique column that refers to another table is this one's key only if it has no other.
         for field in sorted(table.fields, key=lambda one: one.parent is not None):
             field.role = "key" if _is_key(table, field, hints) else _role(field)
+        spans = (days(query, table.sql, time) for time in table.of("time"))
+        table.age = max(((s[-1][0] - s[0][0]).days for s in spans if s[1:]), default=None)
         times = [f for f in table.of("time") if f.filled >= 0.9 * table.rows and f.distinct > 1]
         times = [field for field in times if not _NOT_EVENTS & set(_words(field.name))]
         table.clock = min(times, key=lambda f: not _EVENTS & set(_words(f.name)), default=None)
@@ -60,6 +63,7 @@ def _is_key(table: Table, field: Field, hints: Hints) -> bool:
         return True
     named = _words(field.name)[-1] in _IDS | _MAYBE_IDS
     is_first = field is table.fields[0] and (field.holds == "text" or table.rows >= 30)
+    is_first &= not _AMOUNTS & set(_words(field.name))
     return table.key is None and field.filled == table.rows and (named or is_first)
 
 
@@ -75,7 +79,7 @@ def _role(field: Field) -> Role:
     if field.holds == "boolean":
         return "category"
     if field.holds == "text":
-        return "category" if repeats else "text"
+        return "code" if field.is_calendar else "category" if repeats else "text"
     if (
         field.holds == "integer"
         and repeats

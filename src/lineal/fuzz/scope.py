@@ -1,7 +1,7 @@
 """What the graph says of the project that a campaign is about."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
@@ -9,10 +9,8 @@ from sqlalchemy import Connection
 
 from lineal.clients.dbt.profile import read_profile
 from lineal.clients.dbt.project import Project
-from lineal.config import Config, expand
-from lineal.files.folders import absolute, relative, walk
-from lineal.files.text import read_text
-from lineal.fuzz.pipeline import Test
+from lineal.config import Config
+from lineal.files.folders import relative
 from lineal.graph.order import units
 from lineal.graph.walk import downstream, upstream
 from lineal.model.assets import RELATION_KINDS, Asset
@@ -21,15 +19,9 @@ from lineal.model.fragments import SourceSpec
 from lineal.model.plans import Site
 from lineal.model.stamps import digest
 from lineal.model.words import some
-from lineal.sql.text.statements import parse_script
 from lineal.store.graph import GraphReader
 from lineal.store.sightings import sighted_warehouses
 from lineal.warehouses.locate import locate, profile_warehouse
-
-CHECKS_FOLDER = "checks"
-
-_CHECK_FOLDERS = {CHECKS_FOLDER, "tests", "test", "audits"}
-_QUERY_WORDS = ("select", "with", "from", "(")
 
 
 def is_exposure(asset: Asset) -> bool:
@@ -89,17 +81,6 @@ class Scope:
             settings |= {"source": self._spec.id, "target": self.profile.target}
         return Site("fuzz", "copy", settings)
 
-    @cached_property
-    def sql_checks(self) -> list[Test]:
-        """Those of `lineal.toml`, and the queries in a SQL folder's files of checks."""
-        declared = [
-            Test(check.name, frozenset({check.asset, *check.reads}), sql=expand(check.sql))
-            for _, checks in sorted(self.checks.items())
-            for check in checks
-            if check.action == "sql"
-        ]
-        return declared if self.project else [*declared, *self._files_of_checks()]
-
     def exposed(self, ids: Collection[str]) -> list[str]:
         """The names of the exposures that read any of these, or another exposure that does."""
         reached, names = set(ids), []
@@ -121,7 +102,7 @@ class Scope:
             for parent in parents:
                 children[parent].add(id)
         ids = _closure(_closure(inputs, children), self.parents) & self.assets.keys()
-        prints = {
+        return {
             self.assets[id].name: digest(
                 id,
                 self.assets[id].kind,
@@ -131,8 +112,6 @@ class Scope:
             )[:16]
             for id in sorted(ids)
         }
-        files = () if self.project else self._files_of_checks()
-        return prints | {test.name: digest(test.sql)[:16] for test in files}
 
     def _choose(self, related: set[str], source: str) -> SourceSpec | None:
         specs = [spec for spec in self._specs if spec.type == "dbt"]
@@ -150,27 +129,6 @@ class Scope:
                 f"A campaign is about one. Name it: lineal -C {projects[0].path} fuzz",
             )
         return projects[0] if projects else None
-
-    def _files_of_checks(self) -> Iterator[Test]:
-        """Each query in a `.sql` file that holds only queries, in a folder named for tests."""
-        folders = [absolute(self.root, spec.path) for spec in self._specs if spec.type == "sql"]
-        folders += (self.root / name for name in _CHECK_FOLDERS)
-        files = {
-            folder / name
-            for top in folders
-            if top.is_dir()
-            for folder, names in walk(top, lambda _: False)
-            if _CHECK_FOLDERS & set(relative(folder, self.root).lower().split("/"))
-            for name in names
-            if name.lower().endswith(".sql")
-        }
-        for file in sorted(files):
-            name, parsed = relative(file, self.root), list(parse_script(read_text(file), "duckdb"))
-            if all(one.text.lower().startswith(_QUERY_WORDS) for one in parsed):
-                for one in parsed:
-                    yield Test(
-                        f"{name}:{one.line}" if parsed[1:] else name, frozenset(), sql=one.text
-                    )
 
 
 def _closure(starts: Collection[str], neighbours: dict[str, set[str]]) -> set[str]:

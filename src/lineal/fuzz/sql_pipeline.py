@@ -4,9 +4,10 @@ from collections import defaultdict
 from contextlib import suppress
 from itertools import groupby
 
+from lineal.fuzz.checks import CHECKS_FOLDER
 from lineal.fuzz.inputs import add_input, local_name
-from lineal.fuzz.pipeline import Model, Pipeline, Relation, first_words
-from lineal.fuzz.scope import CHECKS_FOLDER, Scope
+from lineal.fuzz.pipeline import Input, Model, Pipeline, Relation, first_words
+from lineal.fuzz.scope import Scope
 from lineal.graph.order import units
 from lineal.model.assets import RELATION_KINDS
 from lineal.model.errors import QueryError
@@ -74,7 +75,8 @@ class _Reader:
         try:
             if id in self._recipes and not kind_of(self._sandbox.query, relation.table):
                 self._model([id]).build(self._sandbox)
-            add_input(self._pipeline, self._sandbox, relation, quoted(*relation.table))
+            input = Input(relation, quoted(*relation.table), reloaded=id in self._recipes)
+            add_input(self._pipeline, self._sandbox, input)
         except QueryError as error:
             self._pipeline.not_covered[relation.name] = f"it cannot be read: {first_words(error)}"
 

@@ -22,6 +22,8 @@ class Fault:
     rows: int
     # The second column of a swap.
     other: str | None = None
+    # The project loads its table itself, so that a run of it would not keep the fault.
+    reloaded: bool = False
     # The tables and views that lineage says it can change, and the dashboards and models beyond.
     predicted: tuple[str, ...] = ()
     exposures: tuple[str, ...] = ()
@@ -48,7 +50,9 @@ class FaultResult:
     observed: tuple[str, ...] = ()
     # The dashboards and the like that read any of those.
     exposures: tuple[str, ...] = ()
-    # What it reached that a campaign does not run, so that the verdict says nothing of it.
+    # Those that change with the mere order of rows, which an update of an indexed column alters.
+    reordered: tuple[str, ...] = ()
+    # What it reached that is not run or cannot be compared: the verdict says nothing of those.
     not_covered: tuple[str, ...] = ()
     # The error that made it crash, or kept it from being made.
     message: str = ""
@@ -62,7 +66,8 @@ class FaultResult:
     @property
     def unpredicted(self) -> tuple[str, ...]:
         """What changed although lineage says that it cannot."""
-        return tuple(name for name in self.observed if name not in self.fault.predicted)
+        explained = (*self.fault.predicted, *self.reordered)
+        return tuple(name for name in self.observed if name not in explained)
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,7 +38,7 @@ _BY_KIND: dict[str, tuple[Template, ...]] = {
     "dropped_column": (tables.keeps_columns,),
     "renamed_column": (tables.keeps_columns,),
     "changed_type": (tables.keeps_columns,),
-    "missing_partition": (*_GAPS, tables.no_holes_in_keys, tables.never_shrinks),
+    "missing_partition": (*_GAPS, times.no_thin_day, tables.no_holes_in_keys, tables.never_shrinks),
     "volume_drop": (tables.no_holes_in_keys, tables.never_shrinks),
     "sign_flip": (values.keeps_sign,),
     "new_category": (values.accepted_values,),
@@ -47,9 +47,9 @@ _BY_KIND: dict[str, tuple[Template, ...]] = {
     "truncated_text": (values.accepted_values, *_SHORTER),
 }
 _FLOODS: dict[str, tuple[Template, ...]] = {
-    "amount": (_BELOW[0], values.not_zero),
+    "amount": (_BELOW[0], values.not_zero, values.no_value_floods),
     "category": (values.accepted_values, *_FLAGS, values.no_value_floods),
-    "time": (times.near_other_time, _BY_DAYS, values.no_value_floods),
+    "time": (times.near_other_time, _BY_DAYS, times.not_at_epoch, values.no_value_floods),
 }
 _SWAPS: dict[str, tuple[Template, ...]] = {
     "amount": (*_ABOVE, *_BELOW, values.keeps_order),
@@ -61,8 +61,10 @@ _SWAPS: dict[str, tuple[Template, ...]] = {
 
 # These rest on what the table is now, so its past cannot bear them out.
 TIMELESS = (tables.keeps_columns, times.is_fresh, times.keeps_pace)
-# A floor stays quiet as data grows, but catches less and less. It is used if nothing else will do.
-FLOORS = (times.never_goes_back, tables.never_shrinks)
+# New values may come months apart, so a list must have held for half of the table's life.
+LISTS = (values.accepted_values,)
+# It stays quiet, but names a date and soon catches little: only for a fault that was really made.
+LAST_RESORTS = (times.never_goes_back,)
 
 
 def templates_for(table: Table, fault: Fault) -> Iterator[tuple[Template, Field]]:

@@ -109,9 +109,14 @@ class Lesson:
             return 0
         share = found / rows
         chance = 3.5 * math.sqrt(share * (1 - share) / rows)
-        # However small the table, one stray row is allowed.
-        room = max(0.01, 1.5 / rows, chance + 0.05 * min(share, 1 - share))
-        return math.ceil(round(100 * (share + self.margin * room), 6)) / 100
+        # However small the table, a stray row or a few are allowed.
+        strays = 1.5 if rows < 100 else 2.5 if rows < 500 else 4.5
+        # The younger the table, the more a week can change it.
+        drift = min(0.6, max(0.05, 7 / (self.table.age or 365)))
+        room = max(0.002, strays / rows, chance + drift * min(share, 1 - share))
+        limit = share + self.margin * room
+        steps = 1000 if limit < 0.01 else 100
+        return math.ceil(round(steps * limit, 6)) / steps
 
 
 # Learns a guard about a column, or about the table; None if the data bears out no such claim.

@@ -16,6 +16,8 @@ from lineal.fuzz.profiles import Table
 from lineal.model.errors import LinealError
 from lineal.model.faults import Fault, NewTest
 
+_HEADING = "-- Written by `lineal fuzz`, and yours to edit. A returned row is a failure.\n"
+
 
 @dataclass(frozen=True, slots=True)
 class Draft:
@@ -40,8 +42,8 @@ def draft_tests(
     for (id, topic), guards in sorted(groups.items()):
         guards.sort(key=lambda guard: guard.problem)
         sql = "\nunion all\n".join(f"{_comment(chosen[guard])}\n{guard.sql}" for guard in guards)
-        heading = "-- Written by `lineal fuzz`, and yours to edit. A returned row is a failure.\n\n"
-        text = heading + filled(sql, references, _not_jinja if pipeline.is_dbt else str) + "\n"
+        heading = _HEADING + pipeline.test_config
+        text = f"{heading}\n{filled(sql, references, _not_jinja if pipeline.is_dbt else str)}\n"
         stem = "_".join(["lineal", *by_id[id].name.split(".")[-2:], topic])
         path = _free_path(pipeline.tests_folder, stem, text, taken)
         taken.add(path.stem)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
-from lineal.fuzz.guards import TIMELESS
+from lineal.fuzz.guards import LISTS, TIMELESS
 from lineal.fuzz.guards.base import Guard, Lesson, Template, filled
 from lineal.fuzz.profiles import Field, Table, days
 from lineal.model.errors import QueryError
@@ -32,7 +32,7 @@ class Learner:
         if (template, field) not in self._learnt:
             try:
                 self._learnt[template, field] = self._widening(template, table, field)
-            except QueryError:  # The values do not allow it, as when a difference overflows.
+            except (QueryError, ArithmeticError):  # As when a difference overflows.
                 self._learnt[template, field] = None
         return self._learnt[template, field]
 
@@ -56,7 +56,7 @@ class Learner:
         table = lesson.table
         if table not in self._rehearsals:
             self._rehearsals[table] = self._slices(table)
-        for past, later in self._rehearsals[table]:
+        for past, later in self._rehearsals[table][: None if template in LISTS else -1]:
             guard = template(replace(lesson, names={**self.names, table.id: past}), field)
             if guard and any(self.fires(guard, {table.id: rows}) for rows in later):
                 return False
@@ -65,7 +65,8 @@ class Learner:
     def _slices(self, table: Table) -> list[Rehearsal]:
         """The table as it was one and two weeks ago, and a day and a week after each.
 
-        Without four weeks of history, the order in which rows were stored stands in for time.
+        Last comes its first half, with the whole. Without four weeks of history, the order in
+        which rows were stored stands in for time.
         """
         clock = table.clock
         counts = days(self._query, table.sql, clock) if clock else []
@@ -77,9 +78,13 @@ class Learner:
                 end = counts[-1][0] - timedelta(days_ago - 1)
                 return f"(from {table.sql} where ({clock.value} >= date '{end}') is not true)"
 
-            return [(until(ago), (until(ago - 1), until(ago - 7))) for ago in (7, 14)]
+            recent = ((until(ago), (until(ago - 1), until(ago - 7))) for ago in (7, 14))
+            return [*recent, (until((counts[-1][0] - counts[0][0]).days // 2), (table.sql,))]
 
         def first(share: float) -> str:
             return f"(from {table.sql} limit {round(share * table.rows)})"
 
-        return [(first(0.8), (first(0.9),)), (first(0.9), (table.sql,))]
+        return [
+            (first(0.8), (first(0.9),)),
+            *((first(share), (table.sql,)) for share in (0.9, 0.5)),
+        ]

@@ -23,9 +23,8 @@ def has_unique_key(lesson: Lesson, _: Field) -> Guard | None:
 def no_copies(lesson: Lesson, _: Field) -> Guard | None:
     extra = f"count(*) - (select count(*) from (select distinct * from {lesson.own}))"
     found, rows = lesson.ask(f"{extra}, count(*)")
-    return lesson.limited(
-        "keys", "a row is a copy of another", extra, "count(*)", lesson.limit(found, rows)
-    )
+    problem, limit = "a row is a copy of another", lesson.limit(found, rows)
+    return lesson.limited("keys", problem, extra, "count(*)", limit)
 
 
 def has_parent(lesson: Lesson, field: Field) -> Guard | None:
@@ -56,7 +55,9 @@ def no_holes_in_keys(lesson: Lesson, _: Field) -> Guard | None:
 
 def never_shrinks(lesson: Lesson, _: Field) -> Guard | None:
     (rows,) = lesson.ask("count(*)")
-    floor = rows * (1 - min(0.25, max(0.1, 3 / math.sqrt(rows or 1))))
+    # A table of only a few days may be a window, whose size comes and goes.
+    is_window = (lesson.table.age or 14) < 14
+    floor = rows * (0.4 if is_window else 1 - min(0.25, max(0.1, 3 / math.sqrt(rows or 1))))
     least = math.ceil(rounded(floor, up=False)) if rows else 0
     return lesson.guard("arrival", f"it has shrunk below {least} rows", f"count(*) < {least}")
 

@@ -53,13 +53,7 @@ def no_gaps(window: int | None) -> Template:
 
 def no_crowded_day(lesson: Lesson, field: Field) -> Guard | None:
     """Rows that fall back in time pile up on days that have their own."""
-    day = f"{field.value}::date"
-    near = "order by day range between interval 21 day preceding and interval 21 day following"
-    daily = (
-        f"(\n    select n, median(n) over ({near}) as usual\n"
-        f"    from (select {day} as day, count(*) as n from {lesson.own} where isfinite({day}) "
-        "group by 1)\n)"
-    )
+    daily = _daily(lesson, field)
     count, usual, most = lesson.ask(
         "count(*), median(n), max((n - 2 * sqrt(usual)) / usual)", daily
     )
@@ -69,6 +63,28 @@ def no_crowded_day(lesson: Lesson, field: Field) -> Guard | None:
     problem = f"three days of {field.name} have over {ratio} times the rows of those around them"
     crowded = f"count(*) filter (where n > {ratio} * usual + sqrt(usual)) >= 3"
     return lesson.guard("arrival", problem, crowded, daily)
+
+
+def no_thin_day(lesson: Lesson, _: Field) -> Guard | None:
+    """The first and the newest day may be partial."""
+    clock = lesson.table.clock
+    if clock is None:
+        return None
+    inner = f"{_daily(lesson, clock)}\nwhere is_inner"
+    count, usual, least = lesson.ask("count(*), min(usual), min(n / usual)", inner)
+    if count < 28 or usual * least < 10:
+        return None
+    ratio = number(rounded(least / 2.5 / lesson.margin, up=False))
+    problem = f"a day of {clock.name} has under {ratio} times the rows of those around it"
+    return lesson.guard("arrival", problem, f"min(n / usual) < {ratio}", inner)
+
+
+def not_at_epoch(lesson: Lesson, field: Field) -> Guard | None:
+    """Where a time that is missing or zero ends up."""
+    is_early = f"year({field.value}) <= 1970"
+    if lesson.ask(f"min(year({field.value})) < 1990")[0]:
+        return None
+    return lesson.share("arrival", f"{field.name} is in 1970 or before", is_early, invariant=True)
 
 
 def follows_key(least_hours: int) -> Template:
@@ -112,7 +128,11 @@ def near_other_time(lesson: Lesson, field: Field) -> Guard | None:
     room = lesson.margin * (width // 2 + slack)
     # If one is never before the other, that is by their meaning.
     low = 0 if 0 <= low <= room else low - room
-    high = 0 if -room <= high < 0 else high + room
+    # In a young table, what takes long has not happened yet.
+    (age,) = lesson.ask(f"date_diff('hour', min({field.value}), max({field.value}))")
+    unseen = 21 * 24 if age is not None and 3 * width > age else 0
+    low -= unseen if low < 0 else 0
+    high = 0 if -room <= high < 0 else high + room + unseen
     problem = f"the time from {name} is not between {_duration(low)} and {_duration(high)}"
     return lesson.share("arrival", problem, f"{apart} not between {low} and {high}", of=apart)
 
@@ -179,6 +199,18 @@ def never_goes_back(lesson: Lesson, field: Field) -> Guard | None:
     floor = counts[-1][0] - timedelta(min(20, 2 * _usual_gap(counts)))
     problem = f"the newest {field.name} has gone back to before {floor}"
     return lesson.guard("arrival", problem, f"max({field.value}) < date '{floor}'")
+
+
+def _daily(lesson: Lesson, field: Field) -> str:
+    """Each day's rows as `n`, beside the `usual` number in the weeks around it."""
+    day = f"{field.value}::date"
+    near = "order by day range between interval 21 day preceding and interval 21 day following"
+    return (
+        f"(\n    select n, median(n) over ({near}) as usual,\n"
+        "        day > min(day) over () and day < max(day) over () as is_inner\n"
+        f"    from (select {day} as day, count(*) as n from {lesson.own} where isfinite({day}) "
+        "group by 1)\n)"
+    )
 
 
 def _usual_gap(counts: list[tuple[date, int]]) -> int:

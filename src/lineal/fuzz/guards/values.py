@@ -74,10 +74,8 @@ def accepted_values(lesson: Lesson, field: Field) -> Guard | None:
         return None
     values = sorted(counts) if field.type == "VARCHAR" or field.holds == "text" else None
     listed = ", ".join(map(literal, values) if values else sorted(counts, key=float))
-    # Where some values are rare, others may not have come up yet.
-    total, rare = sum(counts.values()), sum(count == 1 for count in counts.values())
-    is_closed = min(counts.values()) >= max(5, 0.02 * total)
-    limit = lesson.limit(rare, total, invariant=is_closed)
+    # Values that came only once tell how often one that has not come yet will.
+    limit = lesson.limit(sum(count == 1 for count in counts.values()), sum(counts.values()))
     unknown = f"count(*) filter (where {field.sql} not in ({listed}))"
     problem = f"{field.name} has an unknown value"
     return lesson.limited("values", problem, unknown, f"count({field.sql})", limit)
@@ -86,8 +84,10 @@ def accepted_values(lesson: Lesson, field: Field) -> Guard | None:
 def no_value_floods(lesson: Lesson, field: Field) -> Guard | None:
     groups = f"(select count({field.sql}) as copies from {lesson.own} group by {field.sql})"
     most, rows = lesson.ask("coalesce(max(copies), 0), coalesce(sum(copies), 0)", groups)
+    if field.is_time and field.distinct < 20:
+        return None
     # A value that happens to be common for a while is no flood.
-    limit = max(0.15, lesson.limit(most, rows)) if rows >= 30 else (most + 1.5) / max(1, rows)
+    limit = lesson.limit(most, rows) + 0.1 if rows >= 30 else (most + 1.5) / max(1, rows)
     problem = f"{field.name} has one and the same value"
     return lesson.limited("values", problem, "max(copies)", "sum(copies)", round(limit, 2), groups)
 

@@ -37,7 +37,9 @@ def headline(campaign: Campaign) -> str:
 def improvement(campaign: Campaign) -> str:
     if not campaign.new_tests:
         return ""
-    return f"With {count(len(campaign.new_tests), 'new test')}: {campaign.improved}."
+    more = campaign.improved.total - campaign.score.total
+    also = f" They also catch {count(more, 'harmless fault')}." if more else ""
+    return f"With {count(len(campaign.new_tests), 'new test')}: {campaign.improved}.{also}"
 
 
 def misses(campaign: Campaign) -> list[FaultResult]:
@@ -107,6 +109,12 @@ def caveats(campaign: Campaign) -> Iterator[str]:
     yield from (f"{name} varies: {why}." for name, why in clean.unstable.items())
     yield from clean.notes
     if partial := sum(bool(result.not_covered) for result in campaign.faults):
-        yield f"What is not covered was reached by {count(partial, 'fault')}, and was not judged."
+        beyond = sorted({name for result in campaign.faults for name in result.not_covered})
+        yield (
+            f"The verdicts of {count(partial, 'fault')} leave out {some(beyond)}, and their tests: "
+            "what the fault does there could not be seen."
+        )
+    for name in sorted({name for result in campaign.faults for name in result.reordered}):
+        yield f"{name} varies: it depends on the order in which rows are stored."
     if invalid := [result for result in campaign.faults if result.verdict == "invalid"]:
         yield f"{count(len(invalid), 'fault')} could not be made, for example: {invalid[0].message}"
