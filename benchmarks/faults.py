@@ -57,6 +57,7 @@ def project(folder, rows, dbt):
     (folder / "models" / "schema.yml").write_text(json.dumps(schema))
     old_format = {"storage_compatibility_version": "v1.0.0"}
     with duckdb.connect(folder / "b.duckdb", config=old_format) as connection:
+        connection.execute("set enable_progress_bar = false")
         connection.execute(RAW.format(rows=rows))
     command(dbt, "build", cwd=folder)()
     command(LINEAL, "scan", cwd=folder)()
@@ -104,4 +105,4 @@ def fuzz(folder):
 
 
 def fuzz_large(folder):
-    costs(folder, 10_000_000, 1, [(), ("--sample", "100000")])
+    costs(folder, 10_000_000, 1, [("--max-faults", "6"), ("--sample", "100000")])

@@ -279,7 +279,7 @@ def test_a_sample_keeps_every_order_with_its_customer_and_all_its_items(store):
     )
     campaign = store.fuzz(sample=150, select=["raw.items"], write_tests=True)
     assert {f"tests/whole.sql:{line}" for line in (2, 3, 4)} <= set(campaign.clean.tests)
-    assert 400 < fault_of(campaign, "dropped_column", "items.price").rows < 500
+    assert 120 < fault_of(campaign, "dropped_column", "items.price").rows < 180
     assert campaign.tests_written
     assert [store.sql((store.root / path).read_text()) for path in campaign.tests_written] == [
         []
