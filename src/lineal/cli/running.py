@@ -63,14 +63,14 @@ def carry_out(
         Screen(sys.stderr).line(("Interrupted. The run can be resumed.", "warn"))
         Screen(sys.stderr).next(["run", plan.id])
         raise
+    for path, name in (reports or {}).items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(Path(run.evidence) / name, path)
     screen, campaign = Screen(sys.stderr if json else None), run.campaign
     if campaign:
         fuzz_views.report(screen, run, workspace.root)
     else:
         plan_views.run(screen, plan, run, workspace.root)
-    for path, name in (reports or {}).items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(Path(run.evidence) / name, path)
     if json:
         print_json(documents.run(run))
     is_good = run.status == "succeeded" and (campaign is None or campaign.meets_minimum)
