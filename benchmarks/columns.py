@@ -13,7 +13,6 @@ import shutil
 import statistics
 import subprocess
 import sys
-import time
 import tomllib
 from contextlib import ExitStack
 from pathlib import Path
@@ -21,7 +20,7 @@ from pathlib import Path
 import sqlglot
 import tools
 from sqlglot import exp
-from timing import LINEAL, command, compare
+from timing import LINEAL, command, compare, measured
 
 from lineal import Workspace
 
@@ -210,12 +209,7 @@ def write_models(folder, count):
 
 def scanned(folder):
     """The seconds that a scan takes, and the most megabytes that one of its processes holds."""
-    begun = time.perf_counter()
-    process = subprocess.Popen([LINEAL, "scan"], cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    assert status == 0
-    return time.perf_counter() - begun, usage.ru_maxrss / 1024
+    return measured(folder, LINEAL, "scan")[1:]
 
 
 def scale(folder):
@@ -223,19 +217,19 @@ def scale(folder):
     write_models(small, 1_000)
     write_models(large, 10_000)
     edited = large / "m30.sql"
-    measured = {"1,000 models": [], "10,000 models": [], "again, after one edit": []}
+    taken = {"1,000 models": [], "10,000 models": [], "again, after one edit": []}
     for round in range(3):
         for estate in (small, large):
             shutil.rmtree(estate / ".lineal", ignore_errors=True)
-        measured["1,000 models"].append(scanned(small))
-        measured["10,000 models"].append(scanned(large))
+        taken["1,000 models"].append(scanned(small))
+        taken["10,000 models"].append(scanned(large))
         # A new column, so that the models which read this one are resolved again too.
         edited.write_text(
             edited.read_text().replace("select a.id,", f"select a.id, 1 as n{round},")
         )
-        measured["again, after one edit"].append(scanned(large))
+        taken["again, after one edit"].append(scanned(large))
     before = None
-    for label, results in measured.items():
+    for label, results in taken.items():
         seconds, megabytes = map(statistics.median, zip(*results, strict=True))
         ratio = seconds / (before or seconds)
         print(f"  {label:<24} {seconds:7.2f} s {ratio:6.2f} x {megabytes:6.0f} MB")

@@ -1,15 +1,12 @@
 """The cost of a fault, beside that of trying it with dbt."""
 
 import json
-import os
 import shutil
 import statistics
-import subprocess
-import tempfile
 import time
 
 import duckdb
-from timing import LINEAL, command, find_dbt
+from timing import LINEAL, command, find_dbt, measured
 
 RAW = """
     create schema raw;
@@ -61,18 +58,6 @@ def project(folder, rows, dbt):
         connection.execute(RAW.format(rows=rows))
     command(dbt, "build", cwd=folder)()
     command(LINEAL, "scan", cwd=folder)()
-
-
-def measured(folder, *words):
-    """Its output, its seconds, and the megabytes of its largest process."""
-    with tempfile.TemporaryFile() as out:
-        started = time.perf_counter()
-        process = subprocess.Popen(words, cwd=folder, stdout=out, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        assert status == 0, words
-        out.seek(0)
-        return out.read(), seconds, usage.ru_maxrss // 1024
 
 
 def costs(folder, rows, rounds, cases):

@@ -5,6 +5,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -20,6 +21,18 @@ def find_dbt():
     if dbt is None:
         print("  skipped: put dbt on PATH, or name it with LINEAL_DBT")
     return dbt
+
+
+def measured(folder, *words):
+    """Its output, its seconds, and the megabytes of its largest process."""
+    with tempfile.TemporaryFile() as out:
+        started = time.perf_counter()
+        process = subprocess.Popen(words, cwd=folder, stdout=out, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        assert status == 0, words
+        out.seek(0)
+        return out.read(), seconds, usage.ru_maxrss / 1024
 
 
 def compare(peer, ours, rounds, before=lambda: None):

@@ -142,8 +142,8 @@ class _Reader:
         return Model(relation.id, relation.name, parents, outputs, job, not_covered=why)
 
     def _add_test(self, node: Node) -> None:
-        reads, warns = self._reads(node), str(node.config.get("severity")).lower() == "warn"
-        test = Test(node.name, frozenset(reads), node.unique_id, only_warns=warns)
+        reads = self._reads(node)
+        test = Test(node.name, frozenset(reads), node.unique_id, only_warns=node.only_warns)
         self._pipeline.tests.append(test)
         kind, column = node.test_metadata.get("name"), node.column_name.strip('"')
         field = str(node.test_metadata.get("kwargs", {}).get("field", "")).strip('"')

@@ -1,11 +1,12 @@
 """Find which columns of the inputs the project joins, and which its tests hold to be unique."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import permutations
 
 from lineal.fuzz.pipeline import Pipeline
+from lineal.graph.order import closure
 from lineal.model.assets import ColumnEdge
 
 # An asset's id, and a column in lower case.
@@ -30,9 +31,12 @@ def hints(pipeline: Pipeline, edges: Iterable[ColumnEdge]) -> Hints:
         elif edge.expression.lower().startswith(("on", "using")):
             conditions[edge.target, edge.origin, edge.expression].add(source)
     inputs = {one.relation.id for one in pipeline.inputs}
+    beyond_inputs = {place: found for place, found in sources.items() if place[0] not in inputs}
 
     def origins(place: Place) -> set[Place]:
-        return _origins((place[0], place[1].lower()), sources, inputs)
+        """The inputs' columns whose values flow into one."""
+        reached = closure([(place[0], place[1].lower())], beyond_inputs)
+        return {one for one in reached if one[0] in inputs}
 
     pairs = {pair for sides in conditions.values() for pair in permutations(sides, 2)}
     return Hints(
@@ -45,14 +49,3 @@ def hints(pipeline: Pipeline, edges: Iterable[ColumnEdge]) -> Hints:
             if child != parent
         },
     )
-
-
-def _origins(start: Place, sources: dict[Place, set[Place]], inputs: Collection[str]) -> set[Place]:
-    """The inputs' columns whose values flow into one."""
-    seen, todo = {start}, [start]
-    while todo:
-        if (place := todo.pop())[0] not in inputs:
-            fresh = sources.get(place, set()) - seen
-            seen |= fresh
-            todo += fresh
-    return {place for place in seen if place[0] in inputs}

@@ -118,7 +118,7 @@ def orphaned_keys(draw: Draw, field: Field) -> Change | None:
         return None
     lost = {"UUID": f"md5({field.sql}::varchar)::uuid", "VARCHAR": f"{field.sql} || '000000'"}
     value = lost.get(field.type, f"-1 - {field.sql}")
-    summary = f"{field.name} matches no row of {field.parent[0].input.relation.table[-1]}"
+    summary = f"{field.name} matches no row of {field.parent[0].short_name}"
     return draw.update(summary, field, value, f"{field.sql} is not null")
 
 

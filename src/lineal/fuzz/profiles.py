@@ -103,6 +103,10 @@ class Table:
         return quoted(*self.input.relation.table)
 
     @property
+    def short_name(self) -> str:
+        return self.input.relation.table[-1]
+
+    @property
     def key(self) -> Field | None:
         return next(iter(self.of("key")), None)
 

@@ -126,7 +126,7 @@ def _naming(field: Field, table: Table, key: Field) -> int:
     if theirs[-1] not in _IDS | _MAYBE_IDS:
         return 0
     stem = "".join(word for word in own if word not in _IDS | _MAYBE_IDS)
-    place = "".join(_words(table.input.relation.table[-1]))
+    place = "".join(_words(table.short_name))
     plurals = (stem, f"{stem}s", f"{stem}es", f"{stem[:-1]}ies")
     if len(stem) > 2 and place.endswith(plurals) and (own == theirs or not theirs[1:]):
         return 2

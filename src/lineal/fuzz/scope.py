@@ -11,7 +11,7 @@ from lineal.clients.dbt.profile import read_profile
 from lineal.clients.dbt.project import Project
 from lineal.config import Config
 from lineal.files.folders import relative
-from lineal.graph.order import units
+from lineal.graph.order import closure, units
 from lineal.graph.walk import downstream, upstream
 from lineal.model.assets import RELATION_KINDS, Asset
 from lineal.model.errors import InputError
@@ -98,10 +98,10 @@ class Scope:
     def fingerprint(self, inputs: Collection[str]) -> dict[str, str]:
         """Of the inputs, all that they reach, and all that those need."""
         children: dict[str, set[str]] = defaultdict(set)
-        for id, parents in list(self.parents.items()):
+        for id, parents in self.parents.items():
             for parent in parents:
                 children[parent].add(id)
-        ids = _closure(_closure(inputs, children), self.parents) & self.assets.keys()
+        ids = closure(closure(inputs, children), self.parents) & self.assets.keys()
         return {
             self.assets[id].name: digest(
                 id,
@@ -129,12 +129,3 @@ class Scope:
                 f"A campaign is about one. Name it: lineal -C {projects[0].path} fuzz",
             )
         return projects[0] if projects else None
-
-
-def _closure(starts: Collection[str], neighbours: dict[str, set[str]]) -> set[str]:
-    found, todo = set(starts), list(starts)
-    while todo:
-        fresh = neighbours[todo.pop()] - found
-        found |= fresh
-        todo += fresh
-    return found

@@ -1,7 +1,9 @@
 """Put a graph in dependency order, with each cycle as one unit."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar
 
+T = TypeVar("T")
 Parents = Mapping[str, Iterable[str]]
 
 
@@ -42,6 +44,17 @@ def units(parents: Parents) -> list[list[str]]:
                         unit.append(open_nodes.pop())
                     placed.update(unit)
                     found.append(sorted(unit))
+    return found
+
+
+def closure(starts: Iterable[T], neighbours: Mapping[T, Iterable[T]]) -> set[T]:
+    """`starts`, and all that can be reached from them."""
+    found = set(starts)
+    todo = list(found)
+    while todo:
+        fresh = set(neighbours.get(todo.pop(), ())) - found
+        found |= fresh
+        todo += fresh
     return found
 
 

@@ -105,6 +105,10 @@ class Node(_Lenient):
         return bool(self.external_location)
 
     @property
+    def only_warns(self) -> bool:
+        return str(self.config.get("severity")).lower() == "warn"
+
+    @property
     def enabled(self) -> bool:
         return self.config.get("enabled") is not False
 

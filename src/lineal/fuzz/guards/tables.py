@@ -4,7 +4,7 @@ import math
 import re
 
 from lineal.fuzz.guards.base import Guard, Lesson, place, rounded
-from lineal.fuzz.profiles import Field, Table
+from lineal.fuzz.profiles import Field
 from lineal.warehouses.tables import literal
 
 # A type may widen within its family, and no harm is done.
@@ -35,7 +35,7 @@ def has_parent(lesson: Lesson, field: Field) -> Guard | None:
     rows = (
         f"(\n    select {known} as is_known\n    from {lesson.own} where {field.sql} is not null\n)"
     )
-    problem = f"{field.name} is no {key.name} of {_short(parent)}"
+    problem = f"{field.name} is no {key.name} of {parent.short_name}"
     return lesson.share("keys", problem, "is_known is not true", source=rows, invariant=True)
 
 
@@ -82,7 +82,3 @@ def _family(type: str) -> str:
     if is_nested:
         return r".*\]" if type.endswith("]") else f"{type.partition('(')[0]}.*"
     return next((one for one in _FAMILIES if re.fullmatch(one, type)), type.partition("(")[0])
-
-
-def _short(table: Table) -> str:
-    return table.input.relation.table[-1]

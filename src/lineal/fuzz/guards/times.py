@@ -172,7 +172,7 @@ def keeps_pace(lesson: Lesson, field: Field) -> Guard | None:
             (usual,) = lesson.ask(delay)
             if usual is not None and abs(usual) <= 3:
                 most = max(0, usual) + _LEAST_DELAY + 4
-                name = other.input.relation.table[-1]
+                name = other.short_name
                 problem = f"the newest {field.name} is over {most} days behind that of {name}"
                 return lesson.guard("arrival", problem, f"{delay} > {most}")
     return None

@@ -216,7 +216,7 @@ class _Builder:
                 origin=self._origins.of(test, tested.source_name, tested.name, test.column_name),
                 reads=reads,
                 node=test.unique_id,
-                severity="warn" if str(test.config.get("severity")).lower() == "warn" else "error",
+                severity="warn" if test.only_warns else "error",
                 where=scrub(test.config.get("where") or "") or None,
                 warn_if=str(test.config.get("warn_if") or "!= 0"),
                 error_if=str(test.config.get("error_if") or "!= 0"),
