@@ -4,9 +4,10 @@ import shutil
 from dataclasses import dataclass
 
 import pytest
+import servers
 from filelock import FileLock
 from hypothesis import settings
-from projects import EXAMPLE, DbtProject, Folder
+from projects import EXAMPLE, DbtProject, Folder, PostgresFolder
 
 from lineal.cli.app import invoke
 
@@ -14,12 +15,22 @@ settings.register_profile("lineal", derandomize=True, deadline=None, database=No
 settings.load_profile("lineal")
 
 for name in list(os.environ):
-    if name.startswith("DBT_") or name in ("LINEAL_DBT", "LINEAL_STORE"):
+    if name.startswith(("DBT_", "AWS_", "PG")) or name in ("LINEAL_DBT", "LINEAL_STORE"):
         del os.environ[name]
-os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")
+os.environ.update(
+    DO_NOT_TRACK="1",
+    DBT_SEND_ANONYMOUS_USAGE_STATS="false",
+    AWS_EC2_METADATA_DISABLED="true",
+    no_proxy="*",
+)
 
 
 def pytest_collection_modifyitems(items):
+    def is_wanted(item):
+        kind = getattr(item, "callspec", None) and item.callspec.params.get("warehouse")
+        return all(kind in (None, *mark.args) for mark in item.iter_markers("only"))
+
+    items[:] = filter(is_wanted, items)
     for item in items:
         if "dbt_program" in item.fixturenames:
             item.add_marker(pytest.mark.dbt)
@@ -54,6 +65,24 @@ def lineal(capsys):
 def folder(tmp_path):
     with Folder(tmp_path / "project") as made:
         yield made
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with servers.postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_folder(postgres, tmp_path):
+    with postgres.database() as url, PostgresFolder(tmp_path / "project", url) as made:
+        yield made
+
+
+@pytest.fixture(params=["duckdb", "postgres"])
+def warehouse(request):
+    """An empty folder over each kind of warehouse."""
+    return request.getfixturevalue("folder" if request.param == "duckdb" else "postgres_folder")
 
 
 @pytest.fixture(scope="session")

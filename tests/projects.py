@@ -1,5 +1,6 @@
 """Folders to scan and recover, and ways to look at them that do not go through Lineal."""
 
+import re
 import subprocess
 import sys
 import textwrap
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
+import psycopg
 
 from lineal import Workspace
 
@@ -16,6 +18,8 @@ WAREHOUSE = '[warehouse]\nurl = "duckdb:///shop.duckdb"\n'
 
 
 class Folder:
+    dialect = "duckdb"
+
     def __init__(self, root):
         self.root = root
         root.mkdir(parents=True, exist_ok=True)
@@ -105,6 +109,61 @@ class Folder:
                 process.kill()
 
 
+class PostgresFolder(Folder):
+    """The same folder over PostgreSQL. What a test writes in DuckDB's shorthand is spelled out."""
+
+    dialect = "postgres"
+
+    def __init__(self, root, url):
+        super().__init__(root)
+        self.url = url
+
+    def write(self, files):
+        super().write({name: self._own(name, text) for name, text in files.items()})
+
+    def _own(self, name, text):
+        if isinstance(text, bytes):
+            return text
+        text = text.replace("duckdb:///shop.duckdb", self.url)
+        return spelled_out(text) if name.endswith((".sql", ".toml")) else text
+
+    def sql(self, text):
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            cursor = connection.execute(spelled_out(text))
+            while cursor.nextset():
+                pass
+            return cursor.fetchall() if cursor.description else []
+
+    change = sql
+
+    def contents(self):
+        listed = self.sql(
+            "select table_schema, table_name, array_agg(column_name::text order by ordinal_position), "
+            "array_agg(data_type::text order by ordinal_position) from information_schema.columns "
+            "where table_schema !~ '^(pg_|information_schema)' group by 1, 2"
+        )
+        return {
+            f"{schema}.{name}".replace("public.", "main."): (
+                columns,
+                types,
+                self.sql(f'select row(t.*)::text from "{schema}"."{name}" t order by 1'),
+            )
+            for schema, name, columns, types in listed
+        }
+
+
+def spelled_out(sql):
+    for short, long in (
+        (r"create or replace table ([\w.]+)", r"drop table if exists \1 cascade; create table \1"),
+        (r"(^|\bas |\")from ", r"\1select * from "),
+        (r"\brange\((\d+)\)", r"range(0, \1)"),
+        (r"\brange\((\d+), (\d+)\)", r"generate_series(\1, \2 - 1) as range"),
+        (r"\b(drop table [\w.]+|drop column \w+)(?=;|$)", r"\1 cascade"),
+    ):
+        sql = re.sub(short, long, sql)
+    return sql
+
+
 class DbtProject(Folder):
     def __init__(self, root, program):
         super().__init__(root)
@@ -118,6 +177,14 @@ class DbtProject(Folder):
     def change(self, sql):
         """Run statements with the project's own DuckDB."""
         run_with(self.python, self.database, sql)
+
+
+class PostgresProject(PostgresFolder):
+    dbt = DbtProject.dbt
+
+    def __init__(self, root, url, program):
+        super().__init__(root, url)
+        self.program = program
 
 
 def run_with(python, database, sql):

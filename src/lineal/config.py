@@ -3,10 +3,11 @@
 import os
 import re
 import tomllib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from lineal.files.text import read_text
 from lineal.model.documents import load
@@ -17,8 +18,27 @@ FILE = "lineal.toml"
 _UNKNOWN_KEY = "unexpected_keyword_argument"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
-# Keys that take a list, or one text in its place.
-_LISTS = ("owner", "tags", "needs", "checks")
+_SPAN = re.compile(r"\s*(\d+(?:\.\d+)?)\s*([a-z]*)\s*", re.I)
+_UNITS = {
+    word: size
+    for size, words in {
+        0.001: "ms",
+        1: "s sec secs second seconds",
+        60: "m min mins minute minutes",
+        3_600: "h hr hrs hour hours",
+        86_400: "d day days",
+    }.items()
+    for word in words.split()
+} | {"": 1}
+_LONGEST = 10 * 365 * 86_400
+
+# Keys that take a list, or one value in its place; and keys that take a length of time.
+_LISTS = ("owner", "tags", "needs", "checks", "accept", "done", "failed")
+_SPANS = ("timeout", "backoff", "every", "max_age")
+# Their contents are the user's own.
+_FREE = ("settings", "body", "headers", "owners")
+# The keys of an asset that say how it is brought back, of which it may have one.
+_WAYS = ("run", "call", "http", "action", "manual")
 
 
 class _Section:
@@ -45,20 +65,80 @@ class SourceSection(_Section):
 
 
 @dataclass(frozen=True)
-class AssetSection(_Section):
+class HttpSection(_Section):
+    url: str
+    method: str = "POST"
+    headers: dict[str, str] = field(default_factory=dict)
+    body: dict[str, Any] | str | None = None
+    accept: tuple[int, ...] = ()
+    poll: str | None = None
+    status: str | None = None
+    done: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+    every: float = 5
+
+
+@dataclass(frozen=True)
+class FreshnessSection(_Section):
+    column: str
+    max_age: float
+
+
+@dataclass(frozen=True)
+class _Limited(_Section):
+    timeout: float | None = None
+    retries: int | None = None
+    backoff: float | None = None
+
+
+@dataclass(frozen=True)
+class AssetSection(_Limited):
     kind: str = ""
     owner: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     description: str = ""
     needs: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
+    freshness: FreshnessSection | None = None
     history: bool | None = None
     allow_empty: bool = False
     restore: str | None = None
     run: str | None = None
     call: str | None = None
+    http: HttpSection | None = None
+    action: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
     manual: str | None = None
     verify: str | None = None
+    rehearse: bool = False
+
+
+@dataclass(frozen=True)
+class RecoverySection(_Limited):
+    python: str | None = None
+
+
+@dataclass(frozen=True)
+class SnapshotsSection(_Section):
+    path: str | None = None
+    keep: int = 14
+
+
+@dataclass(frozen=True)
+class SmtpSection(_Section):
+    host: str
+    sender: str
+    port: int = 587
+    user: str | None = None
+    password: str = ""
+
+
+@dataclass(frozen=True)
+class NotifySection(_Section):
+    webhook: str | None = None
+    format: Literal["json", "slack"] | None = None
+    owners: dict[str, str] = field(default_factory=dict)
+    smtp: SmtpSection | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +148,22 @@ class _Document(_Section):
     warehouse: WarehouseSection | None = None
     sources: tuple[SourceSection, ...] = ()
     assets: dict[str, AssetSection] = field(default_factory=dict)
+    recovery: RecoverySection = field(default_factory=RecoverySection)
+    snapshots: SnapshotsSection = field(default_factory=SnapshotsSection)
+    notify: NotifySection = field(default_factory=NotifySection)
+
+
+SECTIONS: dict[str, type] = {
+    "warehouse": WarehouseSection,
+    "sources": SourceSection,
+    "assets": AssetSection,
+    "http": HttpSection,
+    "freshness": FreshnessSection,
+    "recovery": RecoverySection,
+    "snapshots": SnapshotsSection,
+    "notify": NotifySection,
+    "smtp": SmtpSection,
+}
 
 
 @dataclass(frozen=True)
@@ -83,7 +179,7 @@ def load_config(root: Path) -> Config:
 
     text = read_text(path)
     try:
-        document = load(_Document, _with_lists(tomllib.loads(text)))
+        document = load(_Document, _plain(tomllib.loads(text), (), text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = "Text goes in quotes; write a Windows path in 'single quotes'."
         raise InputError(f"{FILE} is not valid TOML: {error}.", hint) from error
@@ -91,16 +187,60 @@ def load_config(root: Path) -> Config:
         errors = error.errors()
         unknown = [detail for detail in errors if detail["type"] == _UNKNOWN_KEY]
         raise _explain((unknown or errors)[0], text) from None
-    return Config(document.warehouse, document.sources, document.assets, text)
+    for name, section in document.assets.items():
+        _refuse_contradictions(name, section, text)
+    return Config(**vars(document), text=text)
 
 
-def _with_lists(document: dict[str, Any]) -> dict[str, Any]:
-    assets = document.get("assets")
-    for section in assets.values() if isinstance(assets, dict) else ():
-        for key in _LISTS if isinstance(section, dict) else ():
-            if isinstance(section.get(key), str):
-                section[key] = [section[key]]
-    return document
+def _plain(value: Any, path: tuple[str, ...], text: str) -> Any:
+    """The document, with each of the shorter ways to write a value spelled out."""
+    key = path[-1] if path and path[:-1] != ("assets",) else ""
+    if key in _FREE:
+        return value
+    if isinstance(value, dict):
+        return {name: _plain(one, (*path, name), text) for name, one in value.items()}
+    if key == "http" and isinstance(value, str):
+        return {"url": value}
+    if key in _LISTS and isinstance(value, str | int):
+        return [value]
+    if key in _SPANS:
+        seconds = seconds_in(str(value))
+        if seconds is None or not (seconds or key == "backoff"):
+            hint = 'Write seconds above 0, or a length such as "90s", "10m", "2h" or "1d".'
+            raise InputError(f"{_where(path, text)}: `{key}` cannot be {value}.", hint)
+        return seconds
+    least = {"retries": 0, "keep": 1}.get(key)
+    if least is not None and isinstance(value, int) and value < least:
+        message = f"{_where(path, text)}: `{key}` cannot be {value}."
+        raise InputError(message, f"Give {least} or more.")
+    return value
+
+
+def _refuse_contradictions(name: str, section: AssetSection, text: str) -> None:
+    def refuse(key: str, problem: str, hint: str) -> None:
+        raise InputError(f"{_where(('assets', name, key), text)}: {problem}", hint)
+
+    ways = [key for key in _WAYS if getattr(section, key)]
+    if ways[1:]:
+        refuse(ways[1], f"{name} has both `{ways[0]}` and `{ways[1]}`.", "Keep one of them.")
+    if section.call and not re.fullmatch(r".+:[\w.]+", section.call):
+        refuse("call", f"{section.call} names no function.", 'Write call = "module:function".')
+    http = section.http
+    if http and bool(http.status) != bool(http.done):
+        hint = "`status` names a field of the answer, and `done` its values that mean success."
+        refuse("http", "`status` and `done` go together.", hint)
+
+
+def seconds_in(text: str) -> float | None:
+    """Of a length of time such as `90s` or `2h`; None if it is none."""
+    found = _SPAN.fullmatch(text)
+    size = _UNITS.get(found[2].lower()) if found else None
+    return float(found[1]) * size if found and size and float(found[1]) * size <= _LONGEST else None
+
+
+def variables_in(text: str) -> list[str]:
+    """The names of the `${NAME}`s in a text."""
+    return _VARIABLE.findall(text)
 
 
 def expand(text: str) -> str:
@@ -115,24 +255,34 @@ def expand(text: str) -> str:
     return _VARIABLE.sub(value, text)
 
 
-def _explain(detail: Any, text: str) -> InputError:
-    path = [str(key) for key in detail["loc"] if isinstance(key, str)]
+def each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """A table of the user's own, with each text in it changed."""
+    if isinstance(value, dict):
+        return {key: each_text(one, change) for key, one in value.items()}
+    if isinstance(value, list):
+        return [each_text(one, change) for one in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _where(path: Sequence[str], text: str) -> str:
     position = 0
     for key in path:
         found = re.compile(rf"^[^#\n]*?(?<!\w){re.escape(key)}(?!\w)", re.M).search(text, position)
         position = found.start() if found else position
     line = text.count("\n", 0, position) + 1
-    where = f"{FILE}, line {line}"
+    return f"{FILE}, line {line}"
+
+
+def _explain(detail: Any, text: str) -> InputError:
+    path = [str(key) for key in detail["loc"] if isinstance(key, str)]
+    where = _where(path, text)
+    own = path[2:-1] if path[0] == "assets" else path[1:-1]
+    section = own[-1] if own else path[0]
     if detail["type"] == "missing":
-        return InputError(f"{where}: {path[0]} has no `{path[-1]}`.", "Add it.")
+        return InputError(f"{where}: {section} has no `{path[-1]}`.", "Add it.")
     if detail["type"] != _UNKNOWN_KEY:
         return InputError(f"{where}: `{path[-1]}` is wrong. {detail['msg']}.")
-    sections: dict[str, type] = {
-        "warehouse": WarehouseSection,
-        "sources": SourceSection,
-        "assets": AssetSection,
-    }
-    keys = [one.name for one in fields(sections[path[0]] if len(path) > 1 else _Document)]
+    keys = [one.name for one in fields(SECTIONS[section] if len(path) > 1 else _Document)]
     if close := get_close_matches(path[-1].lower(), keys, n=1):
         hint = f"Did you mean `{close[0]}`?"
     elif path[0] == "assets" and isinstance(detail["input"], dict):

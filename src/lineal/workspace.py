@@ -16,17 +16,21 @@ from lineal.explore.lookup import find_asset, find_asset_or_column
 from lineal.model.answers import Details, Graph, Lineage, ScanReport, Verification
 from lineal.model.assets import Asset
 from lineal.model.errors import InputError
+from lineal.model.words import some
 from lineal.store.database import Store
 from lineal.store.graph import GraphReader
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
     from lineal.fuzz.campaigns import Campaigns
     from lineal.fuzz.scope import Scope
+    from lineal.model.backups import Snapshot
     from lineal.model.plans import Plan
     from lineal.model.runs import Approval, PlanRecord, Run, RunRecord, StepResult
-    from lineal.plans.actions import Action
     from lineal.plans.runs import Runs
-    from lineal.recover.estate import Estate
+    from lineal.recover.planner import Incident
+    from lineal.recover.recoveries import Recoveries
     from lineal.scan.scanner import Scanner
 
 
@@ -110,29 +114,65 @@ class Workspace:
         with self._graph() as graph:
             return questions.whole_graph(graph)
 
+    def snapshot(
+        self,
+        *assets: str,
+        target: str | None = None,
+        allow_empty: Sequence[str] = (),
+        skip_checks: Sequence[str] = (),
+    ) -> "Snapshot":
+        """Back up what cannot be rebuilt, and record the state of every table.
+
+        With `assets`, only they and what they are made from. It is `healthy` if all checks pass.
+        """
+        self._scanner().refresh(_given(target=target))
+        return self._recoveries().snapshot(self._ids(assets), self._ids(allow_empty), skip_checks)
+
+    def snapshots(self) -> "tuple[Snapshot, ...]":
+        """The snapshots, newest first."""
+        library = self._recoveries().library()
+        listed = tuple(library.all())
+        for warning in library.warnings:
+            self._say(warning)
+        return listed
+
     def recover(
         self,
         *assets: str,
         target: str | None = None,
         allow_empty: Sequence[str] = (),
         skip_checks: Sequence[str] = (),
+        snapshot: str | None = None,
+        before: "str | datetime | None" = None,
+        keep: Sequence[str] = (),
     ) -> "Plan | None":
         """Compile and save a plan to recover `assets`. Nothing runs until it is approved.
 
-        With no assets, it looks for missing and emptied tables, and returns None if there are none.
+        With no assets, it looks for the damage, and returns None if there is none.
         """
-        from lineal.recover.planner import compile_recovery
-        from lineal.recover.scope import find_damage
+        incident = self._incident(assets, target, allow_empty, skip_checks, keep)
+        plan = self._recoveries().plan(incident, snapshot, before, drill=False)
+        return plan and self._save(plan)
 
-        self._scanner().refresh(_given(target=target))
-        with self._estate() as estate:
-            damaged = {find_asset(estate.graph, name).id for name in assets}
-            empty = {find_asset(estate.graph, name).id for name in allow_empty}
-            damaged = damaged or set(find_damage(estate))
-            if not damaged:
-                return None
-            plan = compile_recovery(estate, damaged, empty, skip_checks)
+    def drill(
+        self,
+        *assets: str,
+        target: str | None = None,
+        allow_empty: Sequence[str] = (),
+        skip_checks: Sequence[str] = (),
+        snapshot: str | None = None,
+        before: "str | datetime | None" = None,
+    ) -> "Plan":
+        """Compile and save a rehearsal, on a copy, of the loss of `assets`, or of every table."""
+        incident = self._incident(assets, target, allow_empty, skip_checks)
+        plan = self._recoveries().plan(incident, snapshot, before, drill=True)
+        assert plan is not None
         return self._save(plan)
+
+    def undo(self, run: str) -> "Plan | None":
+        """Compile and save a plan that puts back what a run set aside; None if that is nothing."""
+        plan = self._recoveries().undo(run)
+        return plan and self._save(plan)
 
     def fuzz(
         self,
@@ -182,19 +222,32 @@ class Workspace:
         *,
         jobs: int | None = None,
         done: Sequence[str] = (),
+        step: str | None = None,
         on_step: "Callable[[StepResult], None] | None" = None,
     ) -> "Run":
-        """Run an approved plan, or resume its run. `done` names manual steps that are now done."""
+        """Run an approved plan, or resume its run. `done` names manual steps that are now done.
+
+        With `step`, an asset, only its step is run, if those before it are done.
+        """
+        from lineal.plans.runs import Request
+
         if jobs is not None and jobs < 1:
             raise InputError(f"Cannot run {jobs} steps at a time.", "Give 1 or more jobs.")
         saved = self.plan(plan if isinstance(plan, str) else plan.id)
-        confirmed = [self._manual_step(saved, name) for name in done]
-        report = on_step or (lambda _: None)
+        if step is not None and saved.kind in ("fuzz", "drill"):
+            message = f"Plan {saved.id} works on a copy that lasts for one invocation."
+            raise InputError(message, "Run all of it, without --step.")
+        request = Request(
+            _caller(),
+            jobs,
+            [self._step(saved, name, is_manual=True) for name in done],
+            None if step is None else self._step(saved, step),
+            on_step or (lambda _: None),
+        )
         if saved.fuzz:
-            return self._campaigns().run(
-                self._runs(), saved, partial(self._fresh_scope, saved), _caller(), report
-            )
-        return self._run_recovery(saved, confirmed, jobs, report)
+            fresh_scope = partial(self._fresh_scope, saved)
+            return self._campaigns().run(self._runs(), saved, fresh_scope, request)
+        return self._recoveries().run(saved, request)
 
     def plans(self) -> "tuple[PlanRecord, ...]":
         """The saved plans, newest first."""
@@ -215,35 +268,33 @@ class Workspace:
         with self._store(create=True).writing() as connection:
             return save_plan(Records(connection), plan)
 
-    def _run_recovery(
+    def _incident(
         self,
-        plan: "Plan",
-        confirmed: Sequence[str],
-        jobs: int | None,
-        report: "Callable[[StepResult], None]",
-    ) -> "Run":
-        from lineal.recover.actions import open_actions
-        from lineal.recover.memory import remember
+        assets: Sequence[str],
+        target: str | None,
+        allow_empty: Sequence[str],
+        skip_checks: Sequence[str],
+        keep: Sequence[str] = (),
+    ) -> "Incident":
+        from lineal.recover.planner import Incident
 
-        def prepare() -> "dict[str, Action]":
-            self._ensure_fresh(plan)
-            with self._estate() as estate:
-                return open_actions(estate, plan, self._state, jobs)
+        self._scanner().refresh(_given(target=target))
+        return Incident(self._ids(assets), self._ids(allow_empty), skip_checks, self._ids(keep))
 
-        run = self._runs().run(plan, prepare, confirmed, _caller(), jobs, report)
-        with self._store().writing() as connection:
-            remember(connection, plan, run)
-        return run
+    def _ids(self, names: Sequence[str]) -> set[str]:
+        with self._graph() as graph:
+            return {find_asset(graph, name).id for name in names}
+
+    def _recoveries(self) -> "Recoveries":
+        from lineal.recover.recoveries import Recoveries
+
+        return Recoveries(self._runs(), lambda: self._scanner().refresh({}), self._say)
 
     def _ensure_fresh(self, plan: "Plan") -> None:
-        from lineal.recover.fingerprint import ensure_fresh
-
         if plan.fuzz:
             self._fresh_scope(plan)
-            return
-        self._scanner().refresh({})
-        with self._estate() as estate:
-            ensure_fresh(estate, plan)
+        else:
+            self._recoveries().ensure_fresh(plan)
 
     def _fresh_scope(self, plan: "Plan") -> "Scope":
         from lineal.fuzz.campaigns import ensure_fresh, source_of
@@ -266,14 +317,14 @@ class Workspace:
         self._fuzzing = self._fuzzing or Campaigns(self._state)
         return self._fuzzing
 
-    def _manual_step(self, plan: "Plan", name: str) -> str:
-        with self._graph() as graph:
-            asset = find_asset(graph, name)
-        manual = {step.id: step.asset for step in plan.steps if step.action == "manual"}
-        if asset.id not in manual:
-            hint = f"Its manual steps: {', '.join(map(str, manual.values())) or 'none'}."
-            raise InputError(f"{asset.name} is not a manual step of plan {plan.id}.", hint)
-        return asset.id
+    def _step(self, plan: "Plan", name: str, *, is_manual: bool = False) -> str:
+        steps = {s.id: s.asset or s.id for s in plan.steps if s.action == "manual" or not is_manual}
+        (id,) = {name} if name in steps else self._ids([name])
+        if id not in steps:
+            kind = "manual step" if is_manual else "step"
+            hint = f"Its {kind}s: {some(list(steps.values()), 12) or 'none'}."
+            raise InputError(f"{name} is not a {kind} of plan {plan.id}.", hint)
+        return id
 
     def _store(self, *, create: bool = False) -> Store:
         """A question about a folder with no store gets an empty one, and leaves nothing behind."""
@@ -300,14 +351,6 @@ class Workspace:
     def _graph(self) -> Iterator[GraphReader]:
         with self._store().reading() as connection:
             yield GraphReader(connection)
-
-    @contextmanager
-    def _estate(self) -> "Iterator[Estate]":
-        from lineal.config import load_config
-        from lineal.recover.estate import Estate
-
-        with self._store().reading() as connection:
-            yield Estate(connection, self.root, load_config(self.root))
 
     def _scanner(self, progress: Callable[[str, int, int], None] | None = None) -> "Scanner":
         from lineal.scan.scanner import Scanner

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lineal.model.plans import Gate, Plan, Site, Step
-from lineal.model.runs import CheckResult, Outcome
+from lineal.model.recipes import CheckResult
+from lineal.model.runs import Outcome
 from lineal.plans.executor import Executor
 from lineal.plans.ledger import Ledger
 from lineal.store.database import Store
@@ -55,16 +56,16 @@ class Recorder:
     def __init__(self, world, site):
         self.world, self.site = world, site
 
-    def perform(self, step, gates, key):
+    def perform(self, step, gates, attempt):
         world = self.world
         if not set(step.parents) <= world.verified:
             world.violations.append(f"{step.id} started before its parents were verified")
         world.performed.append(step.id)
-        world.keys.add((step.id, key))
+        world.keys.add((step.id, attempt.key))
         world.built.add(step.id)
-        return self.inspect(step, gates)
+        return self.inspect(step, gates, attempt)
 
-    def inspect(self, step, gates):
+    def inspect(self, step, gates, attempt):
         world = self.world
         if world.holder not in (None, self.site):
             world.violations.append(f"{self.site} worked while {world.holder} had the resource")
@@ -89,7 +90,7 @@ def plan_of(parents, sites=None, after=None):
         gates += [Gate("sql", "shared", "x", after[id])] if id in (after or {}) else []
         return Step(id, id, "fake", "damaged", 1, tuple(parents[id]), site=site, gates=tuple(gates))
 
-    return Plan("test", tuple(map(step, parents)), {name: Site("fake", "one") for name in "xy"})
+    return Plan("test", tuple(map(step, parents)), {name: Site("fake", ("one",)) for name in "xy"})
 
 
 @st.composite
@@ -148,12 +149,12 @@ def test_a_verified_step_that_no_longer_holds_is_done_again_with_what_follows_it
 def test_a_step_does_not_wait_for_the_rest_of_the_wave_before_it(monkeypatch):
     child_ran, perform = threading.Event(), Recorder.perform
 
-    def slow(self, step, gates, key):
+    def slow(self, step, gates, attempt):
         if step.id == "slow" and not child_ran.wait(20):
             self.world.violations.append("child waited for slow")
         if step.id == "child":
             child_ran.set()
-        return perform(self, step, gates, key)
+        return perform(self, step, gates, attempt)
 
     monkeypatch.setattr(Recorder, "perform", slow)
     with closing(World(plan_of({"slow": [], "quick": [], "child": ["quick"]}))) as world:
@@ -163,12 +164,12 @@ def test_a_step_does_not_wait_for_the_rest_of_the_wave_before_it(monkeypatch):
 def test_no_more_steps_run_at_once_than_jobs_allows(monkeypatch):
     active, most, perform = [], [], Recorder.perform
 
-    def counted(self, step, gates, key):
+    def counted(self, step, gates, attempt):
         active.append(step.id)
         time.sleep(0.01)
         most.append(len(active))
         active.remove(step.id)
-        return perform(self, step, gates, key)
+        return perform(self, step, gates, attempt)
 
     monkeypatch.setattr(Recorder, "perform", counted)
     with closing(World(plan_of({id: [] for id in "abcdef"}))) as world:

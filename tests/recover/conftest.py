@@ -20,8 +20,8 @@ SQL = {
 
 
 @pytest.fixture
-def estate(folder):
-    """A built SQL estate that has not been scanned."""
-    folder.write({**SQL, "lineal.toml": WAREHOUSE})
-    folder.sql(RAW + "\n".join(SQL.values()))
-    return folder
+def estate(warehouse):
+    """A built SQL estate that has not been scanned, on each kind of warehouse."""
+    warehouse.write({**SQL, "lineal.toml": WAREHOUSE})
+    warehouse.sql(RAW + "\n".join(SQL.values()))
+    return warehouse

@@ -79,6 +79,7 @@ def test_a_plan_that_was_altered_in_the_store_is_refused(estate):
 
 
 @pytest.mark.parametrize("read_only", [False, True])
+@pytest.mark.only("duckdb")
 def test_a_locked_warehouse_stops_a_run_before_it_starts(estate, read_only):
     plan = estate.workspace.recover("stg")
     estate.workspace.approve(plan)
@@ -108,6 +109,7 @@ def test_each_invocation_seals_evidence_in_which_any_change_shows(estate):
 
 @pytest.mark.skipif(os.name != "posix", reason="uses a named pipe and signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.only("duckdb")
 def test_a_second_runner_is_refused_and_a_stopped_run_resumes(estate, stop):
     # To read from a pipe that nobody writes to holds the step for as long as the test likes.
     os.mkfifo(estate.root / "in.csv")

@@ -51,7 +51,7 @@ def test_an_emptied_table_is_found_without_being_named(estate):
 
 @pytest.mark.parametrize(
     ("change", "said"),
-    [("drop column amount", "lacks amount"), ("alter amount type varchar", "amount is VARCHAR")],
+    [("drop column amount", "lacks amount"), ("alter amount type varchar", "schema: amount is ")],
 )
 def test_a_prerequisite_whose_schema_broke_since_the_scan_fails(estate, change, said):
     estate.workspace.scan()

@@ -1,5 +1,6 @@
 """Rows that nothing can make again."""
 
+import duckdb
 import pytest
 from projects import WAREHOUSE, statuses, step_of
 
@@ -64,7 +65,8 @@ def test_a_table_that_turns_out_to_be_appended_to_keeps_its_rows(estate):
 
     estate.write({"lineal.toml": WAREHOUSE + "[assets.t]\nhistory = false"})
     aside = estate.root / step_of(estate.recover("t"), "t").set_aside
-    assert estate.sql(f"select (select count(*) from t), count(*) from '{aside}'") == [(3, 6)]
+    assert estate.sql("select count(*) from t") == [(3,)]
+    assert len(duckdb.read_parquet(str(aside)).fetchall()) == 6
 
 
 def test_the_configuration_can_call_any_table_history(estate):
@@ -95,6 +97,7 @@ def test_a_dropped_table_that_was_appended_to_is_not_passed_off_as_whole(estate)
     assert "it has 3 rows, and had 6" in step_of(estate.recover(), "t").message
 
 
+@pytest.mark.only("duckdb")
 def test_one_off_copies_and_exports_are_set_aside(estate):
     estate.write(
         {
@@ -109,6 +112,7 @@ def test_one_off_copies_and_exports_are_set_aside(estate):
     assert (estate.root / "sql/levels.csv").read_text().split() == ["sku", "0", "1", "2"]
 
 
+@pytest.mark.only("duckdb")
 def test_a_later_attempt_neither_reuses_nor_removes_an_earlier_copy(estate):
     estate.write({"in.csv": "n\n1\n2\n", "sql/t.sql": "create or replace table t as from 'in.csv'"})
     estate.sql("create table t as select 7 as n")

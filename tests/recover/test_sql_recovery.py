@@ -30,6 +30,7 @@ def test_dropped_tables_come_back_as_they_were(estate, scanned_before):
     assert estate.workspace.recover() is None
 
 
+@pytest.mark.only("duckdb")
 def test_the_only_duckdb_file_is_the_warehouse_with_no_configuration(estate):
     (estate.root / "lineal.toml").unlink()
     before = estate.contents()
@@ -59,15 +60,10 @@ def test_a_failed_check_blocks_only_its_dependents_and_leaves_the_old_rows(estat
     assert "returned 1 row" in step_of(run, "revenue").message
     assert estate.contents()["mart.revenue"] == before["mart.revenue"]
 
-    estate.sql("update mart.stg set amount = 10 where id = 1")
+    estate.sql("update raw.orders set amount = 10 where id = 1")
     resumed = estate.workspace.run(run.plan)
     assert (resumed.id, resumed.status) == (run.id, "succeeded")
-    assert {short(s.asset): s.attempts for s in resumed.steps} == {
-        "stg": 1,
-        "counts": 1,
-        "revenue": 2,
-        "top": 1,
-    }
+    assert [step_of(resumed, name).attempts for name in ("revenue", "top")] == [2, 1]
 
 
 def test_a_recipe_that_fails_half_way_leaves_the_table_as_it_was(estate):
@@ -78,12 +74,12 @@ def test_a_recipe_that_fails_half_way_leaves_the_table_as_it_was(estate):
     )
     estate.sql("create table t as select 7 as n")
     run = estate.recover("t")
-    assert "sql/7.sql:2: Conversion Error" in step_of(run, "t").message
+    assert step_of(run, "t").message.startswith("sql/7.sql:2: ")
     assert estate.sql("from t") == [(7,)]
 
 
 def test_a_check_on_two_tables_waits_for_both(estate):
-    check = "select * from mart.counts, (select count(*) c from mart.top) where c = 0"
+    check = "select * from mart.counts, (select count(*) c from mart.top) t where c = 0"
     estate.write({"lineal.toml": f'{WAREHOUSE}[assets.counts]\nchecks = ["{check}"]'})
     estate.sql("drop schema mart cascade")
     run = estate.recover("stg")
@@ -99,9 +95,9 @@ def test_a_check_that_reads_a_descendant_gates_the_descendant(estate):
 
 
 def test_a_misspelt_check_fails_unless_it_is_skipped(estate):
-    estate.write({"lineal.toml": f'{WAREHOUSE}[assets.counts]\nchecks = ["from mart.cuonts"]'})
+    estate.write({"lineal.toml": f'{WAREHOUSE}[assets.counts]\nchecks = ["table mart.cuonts"]'})
     assert statuses(estate.recover("counts")) == {"counts": "failed"}
-    assert estate.recover("counts", skip_checks=["from mart.cuonts"]).status == "succeeded"
+    assert estate.recover("counts", skip_checks=["table mart.cuonts"]).status == "succeeded"
 
 
 def test_temporary_tables_macros_types_and_files_are_replayed(folder):
@@ -122,6 +118,7 @@ def test_temporary_tables_macros_types_and_files_are_replayed(folder):
     assert (folder.root / "out.csv").read_text().startswith("n,l,m\n2,")
 
 
+@pytest.mark.only("duckdb")
 def test_an_index_that_the_recipe_does_not_make_survives(estate):
     estate.sql("create unique index by_id on mart.stg (id)")
     estate.recover("stg")
@@ -141,12 +138,13 @@ def test_tables_in_a_cycle_are_built_as_one(estate):
 
 
 def test_odd_names_stay_names(estate):
-    name = '"my schema"."a.b ""c""; drop table raw.orders; --\'"'
+    name = '"my schema"."a.b ""c""; drop table raw.orders cascade; --\'"'
     estate.write({"sql/odd.sql": f"create table {name} as from raw.orders"})
     assert estate.recover(name).status == "succeeded"
     assert estate.sql(f"select count(*) from {name}, raw.orders") == [(400,)]
 
 
+@pytest.mark.only("duckdb")
 def test_a_credential_in_a_script_is_used_but_never_stored(estate):
     script = "set variable api_key = 'hunter2-x';\ncreate table t as select len(getvariable('api_key')) n"
     estate.write({"sql/t.sql": script, "sql/s.sql": "create secret (type s3, secret 'hunter2-y');"})
@@ -230,6 +228,7 @@ def test_a_declared_model_waits_for_a_person_and_a_dashboard_does_not(estate):
         ),
     ],
 )
+@pytest.mark.only("duckdb")
 def test_scripts_as_people_write_them_give_back_the_same_rows(estate, files, damage):
     files = {name: text.replace("ROOT", str(estate.root)) for name, text in files.items()}
     estate.write(files)
@@ -241,6 +240,7 @@ def test_scripts_as_people_write_them_give_back_the_same_rows(estate, files, dam
     assert estate.contents() == before
 
 
+@pytest.mark.only("duckdb")
 def test_a_backup_is_never_taken_for_a_deleted_warehouse(estate):
     (estate.root / "lineal.toml").unlink()
     estate.workspace.scan()
@@ -249,6 +249,7 @@ def test_a_backup_is_never_taken_for_a_deleted_warehouse(estate):
     assert site.settings["database"] == "shop.duckdb"
 
 
+@pytest.mark.only("duckdb")
 def test_a_bare_name_that_the_warehouse_has_is_its_own_table(estate):
     (estate.root / "lineal.toml").unlink()
     estate.sql("create table stg as select 1 as n")

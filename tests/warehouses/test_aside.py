@@ -2,12 +2,17 @@ import duckdb
 import pytest
 
 from lineal.warehouses.aside import Aside
+from lineal.warehouses.duckdb_connection import DuckDBConnection
 
 
 @pytest.fixture
 def query():
     with duckdb.connect() as connection:
         yield lambda *statements: [connection.execute(sql).fetchall() for sql in statements][-1]
+
+
+def aside_of(query, path):
+    return Aside(DuckDBConnection(query, None, "memory"), ("t",), path / "t.parquet")
 
 
 def test_rows_are_put_back_with_their_exact_types_and_values(query, tmp_path):
@@ -17,8 +22,8 @@ def test_rows_are_put_back_with_their_exact_types_and_values(query, tmp_path):
         "timestamp_ns '2025-01-01 00:00:00.000000001' as stamp"
     )
     read = "select columns(*)::varchar, typeof(columns(*)) from t"
-    before, aside = query(read), Aside(query, ("t",), tmp_path / "t.parquet")
-    aside.take()
+    before, aside = query(read), aside_of(query, tmp_path)
+    aside.take("t")
     query("create or replace table t as select 1")
     aside.put_back()
     assert query(read) == before
@@ -41,7 +46,7 @@ def test_history_is_lost_when_the_earliest_rows_are(query, tmp_path, rebuilt, lo
         "create table t as select date '2025-01-01' + n as day, date '1990-01-01' + n % 5 as born, "
         "day as loaded from (select range::int as n from range(10))"
     )
-    aside = Aside(query, ("t",), tmp_path / "t.parquet")
-    aside.take()
+    aside = aside_of(query, tmp_path)
+    aside.take("t")
     query(f"create or replace table t as {rebuilt}")
     assert bool(aside.lost(count_matters=False)) == loses

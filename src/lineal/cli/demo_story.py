@@ -4,7 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from lineal.cli import documents, fuzz_views, graph_views, plan_views
+from lineal.cli import documents, fuzz_views, graph_views, plan_views, run_views
 from lineal.cli.live import watching
 from lineal.cli.terminal import Screen, print_json
 from lineal.demo import DAMAGED, Demo
@@ -39,7 +39,7 @@ def tell(folder: Path, seed: int, json: bool) -> bool:
         assert plan is not None
         plan_views.plan(screen, plan)
         run = _run(workspace, plan)
-        plan_views.run(screen, plan, run, workspace.root)
+        run_views.run(screen, plan, run, workspace.root)
         after = demo.contents()
         differing = sorted(name for name in before if after.get(name) != before[name])
         screen.line()

@@ -1,11 +1,12 @@
 """The JSON that commands print. Scripts rely on it: fields may be added, never changed."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lineal.model.answers import Details, Graph, Lineage, ScanReport
     from lineal.model.assets import Asset, Finding
+    from lineal.model.backups import Backup, Snapshot
     from lineal.model.plans import Plan, Step
     from lineal.model.runs import Run
 
@@ -95,7 +96,7 @@ def plan(saved: "Plan") -> Document:
         "kept": [_step(step) for step in saved.kept],
         "left_out": saved.left_out,
         "also_missing": saved.also_missing,
-        "databases": sorted({site.settings["database"] for site in saved.sites.values()}),
+        "databases": saved.databases,
         "warnings": saved.warnings,
         **(_campaign(saved) if saved.fuzz else {}),
     }
@@ -128,4 +129,36 @@ def _step(step: "Step") -> Document:
         "checks": [gate.name for gate in step.gates if not gate.skip],
         "skipped_checks": {gate.name: gate.skip for gate in step.gates if gate.skip},
         "note": step.note,
+        "finding": step.finding or None,
+        "backup": _backup(step.backups[0]) if step.backups else None,
+        **asdict(step.limits),
+    }
+
+
+def snapshot(taken: "Snapshot") -> Document:
+    tables = [
+        {
+            "asset": table.asset,
+            "columns": [asdict(column) for column in table.columns],
+            "rows": table.rows,
+            "checksum": table.checksum or None,
+            "checks": [asdict(check) for check in table.checks],
+            "backup": _backup(table.backup) if table.backup else None,
+        }
+        for table in taken.tables
+    ]
+    return {"snapshot": taken.id, **asdict(replace(taken, tables=())), "tables": tables}
+
+
+def _backup(one: "Backup") -> Document:
+    from lineal.model.stamps import age
+
+    return {
+        "snapshot": one.snapshot or None,
+        "location": one.location or None,
+        "sha256": one.sha256 or None,
+        "taken": one.taken or None,
+        "age_seconds": round(age(one.taken)) if one.taken else None,
+        "rows": one.rows,
+        "summary": one.source,
     }

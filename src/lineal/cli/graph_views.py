@@ -66,7 +66,7 @@ def details(screen: Screen, shown: Details) -> None:
         "downstream": ", ".join(one.name for one in shown.downstream),
         "history": "yes: it is never rebuilt" if asset.history else "",
         "recipe": recipe.node if recipe else f"none{': ' * bool(asset.note)}{asset.note}",
-        "by hand": asset.task,
+        "to recover": asset.task,
     }
     screen.table(((label, "dim"), value) for label, value in facts.items() if value)
     if asset.columns:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from lineal.cli.plan_views import step_line
+from lineal.cli.run_views import step_line
 from lineal.cli.terminal import Screen, plain
 from lineal.model.plans import Plan
 from lineal.model.runs import StepResult

@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from lineal.workspace import Workspace
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve the plan and run it.")]
+PlanOnly = Annotated[bool, typer.Option("--plan-only", help="Save the plan and stop.")]
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the start of it.")]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", help="Steps at a time. By default, dbt's threads.")
+]
 Target = Annotated[
     str | None, typer.Option("--target", metavar="NAME", help="The target in dbt's profiles.yml.")
 ]

@@ -1,6 +1,5 @@
 """The commands that make, approve and run plans."""
 
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -8,57 +7,14 @@ from typing import Annotated
 import typer
 
 from lineal.cli import documents
-from lineal.cli.options import Json, Target, open_workspace
+from lineal.cli.options import Jobs, Json, PlanOnly, RunId, Target, Yes, open_workspace
 from lineal.cli.terminal import Screen, print_json
 
 PlanId = Annotated[str, typer.Argument(metavar="PLAN", help="A plan's id, or the start of it.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve the plan and run it.")]
-PlanOnly = Annotated[bool, typer.Option("--plan-only", help="Save the plan and stop.")]
 Reports = Annotated[
     list[Path] | None,
     typer.Option(metavar="FILE", help="Save a campaign's report as .html, .md, .xml or .json."),
 ]
-Jobs = Annotated[
-    int | None, typer.Option(metavar="N", help="Steps at a time. By default, dbt's threads.")
-]
-
-
-def recover(
-    context: typer.Context,
-    assets: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="ASSET", help="What is damaged. By default, what is missing or emptied."
-        ),
-    ] = None,
-    yes: Yes = False,
-    plan_only: PlanOnly = False,
-    allow_empty: Annotated[
-        list[str] | None, typer.Option(metavar="ASSET", help="This table may have no rows.")
-    ] = None,
-    skip_check: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Do not run checks of this name.")
-    ] = None,
-    target: Target = None,
-    jobs: Jobs = None,
-    json: Json = False,
-) -> None:
-    """Plan the recovery of damaged assets and all downstream, and ask."""
-    from lineal.cli import plan_views, running
-
-    workspace, screen = open_workspace(context), Screen(sys.stderr if json else None)
-    plan = workspace.recover(
-        *assets or (), target=target, allow_empty=allow_empty or (), skip_checks=skip_check or ()
-    )
-    if plan is None:
-        plan_views.no_damage(screen)
-        if json:
-            print_json(
-                {"plan": None, "run": None, "status": "succeeded", "evidence": None, "steps": []}
-            )
-        return
-    running.offer(workspace, plan, yes=yes, plan_only=plan_only, json=json)
-    running.carry_out(workspace, plan, json, jobs)
 
 
 def fuzz(
@@ -126,6 +82,9 @@ def run(
     done: Annotated[
         list[str] | None, typer.Option(metavar="ASSET", help="This manual step has been done.")
     ] = None,
+    step: Annotated[
+        str | None, typer.Option(metavar="ASSET", help="Only this step, as an orchestrator asks.")
+    ] = None,
     report: Reports = None,
     json: Json = False,
 ) -> None:
@@ -134,7 +93,7 @@ def run(
 
     workspace = open_workspace(context)
     reports = running.wanted_reports(workspace.root, report or ())
-    running.carry_out(workspace, workspace.plan(plan), json, jobs, done or (), reports)
+    running.carry_out(workspace, workspace.plan(plan), json, jobs, done or (), reports, step)
 
 
 def plans(
@@ -172,7 +131,7 @@ def runs(context: typer.Context, json: Json = False) -> None:
 
 def verify(
     context: typer.Context,
-    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the start of it.")],
+    run: RunId,
     json: Json = False,
 ) -> None:
     """Check that a run's evidence is as it was sealed."""
@@ -203,4 +162,4 @@ def demo(
     raise typer.Exit(0 if tell(context.obj / folder, seed, json) else 1)
 
 
-COMMANDS = (recover, fuzz, approve, run, plans, runs, verify, demo)
+COMMANDS = (fuzz, approve, run, plans, runs, verify, demo)

@@ -1,32 +1,25 @@
 """Show plans and runs in a terminal."""
 
-from collections import Counter
-from collections.abc import Sequence
-from datetime import datetime
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from lineal.cli.graph_views import statements
-from lineal.cli.terminal import Piece, Screen
-from lineal.files.folders import relative
+from lineal.cli.run_views import STATUS_STYLES
+from lineal.cli.terminal import Piece, Screen, local_time
 from lineal.model.answers import Verification
-from lineal.model.plans import CHECK, MANUAL, NONE, Plan, Step
-from lineal.model.runs import PlanRecord, Run, RunRecord, StepResult
+from lineal.model.plans import CHECK, MANUAL, NONE, NOT_REHEARSED, Plan, Step
+from lineal.model.runs import PlanRecord, RunRecord
 from lineal.model.words import count, some
 
-STATUS_STYLES = {
-    "verified": "good",
-    "succeeded": "good",
-    "failed": "bad",
-    "waiting": "warn",
-    "blocked": "warn",
-}
 _ROLES = {"missing": "missing prerequisite"}
-_HOW = {"dbt": "dbt", "sql": "SQL", MANUAL: "by hand", NONE: "", CHECK: "check"}
+_HOW = {"dbt": "dbt", "sql": "SQL", MANUAL: "by hand", NONE: "", CHECK: "check", "http": "HTTP"}
 
 
 def no_damage(screen: Screen) -> None:
-    screen.line(("No table is missing or emptied.", "bold"))
-    screen.paragraph("If one holds wrong rows, name it: lineal recover ASSET")
+    screen.line(("No damage was found.", "bold"))
+    screen.paragraph(
+        "No table is missing, emptied, changed in its columns, or failing a check. If one holds "
+        "wrong rows all the same, name it: lineal recover ASSET"
+    )
 
 
 def plan(screen: Screen, saved: Plan) -> None:
@@ -34,17 +27,18 @@ def plan(screen: Screen, saved: Plan) -> None:
     waves = max((step.wave for step in steps), default=0)
     title = f"Plan {saved.id}: {count(len(steps), 'step')} in {count(waves, 'wave')}"
     screen.line((title, "bold"))
-    for site in saved.sites.values():
-        how = f"through dbt, target {site.settings['target']}" if site.action == "dbt" else "by SQL"
-        screen.paragraph(f"on {site.settings['database']}, {how}", "  ", "dim")
+    for line in dict.fromkeys(_places(saved)):
+        screen.paragraph(line, "  ", "dim")
     width = max((len(step.asset or "") for step in (*steps, *saved.kept)), default=0)
     wave = 0
     for step in steps:
         if step.wave != wave:
             wave = step.wave
             screen.heading(f"Wave {wave}")
-        words = _ROLES.get(step.role, step.role), _HOW.get(step.action, step.action)
-        _row(screen, step, width, *words)
+        role = _ROLES.get(step.role, step.role)
+        if step.role == "damaged" and saved.kind != "recover":
+            role = "destroyed" if saved.kind == "drill" and step.action != NOT_REHEARSED else ""
+        _row(screen, step, width, role, _HOW.get(step.action, step.action))
     if saved.kept:
         screen.heading("Kept: checked before use, and not rebuilt")
         for step in saved.kept:
@@ -56,6 +50,15 @@ def plan(screen: Screen, saved: Plan) -> None:
         screen.heading("Before you approve")
         for warning in warnings:
             screen.paragraph(warning, ("  ! ", "warn"))
+
+
+def _places(saved: Plan) -> Iterator[str]:
+    if saved.undoes:
+        yield f"puts back what run {saved.undoes} set aside; the present rows are set aside in turn"
+    on = "on a copy of" if saved.kind == "drill" else "on"
+    for site in (one for one in saved.sites.values() if "database" in one.settings):
+        how = f"through dbt, target {site.settings['target']}" if site.action == "dbt" else "by SQL"
+        yield f"{on} {site.settings['database']}, {how}"
 
 
 def _also_missing(saved: Plan) -> list[str]:
@@ -71,7 +74,12 @@ def _row(screen: Screen, step: Step, width: int, *words: str) -> None:
     screen.beside(
         ["  ", (name, "name"), " " * (min(width, 60) - len(name)), "  "], facts + owners, 6
     )
-    screen.paragraph(step.note, " " * 6, "warn" if step.action == MANUAL else "dim")
+    screen.paragraph(step.finding, " " * 6, "bad" if step.role == "damaged" else "dim")
+    if step.backups:
+        screen.paragraph(f"from {step.backups[0].source}", " " * 6)
+    if step.command and not step.node:
+        screen.paragraph(step.command, " " * 6)
+    screen.paragraph(step.note, " " * 6, "warn" if step.action == MANUAL or step.backups else "dim")
     for gate in step.gates:
         if gate.skip:
             screen.paragraph(f"{gate.name} is not run: {gate.skip}", " " * 6, "dim")
@@ -85,76 +93,15 @@ def plan_in_full(screen: Screen, saved: Plan) -> None:
         if step.command:
             screen.line("  ", step.command)
         statements(screen, step.statements)
+        for backup in step.backups:
+            shape = backup.shape
+            made = (*shape.before, shape.create, *shape.after.values()) if shape else ()
+            screen.paragraph("\n".join(f"{sql.rstrip(';')};" for sql in made), "  ")
+            screen.paragraph(backup.location, ("  rows: ", "dim"))
         for gate in step.gates:
             if not gate.skip:
                 screen.paragraph(gate.name, ("  check: ", "dim"))
     screen.next(["approve", saved.id], ["run", saved.id])
-
-
-def step_line(screen: Screen, result: StepResult, width: int) -> None:
-    ran = sum(check.status != "skipped" for check in result.checks)
-    facts = [
-        "kept" if result.role == "kept" else "",
-        count(result.rows, "row") if result.rows is not None else "",
-        count(ran, "check") if ran else "",
-        f"{result.seconds:.1f}s" if ran and result.role != "kept" else "",
-        result.message if result.status in ("blocked", "verified") else "",
-    ]
-    name = result.name
-    pieces: list[Piece] = ["  ", (f"{result.status:<10}", STATUS_STYLES.get(result.status, "dim"))]
-    pieces += [name, " " * (min(width, 60) - len(name)), "  "]
-    screen.beside(pieces, (", ".join(filter(None, facts)), "dim"), 12)
-
-
-def run(screen: Screen, saved: Plan, finished: Run, root: Path) -> None:
-    counts = Counter(result.status for result in finished.steps)
-    tally = ", ".join(f"{number:,} {status}" for status, number in counts.items())
-    state = "is waiting" if finished.status == "waiting" else finished.status
-    screen.line()
-    screen.line((f"Run {finished.id} {state}", STATUS_STYLES[finished.status]), f": {tally}.")
-    steps = {step.id: step for step in saved.all_steps}
-    for result in {result.id: result for result in (*finished.steps, *finished.kept)}.values():
-        _remarks(screen, result, steps[result.id])
-    for warning in finished.warnings:
-        screen.paragraph(warning, ("  ! ", "warn"))
-    screen.line()
-    screen.line(("Evidence: ", "dim"), relative(Path(finished.evidence), root))
-    waiting = [r for r in finished.steps if r.status == "waiting" and steps[r.id].confirm]
-    if finished.status == "succeeded":
-        screen.next(["verify", finished.id])
-        return
-    unsound = [result.asset or result.id for result in finished.kept if result.status == "failed"]
-    if unsound:
-        screen.paragraph(
-            f"The plan takes {some(unsound)} for healthy. Put that right and resume with "
-            f"`lineal run {saved.id}`, or plan again with it among the damaged."
-        )
-        damaged = (step.asset or step.id for step in saved.steps if step.role == "damaged")
-        screen.next(["recover", *unsound, *damaged])
-        return
-    if finished.status == "failed":
-        screen.paragraph(
-            "Fix the cause and resume: what is verified is built again only if its inputs have "
-            "changed. If you change code, plan again with `lineal recover`."
-        )
-    screen.next(["run", saved.id, *(word for r in waiting for word in ("--done", r.asset or r.id))])
-
-
-def _remarks(screen: Screen, result: StepResult, step: Step) -> None:
-    stopped = result.status in ("failed", "waiting")
-    notes = [
-        f"{c.name} {c.status}: {c.message}"
-        for c in result.checks
-        if c.status in ("warned", "skipped")
-    ]
-    notes += [f"its earlier rows are in {result.set_aside}"] if result.set_aside else []
-    if stopped or notes:
-        owners = f"  ({', '.join(step.owners)})" if step.owners and stopped else ""
-        status = (f"  {result.status}" * stopped, STATUS_STYLES.get(result.status, ""))
-        screen.line()
-        screen.line("  ", (result.asset or result.id, "name"), status, (owners, "dim"))
-        screen.paragraph(result.message if stopped else "", " " * 4)
-        screen.paragraph("\n".join(notes), " " * 4, "dim")
 
 
 def plans(screen: Screen, records: Sequence[PlanRecord]) -> None:
@@ -163,7 +110,7 @@ def plans(screen: Screen, records: Sequence[PlanRecord]) -> None:
         (
             one.id,
             _status(one.status),
-            _time(one.created),
+            local_time(one.created),
             one.kind,
             count(one.steps, "step"),
             some(one.assets, 3),
@@ -179,7 +126,7 @@ def runs(screen: Screen, records: Sequence[RunRecord]) -> None:
         (
             one.id,
             _status(one.status),
-            _time(one.started),
+            local_time(one.started),
             f"plan {one.plan}",
             f"approved by {one.approved_by}",
         )
@@ -204,7 +151,3 @@ def verification(screen: Screen, result: Verification) -> None:
 
 def _status(status: str) -> Piece:
     return status, STATUS_STYLES.get(status, "")
-
-
-def _time(stamp: str) -> Piece:
-    return datetime.fromisoformat(stamp).astimezone().strftime("%Y-%m-%d %H:%M"), "dim"

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from lineal.cli import documents, fuzz_views, plan_views
+from lineal.cli import documents, fuzz_views, plan_views, run_views
 from lineal.cli.live import watching
 from lineal.cli.terminal import Screen, print_json
-from lineal.fuzz.reports import report_for
+from lineal.fuzz.reports import HTML, report_for
 from lineal.model.errors import InputError
 from lineal.model.plans import Plan
 
@@ -53,12 +53,13 @@ def carry_out(
     jobs: int | None = None,
     done: Sequence[str] = (),
     reports: dict[Path, str] | None = None,
+    step: str | None = None,
 ) -> NoReturn:
-    if reports and not plan.fuzz:
-        raise InputError(f"Plan {plan.id} is not a campaign.", "--report is for `lineal fuzz`.")
+    if not plan.fuzz and set((reports or {}).values()) - {HTML}:
+        raise InputError(f"Plan {plan.id} is not a campaign, so its only report is an .html file.")
     try:
         with watching(plan) as on_step:
-            run = workspace.run(plan, jobs=jobs, done=done, on_step=on_step)
+            run = workspace.run(plan, jobs=jobs, done=done, step=step, on_step=on_step)
     except KeyboardInterrupt:
         Screen(sys.stderr).line(("Interrupted. The run can be resumed.", "warn"))
         Screen(sys.stderr).next(["run", plan.id])
@@ -70,8 +71,10 @@ def carry_out(
     if campaign:
         fuzz_views.report(screen, run, workspace.root)
     else:
-        plan_views.run(screen, plan, run, workspace.root)
+        run_views.run(screen, plan, run, workspace.root)
     if json:
         print_json(documents.run(run))
     is_good = run.status == "succeeded" and (campaign is None or campaign.meets_minimum)
+    if run.asked:
+        is_good = next(result for result in run.steps if result.id == run.asked).done
     raise typer.Exit(0 if is_good else 1)

@@ -8,6 +8,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import TextIO
 
 # Text, or text with the name of a style.
@@ -90,6 +91,10 @@ def _command(words: Sequence[str]) -> str:
     """A `lineal` command line that can be pasted."""
     folder = sys.argv[1:3] if sys.argv[1:2] == ["-C"] and words[0] != "-C" else []
     return shlex.join(["lineal", *folder, *words])
+
+
+def local_time(stamp: str) -> Piece:
+    return datetime.fromisoformat(stamp).astimezone().strftime("%Y-%m-%d %H:%M:%S"), "dim"
 
 
 def plain(text: str) -> str:

@@ -67,7 +67,7 @@ class Child:
             id = next(self._ids)
             self._waiting[id] = future
             # If it has just died, the listener is about to say so.
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError, ValueError):
                 self._process.stdin.write(json.dumps({"id": id, "op": op, **fields}) + "\n")
                 self._process.stdin.flush()
         reply = future.result()
@@ -91,7 +91,14 @@ class Child:
         self.kill()
         return reply
 
-    def kill(self) -> None:
+    def kill(self, grace: float = 0) -> None:
+        """With `grace`, it first has so many seconds to notice that we have gone."""
+        assert self._process.stdin is not None
+        if grace:
+            with self._lock, contextlib.suppress(OSError):
+                self._process.stdin.close()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(grace)
         self._process.kill()
         self._listener.join()
 

@@ -83,6 +83,16 @@ def hash_file(path: Path) -> str:
         return f"unreadable: {error.strerror}"
 
 
+def sync(path: Path) -> None:
+    """Have a file, or a folder's list of names, survive a loss of power."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def hash_files(paths: Iterable[Path], root: Path) -> dict[str, str]:
     return {relative(path, root): hash_file(path) for path in paths}
 

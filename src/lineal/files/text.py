@@ -34,15 +34,21 @@ def read_text(path: Path, limit: int = 16 * MEGABYTE) -> str:
     )
 
 
-def _decode(data: bytes) -> str:
+def encoding_of(head: bytes) -> str | None:
+    """What a file's first bytes say of its encoding."""
     for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding)
+        if head.startswith(mark):
+            return encoding
     # UTF-16 with no mark: code is mostly ASCII, so every other byte is zero.
-    head = data[:400]
     for zeros, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
         if zeros.count(0) > len(head) // 4:
-            return data.decode(encoding)
+            return encoding
+    return None
+
+
+def _decode(data: bytes) -> str:
+    if encoding := encoding_of(data[:400]):
+        return data.decode(encoding)
     try:
         return data.decode("utf-8")
     except UnicodeDecodeError:

@@ -13,8 +13,10 @@ from lineal.model.documents import dump, load
 from lineal.model.errors import LinealError
 from lineal.model.faults import Campaign, CleanRun, FaultResult
 from lineal.model.plans import Gate, Plan, Step
-from lineal.model.runs import CheckResult, Outcome, StepResult
+from lineal.model.recipes import CheckResult
+from lineal.model.runs import Outcome, StepResult
 from lineal.model.words import some
+from lineal.plans.actions import Attempt
 
 
 class FuzzAction:
@@ -32,7 +34,7 @@ class FuzzAction:
     def take(self, result: StepResult) -> None:
         self._results[result.id] = result
 
-    def perform(self, step: Step, gates: Sequence[Gate], key: str) -> Outcome:
+    def perform(self, step: Step, gates: Sequence[Gate], attempt: Attempt) -> Outcome:
         if step.id == BASELINE:
             return self._clean_run(gates)
         try:
@@ -45,7 +47,7 @@ class FuzzAction:
             self.release()
         return outcome
 
-    def inspect(self, step: Step, gates: Sequence[Gate]) -> Outcome:
+    def inspect(self, step: Step, gates: Sequence[Gate], attempt: Attempt) -> Outcome:
         """A verdict holds while the data is the same, which the baseline's checksum tells."""
         if step.id == BASELINE:
             return self._clean_run(gates)

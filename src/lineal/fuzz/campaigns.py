@@ -15,7 +15,7 @@ from lineal.model.plans import Plan
 from lineal.model.runs import Run, StepResult
 from lineal.model.words import some
 from lineal.plans.documents import stale
-from lineal.plans.runs import Runs
+from lineal.plans.runs import Request, Runs
 
 
 class Campaigns:
@@ -41,8 +41,7 @@ class Campaigns:
         runs: Runs,
         plan: Plan,
         fresh_scope: Callable[[], Scope],
-        by: str,
-        report: Callable[[StepResult], None],
+        request: Request,
     ) -> Run:
         """`fresh_scope` raises if the plan is stale."""
         actions: dict[str, FuzzAction] = {}
@@ -53,14 +52,14 @@ class Campaigns:
 
         def take(result: StepResult) -> None:
             actions[SITE].take(result)
-            report(result)
+            request.report(result)
 
         def conclude(run: Run) -> tuple[Run, dict[str, str]]:
             run = replace(run, campaign=actions[SITE].campaign())
             return run, evidence_files(run)
 
         try:
-            return runs.run(plan, prepare, (), by, 1, take, conclude)
+            return runs.run(plan, replace(request, jobs=1, report=take), prepare, conclude)
         finally:
             for action in actions.values():
                 action.release()

@@ -21,6 +21,7 @@ from lineal.model.stamps import digest
 from lineal.model.words import some
 from lineal.store.graph import GraphReader
 from lineal.store.sightings import sighted_warehouses
+from lineal.warehouses.duckdb import DuckDBFile
 from lineal.warehouses.locate import locate, profile_warehouse
 
 
@@ -65,7 +66,8 @@ class Scope:
             is_duckdb = self.profile.is_local_duckdb
         else:
             seen = sighted_warehouses(connection)
-            self.warehouse = locate(root, config, self._specs, seen).default
+            default = locate(root, config, self._specs, seen).default
+            self.warehouse = default if isinstance(default, DuckDBFile) else None
             is_duckdb = self.warehouse is not None or config.warehouse is None
         if not is_duckdb:
             raise InputError(
@@ -79,7 +81,7 @@ class Scope:
         settings = {"database": relative(self.warehouse.path, self.root) if self.warehouse else ""}
         if self._spec and self.profile:
             settings |= {"source": self._spec.id, "target": self.profile.target}
-        return Site("fuzz", "copy", settings)
+        return Site("fuzz", ("copy",), settings)
 
     def exposed(self, ids: Collection[str]) -> list[str]:
         """The names of the exposures that read any of these, or another exposure that does."""

@@ -89,7 +89,7 @@ class Asset:
     external: bool = False
     # Why it has no recipe.
     note: str = ""
-    # What a person does to bring it back.
+    # How `lineal.toml` says to bring it back, in words.
     task: str = ""
 
     @property

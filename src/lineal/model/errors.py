@@ -28,3 +28,7 @@ class RefusedError(LinealError):
 
 class QueryError(LinealError):
     """A warehouse rejected a statement."""
+
+
+class UnreachableError(InputError):
+    """A warehouse on a server cannot be connected to. A scan goes on without it."""

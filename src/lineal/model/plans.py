@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lineal.model.assets import Column
+from lineal.model.backups import Backup
 from lineal.model.faults import Fault, FuzzOptions
 from lineal.model.names import Name
 from lineal.model.recipes import Contents, Statement
@@ -15,17 +16,20 @@ Role = Literal["campaign", "damaged", "downstream", "missing", "kept", "inline"]
 MANUAL = "manual"
 CHECK = "check"
 NONE = "none"
+NOT_REHEARSED = "not rehearsed"
+
+RESTORE = "restore"
 
 
 @dataclass(frozen=True, slots=True)
 class Site:
-    """Where work is done: a dbt project at one target, or a warehouse reached directly.
+    """Where work is done: a dbt project at one target, a warehouse, or users' own programs.
 
-    Sites that name the same `resource` never work at the same time.
+    `action` names an entry point. Sites that share one of their `resources` take turns.
     """
 
     action: str
-    resource: str
+    resources: tuple[str, ...] = ()
     settings: dict[str, str] = field(default_factory=dict)
 
 
@@ -33,7 +37,9 @@ class Site:
 class Gate:
     """One check that a step must pass."""
 
-    kind: Literal["exists", "schema", "rows", "history", "file", "sql", "dbt", "campaign"]
+    kind: Literal[
+        "exists", "schema", "rows", "history", "file", "sql", "dbt", "fresh", "verify", "campaign"
+    ]
     name: str
     site: str
     # Other steps whose tables it reads; it waits until they are built.
@@ -43,10 +49,21 @@ class Gate:
     columns: tuple[Column, ...] = ()
     # The fewest rows that it may have.
     rows: int = 0
+    # The seconds since the time that `sql` gives at which it fails, and warns; 0 for never.
+    ages: tuple[float, float] = (0, 0)
     # A failure is only a warning.
     advisory: bool = False
     # Why it is not run.
     skip: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """Seconds for one attempt; more attempts; and seconds before the first, which then double."""
+
+    timeout: float = 6 * 3600
+    retries: int = 0
+    backoff: float = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,14 +89,26 @@ class Step:
     full_refresh: bool = False
     # What a person would type to do the same.
     command: str = ""
+    # Its heading in `lineal.toml`, where the true text is read when it runs.
+    section: str = ""
+    # What a restore puts back, in order.
+    backups: tuple[Backup, ...] = ()
+    limits: Limits = field(default_factory=Limits)
     contents: Contents = "derived"
     # The fingerprint of the recipe.
     code: str = ""
     # A manual step whose damage no check can see: only a person can call it done.
     confirm: bool = False
+    # What showed it to be damaged, if nobody named it.
+    finding: str = ""
     note: str = ""
     gates: tuple[Gate, ...] = ()
     fault: Fault | None = None
+
+    @property
+    def acts(self) -> bool:
+        """Whether Lineal does something for it, besides checking."""
+        return self.action not in (CHECK, MANUAL, NONE, NOT_REHEARSED)
 
     @property
     def listed(self) -> bool:
@@ -91,7 +120,7 @@ class Step:
 class Plan:
     """`all_steps` is in dependency order, and includes what is only checked."""
 
-    kind: str
+    kind: str  # the command that makes it
     all_steps: tuple[Step, ...]
     sites: dict[str, Site] = field(default_factory=dict)
     # By asset id: the state of the graph and code that the plan was compiled from.
@@ -99,6 +128,8 @@ class Plan:
     warnings: tuple[str, ...] = ()
     # Set if it is a campaign.
     fuzz: FuzzOptions | None = None
+    # The run that it takes back, if it is an undo.
+    undoes: str = ""
     # These are no part of the content. The first is its hash; the others are about the rest of
     # the graph, which may change freely, and only a plan that was just compiled has them.
     id: str = field(default="", compare=False)
@@ -112,6 +143,12 @@ class Plan:
         if self.fuzz:
             return tuple(listed)  # Its faults are in order of importance.
         return tuple(sorted(listed, key=lambda step: (step.wave, step.asset or "")))
+
+    @property
+    def databases(self) -> list[str]:
+        return sorted(
+            {s.settings["database"] for s in self.sites.values() if "database" in s.settings}
+        )
 
     @property
     def kept(self) -> tuple[Step, ...]:

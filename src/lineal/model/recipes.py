@@ -5,6 +5,9 @@ from typing import Literal
 
 from lineal.model.assets import NOWHERE, Origin
 
+FRESHNESS = "freshness"
+THIS = "{{ this }}"
+
 # What a rebuild could cost, and so how the present rows are protected.
 #   derived      nothing: the rows follow from other tables
 #   loaded       rows that have left the file or literals it is loaded from; they are set aside
@@ -45,11 +48,14 @@ class Recipe:
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    """A query whose rows are failures, or a dbt test. `reads` holds every asset that it needs."""
+    """A query whose rows are failures, or a dbt test. `reads` holds every asset that it needs.
+
+    One that is `fresh` has, as `sql`, a query of `THIS` for the time of its newest row.
+    """
 
     asset: str
     name: str
-    action: Literal["sql", "dbt"]
+    action: Literal["sql", "dbt", "fresh"]
     fingerprint: str
     origin: Origin = NOWHERE
     reads: tuple[str, ...] = ()
@@ -59,4 +65,13 @@ class Check:
     where: str | None = None
     warn_if: str = "!= 0"
     error_if: str = "!= 0"
+    # The seconds since then at which it fails, and warns; 0 for never.
+    ages: tuple[float, float] = (0, 0)
     source: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    name: str
+    status: Literal["passed", "warned", "failed", "skipped"]
+    message: str = ""

@@ -6,16 +6,10 @@ from typing import Any, Literal
 from lineal.model.assets import Column
 from lineal.model.faults import Campaign
 from lineal.model.plans import Role
+from lineal.model.recipes import CheckResult
 
 StepStatus = Literal["running", "verified", "unchecked", "failed", "blocked", "waiting"]
 RunStatus = Literal["running", "succeeded", "failed", "waiting"]
-
-
-@dataclass(frozen=True, slots=True)
-class CheckResult:
-    name: str
-    status: Literal["passed", "warned", "failed", "skipped"]
-    message: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +24,8 @@ class Outcome:
     checksum: str = ""
     # The file that holds the rows it overwrote.
     set_aside: str = ""
+    # The work under this idempotency key is over and failed, so another attempt needs a new one.
+    spent: bool = False
     # What the step found out, as JSON that only its own action reads. The ledger keeps it.
     output: dict[str, Any] = field(default_factory=dict)
 
@@ -90,6 +86,19 @@ class RunRecord:
 
 
 @dataclass(frozen=True, slots=True)
+class Drill:
+    """What a rehearsal showed. The dictionaries give a reason for each asset's name."""
+
+    unrecoverable: dict[str, str]
+    not_rehearsed: dict[str, str]
+    # Assets that came back, but not as the real ones now are.
+    losses: dict[str, str]
+    # The slowest chain of steps, and how long it took.
+    critical_path: tuple[str, ...]
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
 class Run:
     """The end of one invocation. `steps` also holds any kept asset that failed its checks."""
 
@@ -101,6 +110,9 @@ class Run:
     kept: tuple[StepResult, ...]
     warnings: tuple[str, ...] = ()
     campaign: Campaign | None = None
+    drill: Drill | None = None
+    # The id of the one step that this invocation was to run, if it was not to run all.
+    asked: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 MASK = "*****"
@@ -17,6 +18,15 @@ _KEYS = (
 )
 _PAIR = re.compile(rf"((?:\b|_)(?:{'|'.join(_KEYS)})=)[^\s&;'\"{{$]+", re.I)
 _PAIR_END = re.compile(rf"=(?<=(?i:{'|'.join(key[-3:] for key in _KEYS)})=)")
+# What follows one of these in a command is a credential, unless it is a variable.
+_IN_COMMAND = re.compile(
+    r"""((?:\bBearer|\bBasic|(?<![\w-])--[\w-]*(?:password|token|secret|api-key)|"""
+    r"""[\w-]*(?:key|token):)\s+['"]?|(?:password|token|secret|key)=['"]?|"""
+    r"""(?:\s-u|--user)\s+['"]?[^\s:'"]+:)([^\s'"${][^\s'"]*)""",
+    re.I,
+)
+# The long, random part of a webhook's URL.
+_IN_URL = re.compile(r"(?<=[/=])(?=[\w-]*\d)(?=[\w-]*[A-Z])(?=[\w-]*[a-z])[A-Za-z0-9]{20,}")
 # Shorter values, such as "1" or "true", would mask ordinary text.
 _SHORTEST_SECRET = 6
 
@@ -43,3 +53,24 @@ def scrub(text: str) -> str:
         text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
     # The search is slow, and most text can be ruled out by what stands before its `=` signs.
     return _PAIR.sub(rf"\1{MASK}", text) if _PAIR_END.search(text) else text
+
+
+def masked_url(url: str) -> str:
+    return _IN_URL.sub(MASK, scrub(url))
+
+
+def masked_command(command: str) -> str:
+    """A command as it may be stored, should someone have typed a credential into it."""
+    return _IN_COMMAND.sub(rf"\1{MASK}", masked_url(command))
+
+
+def credentials_in(command: str) -> list[str]:
+    """What `masked_command` hides, so that it can be hidden in what the command prints."""
+    return [found[2] for found in _IN_COMMAND.finditer(command)] + _IN_URL.findall(command)
+
+
+def without(values: Iterable[str], text: str) -> str:
+    """`scrub`, and mask these values too."""
+    for value in sorted(set(values), key=len, reverse=True):
+        text = text.replace(value, MASK) if len(value) >= _SHORTEST_SECRET else text
+    return scrub(text)

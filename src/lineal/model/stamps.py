@@ -19,3 +19,9 @@ def digest(*values: object) -> str:
 def now() -> str:
     """UTC, at a fixed width, so that times sort as text."""
     return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def age(stamp: str) -> float:
+    """Seconds since then. A time with no zone is in UTC."""
+    then = datetime.fromisoformat(stamp)
+    return (datetime.now(UTC) - (then if then.tzinfo else then.replace(tzinfo=UTC))).total_seconds()

@@ -1,10 +1,45 @@
 """What the executor needs of whatever does a step's work."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Protocol
 
 from lineal.model.plans import Gate, Step
 from lineal.model.runs import Outcome
+
+
+class Attempt:
+    """One call of an action. `key` is the step's idempotency key, and `number` counts from 1."""
+
+    def __init__(self, run: str, key: str, number: int) -> None:
+        self.run, self.key, self.number = run, key, number
+        # Set once its time is up, or the run is interrupted.
+        self.stopped = threading.Event()
+        self.timed_out = False
+        self._lock = threading.Lock()
+        self._stoppers: list[Callable[[], None]] = []
+
+    @contextmanager
+    def stopping(self, stop: Callable[[], None]) -> Iterator[None]:
+        """If the attempt is stopped meanwhile, `stop` is called, from another thread."""
+        with self._lock:
+            self._stoppers.append(stop)
+            is_late = self.stopped.is_set()
+        try:
+            if is_late:
+                stop()
+            yield
+        finally:
+            with self._lock:
+                self._stoppers.remove(stop)
+
+    def stop(self) -> None:
+        with self._lock:
+            self.stopped.set()
+            stoppers = list(self._stoppers)
+        for stop in stoppers:
+            stop()
 
 
 class Action(Protocol):
@@ -12,14 +47,14 @@ class Action(Protocol):
 
     capacity: int
 
-    def perform(self, step: Step, gates: Sequence[Gate], key: str) -> Outcome:
+    def perform(self, step: Step, gates: Sequence[Gate], attempt: Attempt) -> Outcome:
         """Do the step's work, then run `gates`. It must be safe to repeat under the same key."""
 
-    def inspect(self, step: Step, gates: Sequence[Gate]) -> Outcome:
+    def inspect(self, step: Step, gates: Sequence[Gate], attempt: Attempt) -> Outcome:
         """Run `gates`, and change nothing."""
 
     def release(self) -> Sequence[str]:
-        """Let go of the site's resource, and return any warnings. More steps may follow."""
+        """Let go of the site's resources, and return any warnings. More steps may follow."""
 
     def interrupt(self) -> None:
-        """Make the calls under way, and any later ones, end at once."""
+        """Let go at once, as the run is ending. Each attempt under way is stopped as well."""

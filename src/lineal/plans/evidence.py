@@ -33,7 +33,7 @@ def seal(
         "plan.json": _json(plan),
         "approval.json": _json(asdict(approval)),
         "run.json": _json(run_document(run)),
-        "ledger.json": _json([{**asdict(e), "data": json.loads(e.data)} for e in ledger]),
+        "ledger.json": _json([_entry(entry) for entry in ledger]),
         "report.txt": "\n".join(_report(run, approval)) + "\n",
         **logs,
         **reports,
@@ -48,13 +48,18 @@ def seal(
     return hash_file(folder / _MANIFEST)
 
 
+def folders(home: Path) -> list[Path]:
+    """All that lies among a run's evidence, but for what a killed invocation left half written."""
+    return sorted(path for path in home.glob("*") if not re.fullmatch(r"\.\d+\.partial", path.name))
+
+
 def problems(folder: Path, sealed: str) -> list[str]:
     """Each file that is altered, added or missing."""
     manifest = folder / _MANIFEST
     if hash_file(manifest) != sealed:
         return [f"{_MANIFEST} is {'altered' if manifest.exists() else 'missing'}"]
     expected = {**json.loads(manifest.read_text("utf-8"))["sha256"], _MANIFEST: sealed}
-    files = (path for path in folder.rglob("*") if not path.is_dir())
+    files = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
     found = {path.relative_to(folder).as_posix(): hash_file(path) for path in files}
     states = dict.fromkeys(expected, "missing") | dict.fromkeys(found, "added")
     states |= dict.fromkeys(expected.keys() & found.keys(), "altered")
@@ -77,6 +82,7 @@ def run_document(run: Run) -> dict[str, Any]:
         "steps": [step(result) for result in run.steps],
         "kept": [step(result) for result in run.kept],
         "warnings": list(run.warnings),
+        **(asdict(run.drill) if run.drill else {}),
     }
 
 
@@ -100,6 +106,12 @@ def _report(run: Run, approval: Approval) -> Iterator[str]:
             details += [f"earlier rows: {result.set_aside}"] if result.set_aside else []
             details += (f"{c.status:<8} {c.name}  {c.message}".rstrip() for c in result.checks)
             yield from (f"{'':<13}{line}" for line in details)
+
+
+def _entry(entry: Entry) -> dict[str, Any]:
+    """Logs have files of their own."""
+    data = {key: value for key, value in json.loads(entry.data).items() if key != "log"}
+    return {**asdict(entry), "data": data}
 
 
 def _json(value: object) -> str:

@@ -2,21 +2,25 @@
 
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
-from lineal.model.errors import LinealError
 from lineal.model.plans import MANUAL, Plan, Step
 from lineal.model.runs import Outcome, StepResult, StepStatus
-from lineal.model.secrets import scrub
-from lineal.plans.actions import Action
+from lineal.model.words import span
+from lineal.plans.actions import Action, Attempt
+from lineal.plans.dispatch import Dispatcher
 from lineal.plans.ledger import Ledger
 from lineal.plans.progress import Progress, Task
 
+_LONGEST_BACKOFF = 600
+
 
 class Executor:
-    """Only actions run on other threads. Decisions and ledger writes stay on the caller's."""
+    """Only actions run on other threads. Decisions and ledger writes stay on the caller's.
+
+    With `only`, every other step is taken as the ledger has it, and is neither run nor checked.
+    """
 
     def __init__(
         self,
@@ -25,9 +29,10 @@ class Executor:
         ledger: Ledger,
         jobs: int | None = None,
         report: Callable[[StepResult], None] = lambda _: None,
+        only: Collection[str] | None = None,
     ) -> None:
-        self._plan, self._actions, self._ledger, self._report = plan, actions, ledger, report
-        self._jobs = jobs or max(1, sum(action.capacity for action in actions.values()))
+        self._ledger, self._report, self._only = ledger, report, only
+        self._dispatcher = Dispatcher(plan.sites, actions, jobs, self._begin)
         self._steps = {step.id: step for step in plan.all_steps}
         self._children: dict[str, list[str]] = defaultdict(list)
         for step in plan.all_steps:
@@ -35,10 +40,6 @@ class Executor:
                 self._children[parent].append(step.id)
         self._unsettled = Counter({step.id: len(step.parents) for step in plan.all_steps})
         self._due = deque(step for step in plan.all_steps if not step.parents)
-        self._ready: dict[str, deque[Progress]] = {site: deque() for site in actions}
-        self._running: dict[Future[Outcome], tuple[Progress, Task]] = {}
-        self._busy: Counter[str] = Counter()
-        self._holders: dict[str, str] = {}
         # Whether each step's table is there to be read, once that is known; and who waits to know.
         self._built: dict[str, bool] = {}
         self._watching: dict[str, list[Progress]] = defaultdict(list)
@@ -46,86 +47,73 @@ class Executor:
         self._changed: dict[str, int] = {}
         self._causes: dict[str, StepResult] = {}
         self.results: dict[str, StepResult] = {}
-        self.warnings: list[str] = []
+        self.warnings = self._dispatcher.warnings
 
     def run(self) -> None:
-        with ThreadPoolExecutor(self._jobs) as pool:
-            try:
-                while self._advance(pool):
-                    finished, _ = wait(self._running, return_when=FIRST_COMPLETED)
-                    for future in finished:
-                        progress, task = self._running.pop(future)
-                        self._busy[task.site] -= 1
-                        self._take(progress, future.result())
-                for site in self._holders.values():
-                    self.warnings += self._actions[site].release()
-            except BaseException:
-                for action in self._actions.values():
-                    action.interrupt()
-                raise
+        try:
+            while self._advance():
+                for progress, task, outcome in self._dispatcher.finished():
+                    self._take(progress, task, outcome)
+            self._dispatcher.close()
+        except BaseException:
+            self._dispatcher.interrupt()
+            raise
 
-    def _advance(self, pool: ThreadPoolExecutor) -> bool:
-        """Start all that can start, and say whether anything is under way."""
+    def _advance(self) -> bool:
         while self._due:
             self._open(self._due.popleft())
-        for site, queue in self._ready.items():
-            while queue and self._has_room(site) and self._hold(site):
-                progress = queue.popleft()
-                task, step = progress.tasks.popleft(), progress.step
-                if not progress.was_checked:
-                    progress.started = time.monotonic()
-                if task.acts:
-                    self._ledger.begin(step.id)
-                self._report(progress.result("running", self._ledger.attempts[step.id]))
-                self._busy[site] += 1
-                self._running[pool.submit(self._call, step, task)] = (progress, task)
-        return bool(self._running)
+        return self._dispatcher.start()
 
-    def _has_room(self, site: str) -> bool:
-        return len(self._running) < self._jobs and self._busy[site] < self._actions[site].capacity
-
-    def _hold(self, site: str) -> bool:
-        """Give the site its resource. Its holder keeps it while it has work: starting is slow."""
-        resource = self._plan.sites[site].resource
-        holder = self._holders.get(resource, site)
-        if holder != site:
-            if self._busy[holder] or self._ready[holder]:
-                return False
-            self.warnings += self._actions[holder].release()
-        self._holders[resource] = site
-        return True
-
-    def _call(self, step: Step, task: Task) -> Outcome:
-        action = self._actions[task.site]
-        try:
-            if task.acts:
-                return action.perform(step, task.gates, self._ledger.key(step.id))
-            return action.inspect(step, task.gates)
-        except (LinealError, OSError) as error:
-            return Outcome(error=scrub(str(error)))
+    def _begin(self, progress: Progress, task: Task) -> Attempt:
+        id, ledger = progress.step.id, self._ledger
+        progress.called = time.monotonic()
+        if task.acts:
+            ledger.begin(id)
+        self._report(progress.result("running", ledger.attempts[id]))
+        return Attempt(ledger.run, ledger.key(id), max(1, ledger.attempts[id]))
 
     def _open(self, step: Step) -> None:
         """All the step's parents are settled."""
         stopped = [self._causes[parent] for parent in step.parents if parent in self._causes]
-        if stopped:
-            cause = min(stopped, key=lambda result: result.status)
+        # A view holds no rows, and so cannot be out of date.
+        since = 0 if step.is_view else self._inputs_changed(step)
+        is_current = not step.acts or self._ledger.began.get(step.id, 0) > since
+        earlier = self._ledger.done.get(step.id) if is_current else None
+        if self._only is not None and step.id not in self._only:
+            self._pass_over(step, None if stopped else earlier)
+        elif stopped:
+            cause = min(stopped, key=lambda result: (result.status == "blocked", result.status))
             self._causes[step.id] = cause
-            state = "failed" if cause.status == "failed" else "is waiting"
+            states = {"failed": "failed", "waiting": "is waiting"}
+            state = states.get(cause.status, "has not been run")
             self._settle(Progress(step), "blocked", f"needs {cause.name}, which {state}")
         elif step.confirm and step.id not in self._ledger.confirmed:
             self._settle(Progress(step), "waiting", step.note)
         else:
-            # A view holds no rows, and so cannot be out of date.
-            began = self._ledger.began.get(step.id, 0)
-            is_current = began > (0 if step.is_view else self._inputs_changed(step))
-            self._next(Progress(step, self._ledger.done.get(step.id) if is_current else None))
+            self._next(Progress(step, earlier if step.acts else None))
 
-    def _take(self, progress: Progress, outcome: Outcome) -> None:
+    def _pass_over(self, step: Step, earlier: StepResult | None) -> None:
+        last = self._ledger.last.get(step.id)
+        attempts = self._ledger.attempts[step.id]
+        not_run = StepResult(step.id, step.asset, step.role, "blocked", attempts, "not run yet")
+        stopped = last if last and last.status in ("failed", "waiting") else not_run
+        self._conclude(step, earlier or stopped)
+
+    def _take(self, progress: Progress, task: Task, outcome: Outcome) -> None:
+        step = progress.step
+        if outcome.spent:
+            self._ledger.spend(step.id)
+        # A check that failed would fail again. An error may pass.
+        may_pass = outcome.error and all(check.status != "failed" for check in outcome.checks)
+        if may_pass and not progress.earlier and progress.retries < step.limits.retries:
+            delay = min(step.limits.backoff * 2 ** min(progress.retries, 20), _LONGEST_BACKOFF)
+            said = f"{outcome.error}\nTrying again in {span(delay)}."
+            progress.retry(task, "\n".join(filter(None, [outcome.log, said])))
+            self._dispatcher.add(progress, delay)
+            return
         progress.add(outcome)
-        step, earlier = progress.step, progress.earlier
-        # A table that has lost rows since it was verified can pass every check.
-        shrunk = earlier and outcome.rows is not None and outcome.rows < (earlier.rows or 0)
-        if earlier and (outcome.failed or (shrunk and not step.is_view)):
+        # If it could not even be looked at, nothing says that it has to be done again.
+        if progress.earlier and not outcome.error and not progress.still_holds(outcome):
             self._next(Progress(step))
         elif not outcome.failed:
             self._mark_built(step.id, True)
@@ -151,10 +139,10 @@ class Executor:
                     runnable.append(gate)
             if runnable or task.acts:
                 progress.tasks[0] = replace(task, gates=tuple(runnable))
-                self._ready[task.site].append(progress)
+                self._dispatcher.add(progress)
                 return
             progress.tasks.popleft()
-        message = "still holds" if progress.earlier else ""
+        message = "still holds" if progress.earlier and progress.was_checked else ""
         self._settle(progress, "verified" if progress.was_checked else "unchecked", message)
 
     def _mark_built(self, id: str, built: bool) -> None:
@@ -166,9 +154,12 @@ class Executor:
     def _settle(self, progress: Progress, status: StepStatus, message: str) -> None:
         step = progress.step
         result = progress.result(status, self._ledger.attempts[step.id], message)
-        self._ledger.end(result)
-        self.results[step.id] = result
+        self._ledger.end(result, is_in_doubt=bool(progress.earlier and status == "failed"))
         self._report(result)
+        self._conclude(step, result)
+
+    def _conclude(self, step: Step, result: StepResult) -> None:
+        self.results[step.id] = result
         if not result.done:
             self._causes.setdefault(step.id, result)
         own = self._ledger.began.get(step.id, 0), self._ledger.altered.get(step.id, 0)

@@ -2,14 +2,16 @@
 
 import json
 from collections import Counter
-from dataclasses import replace
 
+from lineal.model.backups import differ
 from lineal.model.documents import dump, load
 from lineal.model.runs import StepResult
+from lineal.model.stamps import digest
 from lineal.store.database import Store
 from lineal.store.records import Entry, Records
 
-_BEGIN, _END, _CONFIRM = "begin", "end", "confirm"
+_BEGIN, _END, _DOUBT, _SPENT = "begin", "end", "doubt", "spent"
+_CONFIRM, _ASKED, _NOTIFIED = "confirm", "asked", "notified"
 
 
 class Ledger:
@@ -19,29 +21,50 @@ class Ledger:
         self.attempts: Counter[str] = Counter()
         # The place in the ledger at which each step last began to act.
         self.began: dict[str, int] = {}
-        # Steps that were done, and have neither acted nor failed since.
+        # Steps that were done, and have neither acted nor failed since; and how each last ended.
         self.done: dict[str, StepResult] = {}
+        self.last: dict[str, StepResult] = {}
         # The place at which each step's table was last found to differ from the time before.
         self.altered: dict[str, int] = {}
         self._checksums: dict[str, str] = {}
+        self._keys_used: Counter[str] = Counter()
         self.confirmed: set[str] = set()
+        self.asked: set[str] = set()
+        # A step, its status, and where word of that was sent.
+        self.notified: set[tuple[str, str, str]] = set()
         with store.reading() as connection:
             for entry in Records(connection).entries(run):
                 self._replay(entry)
 
     def key(self, step: str) -> str:
-        """The step's idempotency key: the same in every attempt of this run, and in no other."""
-        return f"{self.run}/{step}"
+        """The step's idempotency key: the same in every attempt at one piece of work.
+
+        To do a finished step over, from other inputs, is another piece of work.
+        """
+        return f"{self.run}-{digest(step, self._keys_used[step])[:12]}"
 
     def begin(self, step: str) -> None:
+        if step in self.done:
+            self.spend(step)
         self._append(step, _BEGIN, {"key": self.key(step), "attempt": self.attempts[step] + 1})
 
-    def end(self, result: StepResult) -> None:
-        self._append(result.id, _END, dump(replace(result, log="")))
+    def spend(self, step: str) -> None:
+        self._append(step, _SPENT, {})
+
+    def end(self, result: StepResult, *, is_in_doubt: bool = False) -> None:
+        """`is_in_doubt`: it was done, and could not be looked at again. The next resume will."""
+        self._append(result.id, _DOUBT if is_in_doubt else _END, dump(result))
 
     def confirm(self, step: str, by: str) -> None:
         """A person says that a manual step is done."""
         self._append(step, _CONFIRM, {"by": by})
+
+    def ask(self, step: str) -> None:
+        """An orchestrator has come to this step."""
+        self._append(step, _ASKED, {})
+
+    def notify(self, step: str, status: str, channel: str) -> None:
+        self._append(step, _NOTIFIED, {"status": status, "channel": channel})
 
     def _append(self, step: str, event: str, data: dict[str, object]) -> None:
         with self._store.writing() as connection:
@@ -50,19 +73,26 @@ class Ledger:
 
     def _replay(self, entry: Entry) -> None:
         self.entries.append(entry)
+        step, data = entry.step, json.loads(entry.data)
         if entry.event == _BEGIN:
-            self.attempts[entry.step] += 1
-            self.began[entry.step] = entry.seq
-            self.done.pop(entry.step, None)
+            self.attempts[step] += 1
+            self.began[step] = entry.seq
+            self.done.pop(step, None)
+        elif entry.event == _SPENT:
+            self._keys_used[step] += 1
         elif entry.event == _CONFIRM:
-            self.confirmed.add(entry.step)
+            self.confirmed.add(step)
+        elif entry.event == _ASKED:
+            self.asked.add(step)
+        elif entry.event == _NOTIFIED:
+            self.notified.add((step, data["status"], data["channel"]))
         elif entry.event == _END:
-            result = load(StepResult, json.loads(entry.data))
+            result = self.last[step] = load(StepResult, data)
             if result.checksum:
-                if self._checksums.get(entry.step, result.checksum) != result.checksum:
-                    self.altered[entry.step] = entry.seq
-                self._checksums[entry.step] = result.checksum
+                if differ(self._checksums.get(step, ""), result.checksum):
+                    self.altered[step] = entry.seq
+                self._checksums[step] = result.checksum
             if result.done:
-                self.done[entry.step] = result
+                self.done[step] = result
             elif result.status == "failed":
-                self.done.pop(entry.step, None)
+                self.done.pop(step, None)

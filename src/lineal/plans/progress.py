@@ -4,8 +4,10 @@ import time
 from collections import deque
 from dataclasses import dataclass, field, replace
 
-from lineal.model.plans import CHECK, MANUAL, NONE, Gate, Step
-from lineal.model.runs import CheckResult, Outcome, StepResult, StepStatus
+from lineal.model.backups import differ
+from lineal.model.plans import RESTORE, Gate, Step
+from lineal.model.recipes import CheckResult
+from lineal.model.runs import Outcome, StepResult, StepStatus
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,28 +28,51 @@ class Progress:
     earlier: StepResult | None = None
     tasks: deque[Task] = field(default_factory=deque)
     outcome: Outcome = field(default_factory=Outcome)
-    started: float = field(default_factory=time.monotonic)
+    retries: int = 0
+    # When its present task started, and how long the ones before it took.
+    called: float = 0.0
+    seconds: float = 0.0
 
     def __post_init__(self) -> None:
         step = self.step
-        acts = step.action not in (CHECK, MANUAL, NONE) and self.earlier is None
-        groups: dict[tuple[bool, bool, str], list[Gate]] = {}
+        acts = step.acts and self.earlier is None
+        groups: dict[tuple[bool, bool, bool, str], list[Gate]] = {}
         if acts:
-            groups[False, False, step.site] = []
+            groups[False, False, False, step.site] = []
         for gate in step.gates:
             if gate.skip:
                 self.skip(gate, gate.skip)
             else:
-                key = bool(gate.after), gate.site != step.site, gate.site
+                is_elsewhere = gate.site != step.site
+                # A `verify` command, which may be slow, comes after the checks of a table.
+                key = bool(gate.after), gate.kind == "verify", is_elsewhere, gate.site
                 groups.setdefault(key, []).append(gate)
-        for (_, _, site), gates in sorted(groups.items()):
+        for (*_, site), gates in sorted(groups.items()):
             after = frozenset(id for gate in gates for id in gate.after)
             self.tasks.append(Task(site, tuple(gates), acts and not self.tasks, after))
 
     def skip(self, gate: Gate, why: str) -> None:
         self.add(Outcome((CheckResult(gate.name, "skipped", why),)))
 
+    def retry(self, task: Task, log: str) -> None:
+        self.add(Outcome(log=log))
+        self.retries += 1
+        self.tasks.appendleft(task)
+
+    def still_holds(self, now: Outcome) -> bool:
+        """Whether what was verified is as it was. Other rows can pass every check."""
+        assert self.earlier is not None
+        if now.failed or now.rows is None or self.step.is_view:
+            return not now.failed
+        more = now.rows - (self.earlier.rows or 0)
+        # A table that was restored goes on being loaded.
+        if more > 0 and self.step.action == RESTORE:
+            return True
+        return more >= 0 and not differ(self.earlier.checksum, now.checksum)
+
     def add(self, more: Outcome) -> None:
+        if self.called:
+            self.seconds, self.called = self.seconds + time.monotonic() - self.called, 0.0
         so_far = self.outcome
         self.outcome = Outcome(
             checks=so_far.checks + more.checks,
@@ -74,11 +99,23 @@ class Progress:
             columns=outcome.columns,
             checksum=outcome.checksum,
             set_aside=outcome.set_aside,
-            seconds=round(time.monotonic() - self.started, 3),
+            seconds=round(self.seconds, 3),
             log=outcome.log,
             output=outcome.output or (self.earlier.output if self.earlier else {}),
         )
-        return replace(result, set_aside=self.earlier.set_aside) if self.earlier else result
+        if self.earlier is None:
+            return result
+        earlier = self.earlier
+        # Some checks can only be made as it is built, such as that against its backup.
+        names = {check.name for check in result.checks}
+        once = tuple(check for check in earlier.checks if check.name not in names)
+        return replace(
+            result,
+            checks=result.checks + once,
+            set_aside=earlier.set_aside,
+            log=earlier.log,
+            seconds=earlier.seconds,
+        )
 
     @property
     def reason(self) -> str:

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,11 +18,26 @@ from lineal.plans.actions import Action
 from lineal.plans.documents import complete_id, load_plan, plan_document
 from lineal.plans.executor import Executor
 from lineal.plans.ledger import Ledger
+from lineal.plans.notices import Notices
+from lineal.plans.portions import portion
+from lineal.plans.report import HTML, html
 from lineal.store.database import Store
 from lineal.store.records import Records
 
 # Completes a run with what only its kind of plan knows, and gives more files for its evidence.
 Conclude = Callable[[Run], tuple[Run, Mapping[str, str]]]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What one invocation is asked to do. `confirmed` are manual steps that are now done."""
+
+    by: str
+    jobs: int | None = None
+    confirmed: Collection[str] = ()
+    # The one step to run; by default, all.
+    step: str | None = None
+    report: Callable[[StepResult], None] = lambda _: None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +48,7 @@ class Runs:
 
     def approve(self, plan: Plan, by: str, *, afresh: bool) -> Approval:
         """An approval that is still open is returned as it is, unless `afresh`."""
-        with self._lock(plan.id), self.store.writing() as connection:
+        with self.lock(plan.id), self.store.writing() as connection:
             records = Records(connection)
             approval, run = records.approval(plan.id)
             if approval is None or afresh or (run and run.status == "succeeded"):
@@ -43,32 +58,59 @@ class Runs:
     def run(
         self,
         plan: Plan,
+        request: Request,
         prepare: Callable[[], Mapping[str, Action]],
-        confirmed: Collection[str],
-        by: str,
-        jobs: int | None,
-        report: Callable[[StepResult], None],
         conclude: Conclude = lambda run: (run, {}),
+        notices: Notices | None = None,
     ) -> Run:
         """`prepare` raises if the plan is stale, and otherwise gives each site its action."""
-        with self._lock(plan.id):
-            approval, earlier = self._open_approval(plan)
+        # An orchestrator starts several steps at once. They queue, and keep any other runner out.
+        with self.turn(f"{plan.id}.steps") if request.step else nullcontext(), self.lock(plan.id):
+            approval, earlier = self.open_approval(plan)
             actions = prepare()
             id = earlier.id if earlier else secrets.token_hex(6)
             with self.store.writing() as connection:
                 if earlier is None:
                     Records(connection).open_run(id, approval)
                 Records(connection).set_status(id, "running")
-            ledger = Ledger(self.store, id)
-            for step in confirmed:
-                ledger.confirm(step, by)
-            executor = Executor(plan, actions, ledger, jobs, report)
+            ledger, only = Ledger(self.store, id), None
+            for step in request.confirmed:
+                ledger.confirm(step, request.by)
+            if request.step:
+                ledger.ask(request.step)
+                only = portion(plan, request.step, ledger.asked, ledger.done)
+
+            def report(result: StepResult) -> None:
+                request.report(result)
+                if notices:
+                    notices.take(result, ledger)
+
+            def close() -> Run:
+                warnings = (*executor.warnings, *(notices.warnings if notices else ()))
+                run = _summary(plan, ledger, executor.results, warnings, request.step)
+                return self._seal(plan, *conclude(run), approval, ledger)
+
+            executor = Executor(plan, actions, ledger, request.jobs, report, only)
             try:
                 executor.run()
             except KeyboardInterrupt:
-                self._close(plan, approval, ledger, executor, conclude)
+                close()
                 raise
-            return self._close(plan, approval, ledger, executor, conclude)
+            return close()
+
+    def open_plans(self) -> Iterator[Plan]:
+        """Those that may yet run: all but the ones that have succeeded since they were made."""
+        with self.store.reading() as connection:
+            records = Records(connection)
+            for id in records.plan_ids():
+                run, made = records.approval(id)[1], records.plan(id)[1]
+                if not (run and run.status == "succeeded" and (run.ended or "") > made):
+                    yield load_plan(records, id)
+
+    def find(self, text: str) -> RunRecord:
+        """The run whose id is `text`, or starts with it."""
+        runs = {run.id: run for run in self.runs()}
+        return runs[complete_id(text, list(runs), "run")]
 
     def plans(self) -> tuple[PlanRecord, ...]:
         listed = []
@@ -89,20 +131,21 @@ class Runs:
         return tuple(replace(run, status=self._status(run)) for run in runs)
 
     def verify(self, text: str) -> Verification:
+        id = self.find(text).id
         with self.store.reading() as connection:
-            records = Records(connection)
-            id = complete_id(text, [run.id for run in records.runs()], "run")
-            seals = records.seals(id)
+            seals = Records(connection).seals(id)
         problems = [
             f"{folder}/{problem}"
             for folder, sealed in seals.items()
             for problem in evidence.problems(self.root / folder, sealed)
         ]
+        beside = (relative(path, self.root) for path in evidence.folders(self._home(id)))
+        problems += (f"{path} is added" for path in beside if path not in seals)
         if not seals:
             problems.append("no evidence was sealed: the run is under way, or was killed")
         return Verification(id, tuple(seals), tuple(problems))
 
-    def _open_approval(self, plan: Plan) -> tuple[Approval, RunRecord | None]:
+    def open_approval(self, plan: Plan) -> tuple[Approval, RunRecord | None]:
         with self.store.reading() as connection:
             approval, run = Records(connection).approval(plan.id)
         hint = f"Read it with `lineal plans {plan.id}`, then `lineal approve {plan.id}`."
@@ -113,56 +156,42 @@ class Runs:
             raise RefusedError(message, hint)
         return approval, run
 
-    def _close(
-        self, plan: Plan, approval: Approval, ledger: Ledger, executor: Executor, conclude: Conclude
+    def _seal(
+        self, plan: Plan, run: Run, reports: Mapping[str, str], approval: Approval, ledger: Ledger
     ) -> Run:
-        results = {
-            step.id: executor.results.get(step.id)
-            or StepResult(
-                step.id, step.asset, step.role, "blocked", ledger.attempts[step.id], "interrupted"
-            )
-            for step in plan.all_steps
-        }
-        statuses = {result.status for result in results.values()}
-        status: RunStatus = "succeeded"
-        if "failed" in statuses or len(executor.results) < len(results):
-            status = "failed"
-        elif "waiting" in statuses:
-            status = "waiting"
-        unlisted = [results[step.id] for step in plan.all_steps if not step.listed]
-        causes = [result for result in unlisted if result.status == "failed"]
-        home = self.state / "evidence" / ledger.run
+        home = self._home(run.id)
         numbers = [int(path.name) for path in home.glob("*") if path.name.isdigit()]
         with self.store.writing() as connection:
             records = Records(connection)
-            folder = home / str(max([*numbers, len(records.seals(ledger.run))]) + 1)
-            run = Run(
-                id=ledger.run,
-                plan=plan.id,
-                status=status,
-                evidence=str(folder),
-                steps=(*causes, *(results[step.id] for step in plan.steps)),
-                kept=tuple(results[step.id] for step in plan.kept),
-                warnings=tuple(executor.warnings),
-            )
-            (run, reports), document = conclude(run), plan_document(records, plan.id)
+            folder = home / str(max([*numbers, len(records.seals(run.id))]) + 1)
+            run, document = replace(run, evidence=str(folder)), plan_document(records, plan.id)
+            if HTML not in reports:
+                reports = {**reports, HTML: html(plan, run, approval)}
             sealed = evidence.seal(folder, run, document, approval, ledger.entries, reports)
             records.add_seal(run.id, relative(folder, self.root), sealed)
-            records.set_status(run.id, status)
+            records.set_status(run.id, run.status)
         return run
+
+    def _home(self, run: str) -> Path:
+        return self.state / "evidence" / run
 
     def _status(self, run: RunRecord) -> RunStatus:
         """A run that was killed could not record it, but its lock is free."""
         if run.status != "running":
             return run.status
         try:
-            with self._lock(run.plan):
+            with self.lock(run.plan):
                 return "failed"
         except RefusedError:
             return "running"
 
+    def turn(self, name: str) -> FileLock:
+        """A lock that is waited for."""
+        (self.state / "locks").mkdir(exist_ok=True)
+        return FileLock(self.state / "locks" / f"{name}.lock")
+
     @contextmanager
-    def _lock(self, plan: str) -> Iterator[None]:
+    def lock(self, plan: str) -> Iterator[None]:
         """The operating system holds it, and so frees it when its holder dies."""
         (self.state / "locks").mkdir(exist_ok=True)
         lock = FileLock(self.state / "locks" / f"{plan}.lock")
@@ -175,3 +204,39 @@ class Runs:
             yield
         finally:
             lock.release()
+
+
+def _summary(
+    plan: Plan,
+    ledger: Ledger,
+    settled: Mapping[str, StepResult],
+    warnings: tuple[str, ...],
+    only: str | None,
+) -> Run:
+    results = {
+        step.id: settled.get(step.id)
+        or StepResult(
+            step.id, step.asset, step.role, "blocked", ledger.attempts[step.id], "interrupted"
+        )
+        for step in plan.all_steps
+    }
+    statuses = {result.status for result in results.values()}
+    # Its approval must last until the orchestrator has come to every step.
+    more_to_ask = only and any(step.id not in ledger.asked for step in plan.steps)
+    status: RunStatus = "succeeded"
+    if "failed" in statuses or len(settled) < len(results):
+        status = "failed"
+    elif statuses & {"waiting", "blocked"} or more_to_ask:
+        status = "waiting"
+    unlisted = [results[step.id] for step in plan.all_steps if not step.listed]
+    causes = [result for result in unlisted if result.status == "failed"]
+    return Run(
+        id=ledger.run,
+        plan=plan.id,
+        status=status,
+        evidence="",
+        steps=(*causes, *(results[step.id] for step in plan.steps)),
+        kept=tuple(results[step.id] for step in plan.kept),
+        warnings=warnings,
+        asked=only or "",
+    )

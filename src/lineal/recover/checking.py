@@ -6,32 +6,47 @@ from pathlib import Path
 from lineal.config import expand
 from lineal.model.assets import Column
 from lineal.model.errors import InputError, QueryError
-from lineal.model.plans import CHECK, MANUAL, Gate, Step
-from lineal.model.runs import CheckResult, Outcome
-from lineal.model.words import count, some
-from lineal.warehouses.tables import Query, columns_of, count_rows, family, is_gone, quoted
+from lineal.model.names import Name
+from lineal.model.plans import Gate, Step
+from lineal.model.recipes import THIS, CheckResult
+from lineal.model.runs import Outcome
+from lineal.model.stamps import age
+from lineal.model.words import count, some, span
+from lineal.warehouses.base import Connection
+from lineal.warehouses.tables import family, is_gone, is_narrower
+
+_OF_THE_TABLE = ("exists", "schema", "rows", "history")
 
 
 def run_gates(
     step: Step,
     gates: Sequence[Gate],
-    query: Query,
+    db: Connection | None,
     root: Path,
     run_test: Callable[[Gate], CheckResult] | None = None,
 ) -> Outcome:
-    """Runs them all, to show everything that is wrong, unless a statement fails outright."""
+    """Runs them all, to show everything that is wrong, unless a statement fails outright.
+
+    With no `db`, they must all be dbt's.
+    """
     results: list[CheckResult] = []
     columns: tuple[Column, ...] = ()
     rows, checksum = None, ""
     for gate in gates:
         try:
-            if gate.kind in ("exists", "schema", "rows", "history") and rows is None:
-                columns = columns_of(query, step.table)
-                rows, checksum = _measure(step, query)
             if gate.kind == "dbt" and run_test is not None:
                 results.append(run_test(gate))
+                continue
+            assert db is not None
+            if gate.kind in _OF_THE_TABLE and rows is None:
+                columns = db.columns(step.table)
+                # To hash a view would compute every column of it.
+                counted = (db.count(db.name(step.table)), "") if step.is_view else None
+                rows, checksum = counted or db.measure(step.table)
+            if gate.sql:
+                results.append(query_result(gate, step.table, db))
             else:
-                results.append(_result(gate, _problem(gate, step, query, root, columns, rows)))
+                results.append(_result(gate, _problem(gate, step, root, columns, rows)))
         except (QueryError, InputError) as error:
             # In a transaction, nothing more can be asked after an error.
             said = error.message.split("\n\nLINE")[0].strip()
@@ -41,15 +56,37 @@ def run_gates(
     return Outcome(tuple(results), rows=rows, columns=columns, checksum=checksum)
 
 
-def _measure(step: Step, query: Query) -> tuple[int, str]:
-    """The row count; and for an input, which a person may repair before a resume, a checksum."""
-    if step.action not in (CHECK, MANUAL) or step.is_view:
-        return count_rows(query, quoted(*step.table)), ""
-    totals = (
-        f"select count(*), sum(hash(_whole_row))::varchar from {quoted(*step.table)} _whole_row"
-    )
-    rows, checksum = query(totals)[0]
-    return int(rows), checksum or "0"
+def query_result(gate: Gate, table: Name, db: Connection) -> CheckResult:
+    """Of a check that is a query: of failing rows, or of the time of the newest."""
+    if gate.kind == "sql":
+        failing = db.count(f"({expand(gate.sql)}\n)")
+        return _result(gate, f"returned {count(failing, 'row')}" if failing else "")
+    ((newest,),) = db.query(f"select cast(({gate.sql.replace(THIS, db.name(table))}\n) as text)")
+    try:
+        seconds = age(newest)
+    except (ValueError, TypeError):
+        return _result(gate, f"the time of its newest row is {newest or 'null'}")
+    fails, warns = (0 < limit < seconds for limit in gate.ages)
+    if not (fails or warns):
+        return CheckResult(gate.name, "passed")
+    said = f"its newest row is {span(seconds)} old, and may be {span(gate.ages[not fails])}"
+    if fails and not gate.advisory:
+        hint = f"To go on with late data, plan again with --skip-check {gate.name}"
+        return CheckResult(gate.name, "failed", f"{said}. {hint}")
+    return CheckResult(gate.name, "warned", said)
+
+
+def schema_problem(expected: Sequence[Column], columns: Sequence[Column]) -> str:
+    """A new column does no harm. A lost one does, as does a type that cannot hold what it held."""
+    found = {column.name.lower(): column for column in columns}
+    lost = [column.name for column in expected if column.name.lower() not in found]
+    problems = [f"it lacks {some(lost)}"] if lost else []
+    for column in expected:
+        now = found.get(column.name.lower())
+        is_other = now and family(column.type) not in ("other", family(now.type))
+        if now and (is_other or is_narrower(now.type, column.type)):
+            problems.append(f"{column.name} is {now.type}, not {column.type}")
+    return "; ".join(problems)
 
 
 def _result(gate: Gate, problem: str) -> CheckResult:
@@ -59,7 +96,7 @@ def _result(gate: Gate, problem: str) -> CheckResult:
 
 
 def _problem(
-    gate: Gate, step: Step, query: Query, root: Path, columns: Sequence[Column], rows: int | None
+    gate: Gate, step: Step, root: Path, columns: Sequence[Column], rows: int | None
 ) -> str:
     if gate.kind == "rows" and not rows:
         hint = f" If empty is right, plan again with --allow-empty {step.asset}"
@@ -67,25 +104,12 @@ def _problem(
     if gate.kind == "history" and (rows or 0) < gate.rows:
         return (
             f"it has {count(rows or 0, 'row')}, and had {gate.rows:,}: its inputs may have lost "
-            "the rest. Restore it from a backup, or set history = false for it in lineal.toml"
+            "the rest. In lineal.toml, set history = true to restore it from a backup, or false "
+            "to let those rows go"
         )
-    if gate.kind == "schema":
-        return _schema_problem(gate, columns)
+    if gate.kind == "schema" and (problem := schema_problem(gate.columns, columns)):
+        hint = "" if gate.advisory else ". If that is meant, plan again with --skip-check schema"
+        return problem + hint
     if gate.kind == "file" and not (root / step.file).exists():
         return f"{step.file} is not there"
-    if gate.kind == "sql" and (failing := count_rows(query, f"({expand(gate.sql)}\n)")):
-        return f"returned {count(failing, 'row')}"
     return ""
-
-
-def _schema_problem(gate: Gate, columns: Sequence[Column]) -> str:
-    """A new column does no harm. A lost one does, as does one that changes its kind of type."""
-    found = {column.name.lower(): column for column in columns}
-    lost = [column.name for column in gate.columns if column.name.lower() not in found]
-    problems = [f"it lacks {some(lost)}"] if lost else []
-    for column in gate.columns:
-        now = found.get(column.name.lower())
-        if now and family(column.type) not in ("other", family(now.type)):
-            problems.append(f"{column.name} is {now.type}, not {column.type}")
-    hint = "" if gate.advisory else ". If that is meant, plan again with --skip-check schema"
-    return "; ".join(problems) + hint if problems else ""

@@ -2,31 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from sqlalchemy import Connection
 
-from lineal.config import Config
+from lineal.config import AssetSection, Config
 from lineal.files.folders import absolute
 from lineal.model.assets import RELATION_KINDS, Asset, Edge, Origin
-from lineal.model.names import DECLARED
+from lineal.model.names import DECLARED, Ref, split_name
 from lineal.model.recipes import Recipe
 from lineal.model.sightings import Sighting, TableState
+from lineal.recover.snapshots.library import Found, Library
 from lineal.store.graph import GraphReader
 from lineal.store.sightings import read_sightings, sighted_warehouses
-from lineal.warehouses.duckdb import DuckDBFile
+from lineal.warehouses.base import Warehouse
 from lineal.warehouses.locate import locate
 
 # `emptied`: it had rows before. `broken`: a view whose table is gone. `unknown`: out of our sight.
 Condition = Literal["present", "empty", "emptied", "missing", "broken", "unknown"]
 
+_NOTHING_SAID = AssetSection()
+
 
 class Estate:
     """Reads only the assets that it is asked to `load`."""
 
-    def __init__(self, connection: Connection, root: Path, config: Config) -> None:
-        self._connection, self.root, self.config = connection, root, config
+    def __init__(self, connection: Connection, root: Path, state: Path, config: Config) -> None:
+        self._connection, self.root, self.state, self.config = connection, root, state, config
+        self.library = Library(root, state, config)
         self.graph = GraphReader(connection)
         self.sources = {source.spec.id: source.spec for source in self.graph.sources()}
         self.warehouses = locate(
@@ -44,13 +50,20 @@ class Estate:
         self.overwritten: dict[str, Origin] = {}
         self.recipes: dict[str, list[Recipe]] = {}
         self.states: dict[str, TableState | None] = {}
+        # How each should be: as the healthy snapshot has it, or else as it was last seen.
         self.sightings: dict[str, Sighting] = {}
+        self.last_rows: dict[str, int] = {}
+        self._surveyed: set[str] = set()
+        written = {Ref(DECLARED, split_name(name)).id: name for name in config.assets}
+        # The heading in `lineal.toml` of each asset that has one.
+        self.headings = {id: written[ref] for ref, id in self.graph.asset_ids(written).items()}
 
     def edges_from(self, ids: Collection[str]) -> list[Edge]:
         return [edge for edge in self.graph.edges_from(ids) if edge.kind in ("feeds", "uses")]
 
     def load(self, ids: Iterable[str], *, survey: bool = True) -> None:
-        assets = self.graph.assets(set(ids) - self.assets.keys())
+        wanted = set(ids)
+        assets = self.graph.assets(wanted - self.assets.keys())
         self.assets |= assets
         self.recipes |= self.graph.recipes(assets)
         parents: dict[str, set[str]] = {id: set() for id in assets}
@@ -66,15 +79,69 @@ class Estate:
                 if edge.kind == "uses":
                     self.foreign_keys.add((edge.source, edge.target))
         self.parents |= {id: sorted(found) for id, found in parents.items()}
-        tables: dict[DuckDBFile, list[Asset]] = defaultdict(list)
-        for asset in assets.values() if survey else ():
-            if warehouse := self.warehouses.of(asset):
-                tables[warehouse].append(asset)
+        tables: dict[Warehouse, list[Asset]] = defaultdict(list)
+        for id in wanted - self._surveyed if survey else ():
+            if id in self.assets and (warehouse := self.warehouse(id)):
+                tables[warehouse].append(self.assets[id])
+                self._surveyed.add(id)
         for warehouse, listed in tables.items():
             self._survey(warehouse, listed)
 
-    def warehouse(self, id: str) -> DuckDBFile | None:
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        """Among the assets that are loaded when it is first asked for."""
+        found = defaultdict(list)
+        for id, parents in self.parents.items():
+            for parent in parents:
+                found[parent].append(id)
+        return found
+
+    def warehouse(self, id: str) -> Warehouse | None:
         return self.warehouses.of(self.assets[id])
+
+    def section(self, id: str) -> AssetSection:
+        return self.config.assets[self.headings[id]] if id in self.headings else _NOTHING_SAID
+
+    def job(self, id: str) -> str:
+        """The action with which `lineal.toml` says to make it; empty if it names none."""
+        section = self.section(id)
+        named = {"command": section.run, "python": section.call, "http": section.http}
+        action = next((name for name, given in named.items() if given), section.action or "")
+        return "" if self.assets[id].history else action
+
+    def healthy(self, id: str) -> Found | None:
+        """The table, in the snapshot that the recovery goes by."""
+        warehouse = self.warehouse(id)
+        return (
+            self.library.find(warehouse, warehouse.key(self.assets[id].ref.parts))
+            if warehouse
+            else None
+        )
+
+    def is_table(self, id: str) -> bool:
+        """What only `lineal.toml` knows of, and the warehouse never had, need not be one."""
+        asset, section = self.assets[id], self.section(id)
+        if asset.ref.namespace == DECLARED and id not in self.sightings and asset.task:
+            return bool(section.restore) or section.kind in RELATION_KINDS
+        return (asset.kind in RELATION_KINDS and not asset.external) or bool(self.warehouse(id))
+
+    def is_dbts(self, id: str) -> bool:
+        """Whether a dbt project here, rather than a manifest alone, knows of it."""
+        projects = (spec.path for spec in self.sources.values() if spec.type == "dbt")
+        is_known = any(ref.namespace == "dbt" for ref in self.assets[id].aliases)
+        return is_known and any((self.root / path).is_dir() for path in projects)
+
+    def is_recoded(self, id: str) -> bool:
+        """Whether its own code has changed since its columns were seen."""
+        recipe, seen = self.recipe(id), self.sightings.get(id)
+        return recipe is not None and seen is not None and seen.code != recipe.fingerprint
+
+    def pretend_missing(self, ids: Iterable[str]) -> None:
+        for id in ids:
+            if state := self.states.get(id):
+                seen = self.sightings.get(id) or Sighting(state.columns, "", state.has_rows, "", "")
+                self.sightings[id] = replace(seen, rows=state.rows, had_rows=state.has_rows)
+                self.last_rows[id], self.states[id] = state.rows, None
 
     def recipe(self, id: str) -> Recipe | None:
         """The one way to build it. dbt's outranks a script's; two of a kind are none."""
@@ -145,9 +212,17 @@ class Estate:
         file, places = absolute(self.root, origin.file or ""), self._sql_sources
         return next((places[path] for path in (file, *file.parents) if path in places), None)
 
-    def _survey(self, warehouse: DuckDBFile, assets: list[Asset]) -> None:
+    def _survey(self, warehouse: Warehouse, assets: list[Asset]) -> None:
         states = warehouse.survey({asset.ref.parts for asset in assets})
         keys = {asset.id: warehouse.key(asset.ref.parts) for asset in assets}
         seen = read_sightings(self._connection, warehouse.namespace, set(keys.values()))
         self.states |= {a.id: states[a.ref.parts] for a in assets if a.ref.parts in states}
         self.sightings |= {id: seen[key] for id, key in keys.items() if key in seen}
+        for id in keys:
+            old = self.sightings.get(id)
+            self.last_rows[id] = old.rows if old else 0
+            if (found := self.healthy(id)) and found[1].columns:
+                # A scan may have come after the damage. A healthy snapshot cannot have.
+                (snapshot, table), rows = found, found[1].rows or 0
+                taken = Sighting((), "", rows > 0, snapshot.taken, snapshot.taken, rows)
+                self.sightings[id] = replace(old or taken, columns=table.columns, code=table.code)

@@ -24,9 +24,7 @@ class Expectations:
         self._recoded: set[str] = set()
         self.emptiness: dict[str, Emptiness] = {}
         for id in (id for unit in units(scope.parents) for id in unit):
-            recipe, seen = estate.recipe(id), estate.sightings.get(id)
-            own = recipe is not None and seen is not None and seen.code != recipe.fingerprint
-            if own or any(parent in self._recoded for parent in scope.parents[id]):
+            if estate.is_recoded(id) or self._recoded.intersection(scope.parents[id]):
                 self._recoded.add(id)
             self.emptiness[id] = self._emptiness(id)
 
@@ -36,7 +34,8 @@ class Expectations:
         if seen is None:
             # Documentation often names columns that are long gone.
             return self._estate.assets[id].columns, False
-        predates = self._has_changed(id) or seen.last_whole <= self._before
+        is_earlier = self._has_changed(id) or seen.last_whole <= self._before
+        predates = is_earlier or self._estate.healthy(id) is not None
         return seen.columns, predates and id not in self._recoded
 
     def lost_rows(self, id: str) -> int:
@@ -55,6 +54,8 @@ class Expectations:
         estate, role = self._estate, self._scope.roles[id]
         seen, condition = estate.sightings.get(id), estate.condition(id)
         if id in self._may_be_empty or estate.assets[id].may_be_empty:
+            return "expected"
+        if (found := estate.healthy(id)) and found[1].rows == 0:
             return "expected"
         if condition == "present" or (seen is not None and seen.had_rows):
             return "fail"

@@ -9,9 +9,15 @@ from lineal.graph.order import reaches, units
 from lineal.model.errors import InputError
 from lineal.model.plans import Gate, Step
 from lineal.model.recipes import Check
+from lineal.model.secrets import masked_command
 from lineal.recover.estate import Estate
 from lineal.recover.expectations import Expectations
-from lineal.recover.sites import Sites
+from lineal.recover.sites import COMMAND, Sites
+
+_OWN_CHECKS = ("exists", "schema", "not empty")
+
+_ABSENT = "which is missing and not in this plan"
+_OUT_OF_REACH = "it is not on a table that Lineal can reach"
 
 
 def add_gates(
@@ -21,34 +27,43 @@ def add_gates(
     sites: Sites,
     skipped: Collection[str],
 ) -> dict[str, Step]:
-    gates = {id: _table_gates(step, expected) for id, step in steps.items()}
+    # A program's table is looked at in the warehouse, and any other by what builds it.
+    places = {
+        id: step.site if not _is_job(step) else sites.of_table(id) if step.table else ""
+        for id, step in steps.items()
+    }
+    gates = {id: _table_gates(step, places[id], expected) for id, step in steps.items()}
+    for id in steps:
+        if verify := estate.section(id).verify:
+            name = f"verify: {masked_command(verify)}"
+            gates[id].append(Gate("verify", name, sites.of_job(COMMAND, id)))
     checks = [check for listed in estate.graph.checks(steps).values() for check in listed]
     estate.load({id for check in checks for id in check.reads})
     # A test that is declared on no one table is listed under each, and runs once.
     same: dict[tuple[str, str], list[Check]] = defaultdict(list)
     for check in sorted(checks, key=lambda check: (check.name, check.node, check.asset)):
-        same[check.source, check.node or f"{check.asset} {check.sql}"].append(check)
+        same[check.source, check.node or f"{check.asset} {check.sql} {check.ages}"].append(check)
     order = _Order(steps)
     for copies in same.values():
         check = copies[0]
+        if check.action == "fresh":
+            gates[check.asset].append(_freshness(check, steps[check.asset], places[check.asset]))
+            continue
         inside = {id for id in (*check.reads, *(copy.asset for copy in copies)) if id in steps}
         owner, after = order.place([copy.asset for copy in copies], inside)
         outside = (id for id in check.reads if id not in steps)
         absent = next((id for id in outside if _is_absent(estate, id)), None)
-        gates[owner].append(
-            Gate(
-                kind=check.action,
-                name=check.name,
-                site=sites.of_check(check, steps[owner].site),
-                after=after,
-                sql=check.sql,
-                node=check.node,
-                skip=f"it reads {estate.assets[absent].name}, which is missing and not in this plan"
-                if absent
-                else "",
-            )
-        )
-    _refuse_unknown(skipped, {gate.name for listed in gates.values() for gate in listed})
+        skip = f"it reads {estate.assets[absent].name}, {_ABSENT}" if absent else ""
+        if check.sql and not sites.can_look_at(owner):
+            skip, site = _OUT_OF_REACH, ""
+        else:
+            site = sites.of_check(check, places[owner])
+        gate = Gate(check.action, check.name, site, after, check.sql, check.node, skip=skip)
+        gates[owner].append(gate)
+    refuse_unknown(
+        skipped,
+        {gate.name for each in gates.values() for gate in each} | _all_names(estate, skipped),
+    )
     return {
         id: replace(
             step,
@@ -61,34 +76,56 @@ def add_gates(
     }
 
 
+def _is_job(step: Step) -> bool:
+    return bool(step.command) and not step.node
+
+
+def _freshness(check: Check, step: Step, site: str) -> Gate:
+    """A backup is as old as the plan says it is, and that does not keep it from being used."""
+    skip = "" if step.table else _OUT_OF_REACH
+    is_restored = bool(step.backups)
+    return Gate(
+        "fresh", check.name, site, sql=check.sql, ages=check.ages, advisory=is_restored, skip=skip
+    )
+
+
 def _is_absent(estate: Estate, id: str) -> bool:
     # A name that only a check uses may be misspelt, and then the check must fail, not be skipped.
     return estate.should_exist(id) and estate.condition(id) in ("missing", "broken")
 
 
-def _table_gates(step: Step, expected: Expectations) -> list[Gate]:
-    if step.file and step.site:
-        return [Gate("file", "exists", step.site)]
+def _table_gates(step: Step, site: str, expected: Expectations) -> list[Gate]:
+    if step.file and site:
+        return [Gate("file", "exists", site)]
     if not step.table:
         return []
-    gates = [Gate("exists", "exists", step.site)]
+    gates = [Gate("exists", "exists", site)]
     columns, binding = expected.columns(step.id)
+    # A snapshot gives back the columns that it has, whatever the table has gained since.
+    from_snapshot = any(backup.snapshot for backup in step.backups)
     if columns:
-        gates.append(Gate("schema", "schema", step.site, columns=columns, advisory=not binding))
+        advisory = from_snapshot or not binding
+        gates.append(Gate("schema", "schema", site, columns=columns, advisory=advisory))
     emptiness = expected.emptiness[step.id]
     if emptiness != "expected":
-        gates.append(Gate("rows", "not empty", step.site, advisory=emptiness == "warn"))
+        gates.append(Gate("rows", "not empty", site, advisory=emptiness == "warn"))
     # With no rows left to compare with, their number is all that shows a loss of history.
     if step.contents in ("incremental", "appended") and (rows := expected.lost_rows(step.id)):
-        gates.append(Gate("history", "has all its rows", step.site, rows=rows))
+        gates.append(Gate("history", "has all its rows", site, rows=rows))
     return gates
 
 
-def _refuse_unknown(skipped: Collection[str], names: set[str]) -> None:
-    for name in sorted(set(skipped) - names):
+def _all_names(estate: Estate, skipped: Collection[str]) -> set[str]:
+    """A check may be skipped so that its table is not taken for damaged, and is in no plan."""
+    checks = estate.graph.checks(estate.graph.assets()) if skipped else {}
+    return {check.name for each in checks.values() for check in each}
+
+
+def refuse_unknown(skipped: Collection[str], names: set[str]) -> None:
+    for name in sorted(set(skipped).difference(names, _OWN_CHECKS)):
         close = get_close_matches(name, names, n=1)
         hint = f"Did you mean {close[0]}?" if close else "`lineal show ASSET` lists its checks."
-        raise InputError(f"This plan has no check called {name}.", hint)
+        raise InputError(f"There is no check called {name}.", hint)
 
 
 class _Order:

@@ -1,37 +1,45 @@
-"""Remember the tables that a run verified, as what to expect next time."""
+"""Remember tables that are known to be healthy, as what to expect next time."""
 
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterable
 
 from sqlalchemy import Connection
 
+from lineal.model.backups import Recorded
 from lineal.model.plans import Plan
 from lineal.model.runs import Run
 from lineal.model.sightings import Sighting
 from lineal.model.stamps import now
 from lineal.store.sightings import read_sightings, write_sightings
-from lineal.warehouses.duckdb import table_key
+from lineal.warehouses.locate import Warehouses
 
 
-def remember(connection: Connection, plan: Plan, run: Run) -> None:
-    steps, time = {step.id: step for step in plan.steps if step.table}, now()
-    verified = [r for r in run.steps if r.id in steps and r.status == "verified" and r.columns]
-    databases = {site.resource: Path(site.settings["database"]) for site in plan.sites.values()}
-    for namespace, database in databases.items():
-        results = {
-            table_key(database, steps[result.id].table): result
-            for result in verified
-            if plan.sites[steps[result.id].site].resource == namespace
-        }
-        old = read_sightings(connection, namespace, results.keys())
+def verified_in(run: Run, plan: Plan, warehouses: Warehouses) -> Iterable[Recorded]:
+    steps = {step.id: step for step in plan.steps if step.table}
+    for result in run.steps:
+        if result.id in steps and result.status == "verified" and result.columns:
+            step = steps[result.id]
+            id = plan.sites[step.gates[0].site].settings["warehouse"]
+            key = warehouses.known[id].key(step.table)
+            yield Recorded(result.name, id, key, result.columns, result.rows, code=step.code)
+
+
+def remember(connection: Connection, tables: Iterable[Recorded], warehouses: Warehouses) -> None:
+    by_namespace: dict[str, dict[str, Recorded]] = defaultdict(dict)
+    for table in (one for one in tables if one.columns):
+        by_namespace[warehouses.known[table.warehouse].namespace][table.key] = table
+    time = now()
+    for namespace, listed in by_namespace.items():
+        old = read_sightings(connection, namespace, listed.keys())
         seen = {
             key: Sighting(
-                columns=result.columns,
-                code=steps[result.id].code,
-                had_rows=bool(result.rows),
+                columns=table.columns,
+                code=table.code,
+                had_rows=bool(table.rows),
                 first_seen=old[key].first_seen if key in old else time,
                 last_whole=time,
-                rows=0 if steps[result.id].is_view else result.rows or 0,
+                rows=table.rows or 0,
             )
-            for key, result in results.items()
+            for key, table in listed.items()
         }
         write_sightings(connection, namespace, seen)

@@ -1,15 +1,16 @@
 """Decide which assets a recovery holds, and why each is there."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from lineal.graph.order import units
 from lineal.graph.walk import downstream
-from lineal.model.assets import RELATION_KINDS, Edge
+from lineal.model.assets import Edge
 from lineal.model.errors import InputError
 from lineal.model.plans import Role
 from lineal.recover.estate import Estate
+from lineal.warehouses.postgres.database import INSTALL, has_driver
 
 _LOST = ("missing", "emptied")
 
@@ -23,40 +24,17 @@ class Scope:
     parents: dict[str, list[str]]
 
 
-def find_damage(estate: Estate) -> list[str]:
-    """The tables that are missing or emptied, less those that are only a symptom of another."""
-    estate.load(estate.graph.assets())
-    if not estate.states:
-        raise no_warehouse(estate)
-    lost = {id for id in estate.states if estate.condition(id) in _LOST and estate.should_exist(id)}
-    # A view is empty because its table is.
-    symptoms = {
-        id
-        for id in lost
-        if estate.condition(id) == "emptied"
-        and estate.is_view(id)
-        and any(estate.condition(parent) in _LOST for parent in estate.parents[id])
-    }
-    needed = {
-        parent
-        for id in estate.states
-        if estate.condition(id) == "broken"
-        for parent in estate.parents[id]
-        if estate.condition(parent) == "missing"
-    }
-    return sorted((lost - symptoms) | needed)
-
-
-def no_warehouse(estate: Estate, id: str | None = None) -> InputError:
+def no_warehouse(estate: Estate, id: str | None = None, verb: str = "rebuild") -> InputError:
     what = estate.assets[id].name if id else "these tables"
     specs = [spec for spec in estate.sources.values() if spec.type == "dbt"]
     if any((estate.root / spec.path).is_file() for spec in specs):
-        message = f"A manifest alone does not say where to rebuild {what}."
+        message = f"A manifest alone does not say where to {verb} {what}."
         return InputError(message, "Run `lineal scan` in the dbt project, with its profiles.yml.")
     if estate.config.warehouse or (specs and (id is None or estate.assets[id].ref.namespace)):
         return InputError(
-            f"Cannot rebuild {what}: recovery needs the warehouse to be a DuckDB file.",
-            "Check the target, with `lineal scan --target NAME`, or [warehouse] in lineal.toml.",
+            f"Cannot {verb} {what}: that needs the warehouse to be a DuckDB file or PostgreSQL.",
+            "Check the target, with `lineal scan --target NAME`, or [warehouse] in lineal.toml."
+            + ("" if has_driver() else f" For PostgreSQL: {INSTALL}"),
         )
     return InputError(
         f"Cannot tell which warehouse holds {what}.",
@@ -64,7 +42,8 @@ def no_warehouse(estate: Estate, id: str | None = None) -> InputError:
     )
 
 
-def scope_of(estate: Estate, damaged: Collection[str]) -> Scope:
+def scope_of(estate: Estate, damaged: Collection[str], is_rewound: Callable[[str], bool]) -> Scope:
+    """`is_rewound` says whether history that may have recorded bad rows is to be restored."""
     estate.load(downstream(damaged, estate.edges_from).depth)
     children: dict[str, list[Edge]] = defaultdict(list)
     for id, above in estate.parents.items():
@@ -73,6 +52,9 @@ def scope_of(estate: Estate, damaged: Collection[str]) -> Scope:
     affected = frozenset(
         downstream(damaged, lambda ids: (e for i in ids for e in children[i])).depth
     )
+    # What is gone, or has lost a column, stops a pipeline. Only wrong rows flow on into history.
+    wrong = [id for id in damaged if _has_wrong_rows(estate, id)]
+    tainted = downstream(wrong, lambda ids: (e for i in ids for e in children[i])).depth
     roles: dict[str, Role] = {}
     for id in affected:
         if estate.is_inline(id):
@@ -80,7 +62,7 @@ def scope_of(estate: Estate, damaged: Collection[str]) -> Scope:
         elif id in damaged:
             roles[id] = "damaged"
         elif estate.assets[id].history and estate.condition(id) not in _LOST:
-            roles[id] = "kept"
+            roles[id] = "downstream" if id in tainted and is_rewound(id) else "kept"
         else:
             roles[id] = "downstream"
 
@@ -88,7 +70,10 @@ def scope_of(estate: Estate, damaged: Collection[str]) -> Scope:
         """Whether it is any good only if its parents are: it will be built, or it is a view."""
         if roles[id] == "kept":
             return estate.is_view(id)
-        return roles[id] == "inline" or bool(estate.recipe(id) or estate.assets[id].task)
+        section = estate.section(id)
+        if section.restore and roles[id] != "downstream":
+            return False
+        return roles[id] == "inline" or bool(estate.recipe(id) or estate.job(id) or section.manual)
 
     fresh = set(affected)
     while fresh:
@@ -125,6 +110,15 @@ def _prerequisite(estate: Estate, id: str) -> Role | None:
     # Nothing shows whether a function is there, and to make it again costs nothing.
     if estate.assets[id].kind == "function":
         return "missing"
-    if condition == "missing" or (condition == "broken" and estate.recipe(id)):
+    is_lost = condition == "missing" and (estate.is_table(id) or estate.local_file(id))
+    if is_lost or (condition == "broken" and estate.recipe(id)):
         return "missing"
-    return "kept" if estate.assets[id].kind in RELATION_KINDS else None
+    section = estate.section(id)
+    is_checked = section.verify or section.checks or estate.assets[id].external
+    return "kept" if is_checked or estate.is_table(id) else None
+
+
+def _has_wrong_rows(estate: Estate, id: str) -> bool:
+    seen, state = estate.sightings.get(id), estate.states.get(id)
+    has_lost_column = seen and state and set(seen.columns) - set(state.columns)
+    return estate.condition(id) in ("present", "unknown") and not has_lost_column

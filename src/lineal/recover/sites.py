@@ -4,13 +4,20 @@ import shlex
 
 from lineal.clients.dbt.profile import read_profile
 from lineal.clients.dbt.project import Project
-from lineal.files.folders import relative
-from lineal.model.plans import Site
+from lineal.model.plans import RESTORE, Site
 from lineal.model.recipes import Check, Recipe
 from lineal.recover.estate import Estate
 from lineal.recover.scope import no_warehouse
+from lineal.warehouses.base import Warehouse
 from lineal.warehouses.duckdb import DuckDBFile
-from lineal.warehouses.locate import profile_warehouse
+from lineal.warehouses.locate import project_warehouse
+
+COMMAND = "command"
+
+
+def warehouse_site(action: str, warehouse: Warehouse) -> tuple[str, Site]:
+    settings = {"warehouse": warehouse.id, "database": warehouse.label}
+    return f"{action}:{warehouse.id}", Site(action, (warehouse.id,), settings)
 
 
 class Sites:
@@ -23,7 +30,27 @@ class Sites:
     def of_recipe(self, recipe: Recipe) -> str:
         if recipe.node:
             return self._dbt(recipe.source, recipe.asset)
-        return self._direct(self._estate.warehouse(recipe.asset), recipe.asset)
+        return self._direct("sql", recipe.asset)
+
+    def of_restore(self, id: str) -> str:
+        return self._direct(RESTORE, id)
+
+    def of_job(self, action: str, id: str) -> str:
+        """A program may open any DuckDB file, and so has them to itself. So may a remote one."""
+        estate = self._estate
+        files = sorted(
+            k for k, one in estate.warehouses.known.items() if isinstance(one, DuckDBFile)
+        )
+        if action == "http" and estate.warehouse(id) is None:
+            self.used["http"] = Site(action)
+            return "http"
+        self.used[f"{action}:here"] = Site(action, tuple(files))
+        return f"{action}:here"
+
+    def can_look_at(self, id: str) -> bool:
+        """Otherwise it is in a warehouse that only dbt can reach."""
+        estate = self._estate
+        return estate.warehouse(id) is not None or not estate.is_dbts(id)
 
     def of_table(self, id: str) -> str:
         """Where to look at a table that is not built: through dbt if dbt has its database open."""
@@ -31,14 +58,14 @@ class Sites:
         if warehouse is None:
             raise no_warehouse(self._estate, id)
         for site_id, site in sorted(self.used.items()):
-            if site.action == "dbt" and site.resource == warehouse.namespace:
+            if site.action == "dbt" and site.settings.get("warehouse") == warehouse.id:
                 return site_id
-        return self._direct(warehouse, id)
+        return self._direct("sql", id)
 
-    def of_check(self, check: Check, steps_site: str) -> str:
+    def of_check(self, check: Check, tables_site: str) -> str:
         if check.node:
             return self._dbt(check.source, check.asset)
-        return steps_site or self._direct(None, check.asset)
+        return tables_site or self._direct("sql", check.asset)
 
     def command(self, recipe: Recipe, *, full_refresh: bool) -> str:
         """What a person would type to have dbt do the same."""
@@ -53,19 +80,17 @@ class Sites:
             spec, root = self._estate.sources[source], self._estate.root
             if not (root / spec.path).is_dir():
                 raise no_warehouse(self._estate, asset)
-            profile = read_profile(Project.at(spec.path, root, spec.options))
-            warehouse = profile_warehouse(profile)
-            if warehouse is None:
-                raise no_warehouse(self._estate, asset)
+            project = Project.at(spec.path, root, spec.options)
+            profile, warehouse = read_profile(project), project_warehouse(project)
+            site = warehouse_site("dbt", warehouse)[1] if warehouse else None
             settings = {**spec.options, "project": spec.path, "target": profile.target}
-            settings["database"] = relative(warehouse.path, root)
-            self.used[source] = Site("dbt", warehouse.namespace, settings)
+            settings |= site.settings if site else {"database": profile.namespace}
+            self.used[source] = Site("dbt", site.resources if site else (source,), settings)
         return source
 
-    def _direct(self, warehouse: DuckDBFile | None, asset: str) -> str:
-        warehouse = warehouse or self._estate.warehouses.default
+    def _direct(self, action: str, asset: str) -> str:
+        warehouse = self._estate.warehouse(asset) or self._estate.warehouses.default
         if warehouse is None:
             raise no_warehouse(self._estate, asset)
-        settings = {"database": relative(warehouse.path, self._estate.root)}
-        self.used[warehouse.namespace] = Site("sql", warehouse.namespace, settings)
-        return warehouse.namespace
+        id, self.used[id] = warehouse_site(action, warehouse)
+        return id

@@ -8,10 +8,11 @@ from sqlalchemy import Connection
 
 from lineal.graph.identity import same_as
 from lineal.model.assets import Asset, Schema
+from lineal.model.errors import UnreachableError
 from lineal.model.fragments import Fragment
 from lineal.store.graph import GraphReader
 from lineal.store.sightings import read_sightings
-from lineal.warehouses.duckdb import DuckDBFile
+from lineal.warehouses.base import Warehouse
 from lineal.warehouses.locate import Warehouses
 
 
@@ -26,7 +27,7 @@ class KnownSchemas:
     ) -> None:
         self.fragments: dict[str, Fragment] = {}
         self._connection, self._warehouses, self._stored = connection, warehouses, set(stored)
-        self._catalog = cache(DuckDBFile.schemas)
+        self._catalog = cache(_catalog)
         self._by_leaf: dict[str, dict[str, list[Asset]]] = {}
         self._answers: dict[str, dict[Asset, Schema]] = {}
 
@@ -77,3 +78,10 @@ class KnownSchemas:
                 if asset.columns and not asset.observed and asset.origin.file not in reread:
                     found.append(asset)
         return found
+
+
+def _catalog(warehouse: Warehouse) -> dict[str, Schema]:
+    try:
+        return warehouse.schemas()
+    except UnreachableError:
+        return {}  # The scan says so when it comes to look at the tables.

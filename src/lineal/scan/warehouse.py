@@ -4,13 +4,14 @@ from collections import defaultdict
 from dataclasses import replace
 
 from lineal.model.assets import Asset, Column
+from lineal.model.errors import UnreachableError
 from lineal.model.fragments import Fragment
 from lineal.model.sightings import Sighting, updated
 from lineal.model.stamps import now
 from lineal.sources.base import Context
 from lineal.store.database import Store
 from lineal.store.sightings import read_sightings
-from lineal.warehouses.duckdb import DuckDBFile
+from lineal.warehouses.base import Warehouse
 
 
 class WarehouseView:
@@ -24,14 +25,17 @@ class WarehouseView:
         self.emptied: set[str] = set()
         self._columns: dict[str, tuple[Column, ...]] = {}
         self._code = {r.asset: r.fingerprint for fragment in fragments for r in fragment.recipes}
-        tables: dict[DuckDBFile, dict[str, Asset]] = defaultdict(dict)
+        tables: dict[Warehouse, dict[str, Asset]] = defaultdict(dict)
         for asset in (asset for fragment in fragments for asset in fragment.assets):
             if warehouse := context.warehouses.of(asset):
                 tables[warehouse][asset.id] = asset
         for warehouse, assets in tables.items():
             # Of several names for one table, that with the recipe comes last, and so is kept.
             ordered = sorted(assets.values(), key=lambda asset: asset.id in self._code)
-            self._look(warehouse, ordered, store, look_again)
+            try:
+                self._look(warehouse, ordered, store, look_again)
+            except UnreachableError as error:
+                context.say(f"{error.message}\nIts tables were not looked at. {error.hint}")
 
     def with_columns(self, fragment: Fragment) -> Fragment:
         """They are a mention of their own, so that what the code says is still there to ask for."""
@@ -49,7 +53,7 @@ class WarehouseView:
         }
         return replace(fragment, assets=(*fragment.assets, *seen.values()))
 
-    def _look(self, warehouse: DuckDBFile, assets: list[Asset], store: Store, again: bool) -> None:
+    def _look(self, warehouse: Warehouse, assets: list[Asset], store: Store, again: bool) -> None:
         states, time = warehouse.survey({asset.ref.parts for asset in assets}), now()
         keys = {asset.id: warehouse.key(asset.ref.parts) for asset in assets}
         with store.reading() as connection:

@@ -1,18 +1,49 @@
-"""Set a table's rows aside before a rebuild, see whether it lost any history, and put them back."""
+"""Set a table's rows aside before it is overwritten, and see whether it then lost any history."""
 
 import itertools
 import json
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from lineal.model.assets import Column
-from lineal.model.errors import QueryError
-from lineal.model.names import Name
-from lineal.warehouses.tables import Query, columns_of, count_rows, family, literal, quoted
+from lineal.files.folders import hash_file, sync
+from lineal.model.backups import Backup
+from lineal.model.documents import dump, load
+from lineal.model.errors import LinealError, QueryError
+from lineal.model.names import Name, join_name
+from lineal.model.stamps import now
+from lineal.warehouses.base import Connection, Copy
+from lineal.warehouses.duckdb_connection import parquet
+from lineal.warehouses.tables import family, literal, quoted
 
-# Parquet would round these, so they travel as text.
-_INEXACT = re.compile(r"HUGEINT|INTERVAL|\bTIME WITH|\bBIT\b|BIGNUM|VARINT|UNION\(", re.I)
+FORMAT = 1
 _ID = re.compile(r"(^|_)(id|key|seq|no|number)$", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """What lies beside a copy, as JSON. The backup's location is its file's extension."""
+
+    step: str
+    backup: Backup
+    # The least and the greatest of each column of times or ids, as text.
+    ranges: dict[str, tuple[str | None, str | None]] = field(default_factory=dict)
+
+    def write(self, copy: Path) -> None:
+        """Last, and at once, so that a copy that is cut short does not count."""
+        partial = copy.with_suffix(".part")
+        partial.write_text(json.dumps({"format": FORMAT, **dump(self)}))
+        sync(copy)
+        sync(partial)
+        partial.replace(label_of(copy))
+
+    @staticmethod
+    def read(path: Path) -> "Label":
+        return load(Label, json.loads(path.read_bytes()))
+
+
+def label_of(copy: Path) -> Path:
+    return copy.with_suffix(".label")
 
 
 def lasting_name(path: Path) -> Path:
@@ -22,32 +53,43 @@ def lasting_name(path: Path) -> Path:
 
 
 class Aside:
-    """A Parquet file, with the table's exact column types in a JSON file beside it."""
+    """A Parquet file of a table's rows, with its label."""
 
-    def __init__(self, query: Query, table: Name, path: Path) -> None:
-        self._query, self._table, self.path = query, table, path
-        self._types = path.with_suffix(".json")
+    def __init__(self, db: Connection, table: Name, path: Path) -> None:
+        self._db, self._table, self.path = db, table, path
         # An attempt that was cut short took this copy, and may have changed the table since.
-        self.inherited = self._types.exists()
-        self._rows = f"read_parquet({literal(str(path))}, hive_partitioning = false)"
+        self.inherited = label_of(path).exists()
 
-    def take(self) -> None:
-        """Copy the rows. The types are written last, so a copy that is cut short does not count."""
-        columns = columns_of(self._query, self._table)
-        selected = ", ".join(map(_exactly, columns))
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        source = f"(select {selected} from {quoted(*self._table)})"
-        self._query(f"copy {source} to {literal(str(self.path))} (format parquet)")
-        partial = self._types.with_suffix(".part")
-        types = [(column.name, column.type) for column in columns]
-        partial.write_text(json.dumps({"format": 1, "table": self._table, "columns": types}))
-        partial.replace(self._types)
+    def take(self, step: str) -> None:
+        db = self._db
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            name, shape = db.shape(self._table)
+            rows, checksum = db.save(self._table, self.path)
+            ranges = {
+                column.name: self._range(column.name)
+                for column in shape.columns
+                if family(column.type) == "time"
+                or (family(column.type) == "number" and _ID.search(column.name))
+            }
+            backup = Backup(name, ".parquet", hash_file(self.path), now(), rows, checksum, shape)
+            Label(step, backup, ranges).write(self.path)
+        except (LinealError, OSError) as error:
+            self.discard()
+            said = error.strerror if isinstance(error, OSError) else error.message
+            what = f"The rows of {join_name(self._table)} could not be set aside"
+            raise QueryError(f"{what} in {self.path.parent}: {said}") from None
 
     def keep(self) -> Path:
         """Give the copy a lasting name, which no later attempt will use or remove."""
-        kept = lasting_name(self.path)
-        self.path.rename(kept)
-        self._types.rename(kept.with_suffix(".json"))
+        kept, label = lasting_name(self.path), label_of(self.path)
+        # At each moment, some label has its file.
+        try:
+            kept.hardlink_to(self.path)
+        except OSError:
+            self.path.rename(kept)
+        label.rename(label_of(kept))
+        self.path.unlink(missing_ok=True)
         return kept
 
     def lost(self, *, count_matters: bool) -> str:
@@ -56,58 +98,58 @@ class Aside:
         Rows also go when a rebuild removes bad ones. What marks a loss of history is that the
         earliest go, by time or by id.
         """
-        table = quoted(*self._table)
-        before, after = count_rows(self._query, self._rows), count_rows(self._query, table)
+        db, label = self._db, Label.read(label_of(self.path))
+        assert label.backup.shape is not None
+        table = db.name(self._table)
+        before, after = label.backup.rows or 0, db.count(table)
         fewer = f"{after:,} rows, down from {before:,}" if after < before else ""
-        now = {c.name.lower(): family(c.type) for c in columns_of(self._query, self._table)}
+        present = {column.name.lower(): column for column in db.columns(self._table)}
         later, time_holds, can_tell = [], False, False
-        for column in self._columns():
-            kind = family(column.type)
-            is_id = kind == "number" and _ID.search(column.name)
-            if now.get(column.name.lower()) != kind or not (is_id or kind == "time"):
+        for column in label.backup.shape.columns:
+            was, ended = label.ranges.get(column.name, (None, None))
+            kind, same = family(column.type), present.get(column.name.lower())
+            if was is None or ended is None or same is None or family(same.type) != kind:
                 continue
-            name = quoted(column.name)
-            was, starts, is_later, is_all_new = self._query(
-                f"select was::varchar, starts::varchar, starts > was, starts > ended from "
-                f"(select min({name}) was, max({name}) ended from {self._rows}), "
-                f"(select min({name}) starts from {table})"
-            )[0]
+            first = f"min({quoted(same.name)})"
+            ((starts, is_later, is_all_new),) = db.query(
+                f"select cast({first} as text), {first} > cast({literal(was)} as {column.type}), "
+                f"{first} > cast({literal(ended)} as {column.type}) from {table}"
+            )
             can_tell |= is_later is not None
-            time_holds |= is_later is False and not is_id
+            time_holds |= is_later is False and kind == "time"
             # A time whose every value is new only tells when the rows were loaded.
-            if is_later and (fewer or is_id or not is_all_new):
+            if is_later and (fewer or kind != "time" or not is_all_new):
                 later.append(f"{column.name} would start at {starts}, not {was}")
         if later and (fewer or not time_holds):
             return ", with ".join(filter(None, [later[0], fewer]))
         if fewer and not (count_matters or can_tell):
-            count_matters = after < count_rows(
-                self._query, f"(select distinct * from {self._rows})"
-            )
+            count_matters = after < self._distinct_rows()
         return f"it would have {fewer}" if fewer and count_matters else ""
 
+    def is_current(self) -> bool:
+        """Whether the table still holds just these rows."""
+        backup = Label.read(label_of(self.path)).backup
+        is_there = self._db.kind(self._table) == "table"
+        return is_there and self._db.measure(self._table) == (backup.rows, backup.checksum)
+
     def put_back(self) -> None:
-        table, columns = quoted(*self._table), self._columns()
-        fill = f"insert into {table} select * from {self._rows}"
-        listed = ", ".join(f"{quoted(column.name)} {column.type}" for column in columns)
-        try:
-            # Refilling keeps its constraints and indexes.
-            refilled = columns_of(self._query, self._table) == columns
-            if refilled:
-                self._query("begin", f"delete from {table}", fill, "commit")
-        except QueryError:
-            refilled = False
-        if not refilled:
-            self._query("begin", f"create or replace table {table} ({listed})", fill, "commit")
+        backup = Label.read(label_of(self.path)).backup
+        assert backup.shape is not None
+        self._db.put_back(Copy(backup.table, backup.shape, self.path))
         self.discard()
 
     def discard(self) -> None:
-        self._types.unlink(missing_ok=True)
-        self.path.unlink(missing_ok=True)
+        for path in (label_of(self.path), self.path, self.path.with_suffix(".part")):
+            path.unlink(missing_ok=True)
 
-    def _columns(self) -> tuple[Column, ...]:
-        return tuple(Column(*column) for column in json.loads(self._types.read_text())["columns"])
+    def _range(self, column: str) -> tuple[str | None, str | None]:
+        ends = ", ".join(f"cast({end}({quoted(column)}) as text)" for end in ("min", "max"))
+        ((least, greatest),) = self._db.query(f"select {ends} from {self._db.name(self._table)}")
+        return least, greatest
 
+    def _distinct_rows(self) -> int:
+        import duckdb
 
-def _exactly(column: Column) -> str:
-    name = quoted(column.name)
-    return f"{name}::varchar as {name}" if _INEXACT.search(column.type or "") else name
+        with duckdb.connect() as db:
+            counted = f"select count(*) from (select distinct * from {parquet(self.path)})"
+            return int(db.execute(counted).fetchall()[0][0])

@@ -24,11 +24,6 @@ _SECONDS_FOR_A_VIEW = 2.0
 _SECONDS_FOR_ALL_VIEWS = 10.0
 
 
-def table_key(database: Path, table: Name) -> str:
-    """One spelling for a table, however fully its name was qualified."""
-    return join_name(fold(qualify(table, _catalog(database), "main")))
-
-
 def _catalog(database: Path) -> str:
     """DuckDB names a database after its file, but keeps three names for itself."""
     name = database.name.lstrip(".").split(".")[0]
@@ -45,11 +40,27 @@ class DuckDBFile:
     attached: tuple[tuple[str, Path], ...] = ()
 
     @property
+    def id(self) -> str:
+        return self.namespace
+
+    @property
+    def label(self) -> str:
+        return self.namespace.removeprefix("duckdb://")
+
+    @property
+    def address(self) -> str:
+        return str(self.path)
+
+    @property
+    def dialect(self) -> str:
+        return "duckdb"
+
+    @property
     def catalog(self) -> str:
         return _catalog(self.path)
 
     def key(self, table: Name) -> str:
-        return table_key(self.path, table)
+        return join_name(fold(qualify(table, self.catalog, "main")))
 
     def created_by(self) -> tuple[int, int] | None:
         """The version of DuckDB that made the file, from its header."""
@@ -66,7 +77,6 @@ class DuckDBFile:
                 pass
 
     def ensure_free(self) -> None:
-        """Raise unless a writer could open the file now."""
         self.ensure_readable()
         if self.path.exists() and sys.platform != "win32":
             import fcntl
@@ -83,10 +93,6 @@ class DuckDBFile:
     def survey(
         self, tables: Collection[Name], *, closely: bool = True
     ) -> dict[Name, TableState | None]:
-        """None for a table that is missing. One in a catalog that is not at hand is left out.
-
-        Unless `closely`, only the catalog is read: no view is bound, and no row is looked for.
-        """
         if not self.path.exists():
             return dict.fromkeys(tables)
         with self._reading() as connection:
@@ -109,7 +115,6 @@ class DuckDBFile:
             return states
 
     def schemas(self) -> dict[str, Schema]:
-        """The columns of every table and view, by `key`."""
         if not self.path.exists():
             return {}
         with self._reading() as connection:

@@ -1,5 +1,6 @@
-"""Ask a DuckDB about its tables, through whichever connection has it open."""
+"""Quote names, compare types, and ask a DuckDB about its tables through any connection."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -8,11 +9,12 @@ from lineal.model.assets import Column
 from lineal.model.errors import QueryError
 from lineal.model.names import Name
 
-_GONE = re.compile(r"(Table with name|schema|Schema with name) .* does not exist", re.S)
+_GONE = re.compile(r"(Table with name|schema|Schema with name|relation) .* does not exist", re.S)
+_WHOLE = r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|BIGNUM"
 _FAMILIES = {
-    "number": r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DECIMAL\(.*\)|FLOAT|DOUBLE|BIGNUM",
+    "number": rf"{_WHOLE}|(DECIMAL|NUMERIC)(\(.*\))?|FLOAT|REAL|DOUBLE( PRECISION)?",
     "time": r"DATE|TIMESTAMP.*",
-    "text": r"VARCHAR|ENUM\(.*\)|JSON|UUID",
+    "text": r"VARCHAR|TEXT|CHARACTER( VARYING)?(\(\d+\))?|ENUM\(.*\)|JSONB?|UUID",
     "boolean": r"BOOLEAN",
 }
 
@@ -35,6 +37,21 @@ def family(type: str | None) -> str:
     """Types that differ only in width or precision are one family."""
     found = (name for name, types in _FAMILIES.items() if re.fullmatch(types, type or "", re.I))
     return next(found, "other")
+
+
+def is_narrower(now: str | None, was: str | None) -> bool:
+    """Whether a type has no room for the fractions or the time of day that another had."""
+    if family(was) == family(now) == "number":
+        return scale(now) < scale(was) and not scale(now)
+    return (now or "").upper() == "DATE" and (was or "").upper().startswith("TIMESTAMP")
+
+
+def scale(type: str | None) -> float:
+    """How many decimals a type of number has."""
+    if re.fullmatch(_WHOLE, type or "", re.I):
+        return 0
+    found = re.search(r",\s*(\d+)\)", type or "")
+    return int(found[1]) if found else math.inf
 
 
 def is_gone(error: QueryError) -> bool:

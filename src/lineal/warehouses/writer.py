@@ -9,17 +9,19 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
 
-from lineal.clients.child import Child, Row
+from lineal.clients.child import Child
 from lineal.clients.environments import project_programs
 from lineal.config import Config
-from lineal.model.errors import InputError
+from lineal.model.errors import InputError, LinealError
 from lineal.warehouses.duckdb import DuckDBFile
+from lineal.warehouses.duckdb_connection import DuckDBConnection
 
 Version = tuple[int, int]
 
@@ -49,36 +51,60 @@ def choose_engine(warehouse: DuckDBFile, root: Path, config: Config) -> Engine:
 
 
 class Writer:
-    """Holds the file from the first `open` until `stop`."""
+    """A `Connector`. It holds the file from the first `connect` until `close`.
 
-    def __init__(self, warehouse: DuckDBFile, engine: Engine) -> None:
-        self._warehouse, self._engine = warehouse, engine
-        self._child = Child("DuckDB", engine.python, "duckdb_server", warehouse.cwd, os.environ)
+    With `copies`, it works on copies in that folder, and nothing that it runs can write elsewhere.
+    """
 
-    @property
-    def alive(self) -> bool:
-        return self._child.alive
+    # DuckDB spreads one statement over every core, and scripts' work tables may share names.
+    capacity = 1
 
-    def open(self) -> None:
+    def __init__(self, warehouse: DuckDBFile, engine: Engine, copies: Path | None = None) -> None:
+        self._warehouse, self._engine, self._copies = warehouse, engine, copies
+        self._child: Child | None = None
+        self._killed = False
+        self.is_newer = engine.file_version is not None
+
+    @contextmanager
+    def connect(self, *, read_only: bool = False) -> Iterator[DuckDBConnection]:
+        """One for each step, so that no setting or temporary table reaches the next."""
+        warehouse, engine = self._warehouse, self._engine
+        if self._killed:
+            raise LinealError("The run was interrupted.")
+        if self._child is None or not self._child.alive:
+            self._child = Child("DuckDB", engine.python, "duckdb_server", warehouse.cwd, os.environ)
+        child = self._child
         # DuckDB 2 gives a new file a format that 1.x cannot open. An existing file keeps its own.
-        config = {"storage_compatibility_version": "v1.0.0"} if self._engine.version[0] > 1 else {}
-        self._warehouse.path.parent.mkdir(parents=True, exist_ok=True)
-        self._child.ask("open", path=str(self._warehouse.path), config=config)
+        config = {"storage_compatibility_version": "v1.0.0"} if engine.version[0] > 1 else {}
+        if not (read_only or self._copies):
+            warehouse.path.parent.mkdir(parents=True, exist_ok=True)
+        child.ask(
+            "open",
+            path=str(warehouse.path),
+            config=config,
+            attached={alias: str(path) for alias, path in warehouse.attached if path.exists()},
+            read_only=read_only,
+            copies=str(self._copies or ""),
+        )
+        is_first_format = self.is_newer and (engine.file_version or ()) <= (1, 0)
+        connection = DuckDBConnection(child.query, child.kill, warehouse.catalog, is_first_format)
+        try:
+            yield connection
+        finally:
+            if child.alive:
+                # To open a large database is slow. But to close it leaves no write-ahead log,
+                # which an older DuckDB might not be able to replay.
+                child.ask("close", database=connection.changed_database or self.is_newer)
 
-    def query(self, *statements: str) -> Sequence[Row]:
-        return self._child.query(*statements)
-
-    def close(self, *, database: bool) -> None:
-        """End the connection, which rolls back what is uncommitted, and perhaps the database."""
-        if self.alive:
-            # That leaves no write-ahead log, which an older DuckDB might not be able to replay.
-            self._child.ask("close", database=database or self._engine.file_version is not None)
-
-    def stop(self) -> None:
-        self._child.stop()
+    def close(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            child.stop()
 
     def kill(self) -> None:
-        self._child.kill()
+        self._killed = True
+        if self._child:
+            self._child.kill()
 
 
 def _candidates(root: Path) -> Iterator[tuple[str, bool]]:

@@ -19,7 +19,9 @@ from lineal.model.errors import InputError
 from lineal.model.secrets import scrub
 
 # Each would make a build load only part of the data, or reach further than the plan says.
-_UNSET = re.compile(r"DBT_(ENGINE_)?(EMPTY|SAMPLE|FULL_REFRESH|EVENT_TIME_START|EVENT_TIME_END)")
+_UNSET = re.compile(
+    r"DBT_(ENGINE_)?(EMPTY|SAMPLE|FULL_REFRESH|STORE_FAILURES|EVENT_TIME_(START|END))"
+)
 # Python imports this at start-up. In the one that has dbt, it answers and exits before dbt loads.
 _PROBE = """\
 import importlib.util, json, os, sys

@@ -72,6 +72,9 @@ class Node(_Lenient):
     test_metadata: dict[str, Any] = {}
     type: str = ""
     owner: dict[str, Any] = {}
+    freshness: dict[str, Any] = {}
+    loaded_at_field: str = ""
+    loaded_at_query: str = ""
 
     @property
     def table(self) -> Name:

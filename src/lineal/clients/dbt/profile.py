@@ -1,4 +1,4 @@
-"""Find the warehouse that a project's profile points at. Credentials are never read."""
+"""Find the warehouse that a project's profile points at. Credentials are never kept."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +14,10 @@ from lineal.model.stamps import canonical, digest
 
 _FILE = "profiles.yml"
 _PORTS = {"postgres": "5432", "redshift": "5439"}
+_SPELLINGS = {"database": "dbname", "pass": "password"}
+_LIBPQ = (
+    "host port user password dbname role search_path sslmode sslcert sslkey sslrootcert".split()
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +81,19 @@ def read_profile(project: Project) -> Profile:
         reads_environment="env_var" in public,
         fingerprint=digest(target, namespace, scrub(public), environment_of(public)),
     )
+
+
+def postgres_settings(project: Project) -> dict[str, str] | None:
+    """libpq's settings, and `role`, if the target is PostgreSQL. They are for connecting only."""
+    path = _find(project)
+    output = _output(project, path)[2]
+    if render(output.get("type", ""), path, project.given_vars) != "postgres":
+        return None
+    given = {_SPELLINGS.get(key, key): value for key, value in output.items() if value is not None}
+    found = {key: render(given[key], path, project.given_vars) for key in _LIBPQ if key in given}
+    if search_path := found.pop("search_path", ""):
+        found["options"] = "-c search_path=" + search_path.replace(" ", "\\ ")
+    return {key: value for key, value in found.items() if value}
 
 
 def _find(project: Project) -> Path:

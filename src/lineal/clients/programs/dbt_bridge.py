@@ -8,13 +8,16 @@ answers queries on dbt's own connection, since only one process may have a DuckD
 from __future__ import annotations
 
 import contextvars
+import dataclasses
+import re
 import threading
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lineal.clients.programs.wire import Wire
+    from lineal.clients.programs.wire import Wire, sibling
 else:
-    from wire import Wire
+    from wire import Wire, sibling
 
 
 class FedQueue:
@@ -23,6 +26,9 @@ class FedQueue:
     def __init__(self, wire: Wire, start: dict[str, Any], task: Any) -> None:
         self._wire, self._start, self._task = wire, start, task
         self._next: dict[str, Any] = {}
+        if not start["is_duckdb"]:
+            context = contextvars.copy_context()
+            wire.on_loss = lambda: self._cancel(context)
         self._results: dict[str, Any] = {}
         self._changed = threading.Condition()
         self.ready = False
@@ -91,24 +97,87 @@ class FedQueue:
         with self._changed:
             self._changed.wait_for(lambda: not self.in_progress)
 
-    def _query(self, request: dict[str, Any]) -> None:
+    def _adapter(self) -> Any:
         from dbt.adapters.factory import get_adapter
 
+        return get_adapter(self._task.config)
+
+    def _cancel(self, context: contextvars.Context) -> None:
+        """A server would go on with our statements, and hold their locks."""
+        cancel = self._adapter().cancel_open_connections
+        thread = threading.Thread(target=context.run, args=(self._connected, cancel), daemon=True)
+        thread.start()
+        thread.join(5)
+
+    def _connected(self, work: Any, *arguments: object) -> Any:
+        with self._adapter().connection_named("lineal"):
+            return work(*arguments)
+
+    def _select(self, request: dict[str, Any]) -> Any:
+        rows = []
+        for statement in request["sql"]:
+            _, cursor = self._adapter().connections.add_query(statement, auto_begin=False)
+            rows = cursor.fetchall()
+        return rows
+
+    def _set_aside(self, request: dict[str, Any]) -> str:
+        """Copy a model's table beside it, in a warehouse that only dbt can reach."""
+        adapter, node = self._adapter(), self._task.manifest.nodes[request["node"]]
+        table = adapter.get_relation(node.database, node.schema, node.alias)
+        if table is None:
+            return ""
+        copy = table.incorporate(path={"identifier": f"{node.alias[:36]}__{request['suffix']}"})
+        if adapter.get_relation(node.database, node.schema, copy.identifier) is None:
+            adapter.execute(f"create table {copy} as select * from {table}", auto_begin=True)
+            adapter.commit_if_has_connection()
+            adapter.cache_added(copy)
+        return str(copy)
+
+    def _query(self, request: dict[str, Any]) -> None:
         try:
-            adapter, rows = get_adapter(self._task.config), []
-            with adapter.connection_named("lineal"):
-                for statement in request["sql"]:
-                    _, cursor = adapter.connections.add_query(statement, auto_begin=False)
-                    rows = cursor.fetchall()
-            self._wire.reply(request, rows=rows)
+            work = self._select if request["op"] == "query" else self._set_aside
+            self._wire.reply(request, rows=self._connected(work, request))
         except Exception as error:
             # dbt's errors put a heading above the database's own words.
             self._wire.reply(request, error=str(getattr(error, "msg", error)))
 
 
+def _use_duckdb_copy(folder: str) -> None:
+    sibling("relay").redirect(sibling("working_copy").WorkingCopy(Path(folder)))
+
+    from dbt.adapters.duckdb.impl import DuckDBAdapter
+
+    # A plugin would publish the table to another system.
+    DuckDBAdapter.store_relation = lambda *_, **__: None
+    DuckDBAdapter.store_relation._is_available_ = True
+
+
+def _use_postgres_copy(real: str, copy: str) -> None:
+    """dbt goes on calling the database by its real name, which is left out of what is sent."""
+    from dbt.adapters.postgres.connections import PostgresConnectionManager as Manager
+
+    connect, send = Manager.open.__func__, Manager.add_query
+    own = re.escape(real)
+    prefix = re.compile(rf'(?<![\w."])(?:"{own}"|{own})\.(?=(?:"[^"]+"|\w+)\.["\w])', re.I)
+
+    def open_copy(manager: Any, connection: Any) -> Any:
+        connection._credentials = dataclasses.replace(connection.credentials, database=copy)
+        connect(manager, connection)
+        if connection.handle.info.dbname != copy:
+            raise RuntimeError("This version of dbt-postgres cannot be pointed at a copy.")
+        return connection
+
+    Manager.open = classmethod(open_copy)
+    Manager.add_query = lambda self, sql, *a, **k: send(self, prefix.sub("", sql), *a, **k)
+
+
 def main() -> None:
     wire = Wire()
     start = wire.receive()
+    if start["copy"] and start["is_duckdb"]:
+        _use_duckdb_copy(start["copy"])
+    elif start["copy"]:
+        _use_postgres_copy(start["database"], start["copy"])
 
     from dbt.cli.main import dbtRunner
     from dbt.task.build import BuildTask

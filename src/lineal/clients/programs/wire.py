@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
 import queue
@@ -9,6 +10,17 @@ import sys
 import threading
 from collections.abc import Callable
 from typing import Any
+
+_HERE = os.path.dirname(__file__)  # noqa: PTH120
+
+
+def sibling(name: str) -> Any:
+    """Another of these programs, imported late: it needs DuckDB, which not every dbt has."""
+    sys.path.insert(0, _HERE)
+    try:
+        return importlib.import_module(name)
+    finally:
+        sys.path.remove(_HERE)
 
 
 class Wire:
@@ -19,8 +31,7 @@ class Wire:
         os.dup2(2, 1)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         # Python put this folder on the path, where it could hide a module of the project's.
-        here = os.path.dirname(__file__)  # noqa: PTH120
-        sys.path[:] = [entry for entry in sys.path if entry != here]
+        sys.path[:] = [entry for entry in sys.path if entry != _HERE]
         self._lock = threading.Lock()
         self.on_loss: Callable[[], None] = lambda: None
         self._requests: queue.Queue[dict[str, Any]] = queue.Queue()

@@ -8,7 +8,9 @@ one database: once a trial needs two, trials are committed, and taken back by co
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -21,6 +23,10 @@ if TYPE_CHECKING:
 else:
     import gate
     import relay
+
+_SETS_ASIDE = re.compile(
+    r"copy \(.*\) to '((?:[^']|'')+)' \(format parquet, compression zstd\)", re.S
+)
 
 
 class WorkingCopy:
@@ -56,6 +62,8 @@ class WorkingCopy:
 
     def execute(self, statement: gate.Statement, bindings: Any = None) -> relay.Result:
         sql, kind, verb = statement
+        if kind == gate.WITHHELD and self._writes_own_file(sql):
+            kind = gate.READ
         if kind == gate.WITHHELD:
             self.withheld.append(verb)
         if kind in (gate.WITHHELD, gate.NEEDLESS):
@@ -116,6 +124,11 @@ class WorkingCopy:
             self._baseline = dict.fromkeys(files, 0)
             self._connect()
 
+    def _writes_own_file(self, sql: str) -> bool:
+        """Whether it is Lineal's way of setting rows aside, into the folder of the copies."""
+        found = _SETS_ASIDE.fullmatch(sql)
+        return bool(found and self._folder in Path(found[1].replace("''", "'")).resolve().parents)
+
     def _connect(self) -> None:
         self.connection = relay.connect(str(self._path), config=self._config)
         self._in_transaction = False
@@ -143,11 +156,13 @@ class WorkingCopy:
         original = None if location.startswith(":memory:") else Path(location).expanduser()
         key = str(original.resolve()) if original else location
         if key not in self._files:
-            folder = self._folder / f"database{len(self._files)}"
-            folder.mkdir()
+            # Processes that take turns with one folder share its copies.
+            folder = self._folder / f"database-{hashlib.sha256(key.encode()).hexdigest()[:12]}"
             self._files[key] = folder / (original.name if original else "memory.duckdb")
-            if original and original.exists():
-                _copy(original, self._files[key])
+            if not folder.exists():
+                folder.mkdir()
+                if original and original.exists():
+                    _copy(original, self._files[key])
         return self._files[key]
 
     def _transact(self, kind: str) -> None:

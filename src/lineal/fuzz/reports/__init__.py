@@ -11,10 +11,9 @@ from lineal.fuzz.reports.markdown import markdown
 from lineal.model.errors import InputError
 from lineal.model.faults import Campaign
 from lineal.model.runs import Run
+from lineal.plans.report import HTML
 
 __all__ = ["HTML", "campaign_document", "evidence_files", "report_for"]
-
-HTML = "report.html"
 
 
 def _json(campaign: Campaign, _run: Run) -> str:

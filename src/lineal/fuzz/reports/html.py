@@ -7,6 +7,7 @@ from pathlib import Path
 from lineal.fuzz.reports import story
 from lineal.model.faults import Campaign, FaultResult
 from lineal.model.runs import Run
+from lineal.plans.report import template
 
 _MOST_MISSES = 10
 
@@ -22,18 +23,9 @@ class _Matrix:
 
 
 def html(campaign: Campaign, run: Run) -> str:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    jinja = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     tables = dict.fromkeys(result.fault.asset for result in campaign.faults)
     fired = {name for result in campaign.faults for name in (*result.caught_by, *result.warned_by)}
-    return jinja.get_template("report.html.jinja").render(
+    return template(Path(__file__).with_name("report.html.jinja")).render(
         campaign=campaign,
         run=run,
         story=story,

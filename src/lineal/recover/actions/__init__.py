@@ -1,35 +1,58 @@
-"""The actions that do a recovery's steps."""
+"""The actions that do a recovery's steps, each registered under the entry point `lineal.actions`.
 
-from pathlib import Path
+An entry point that names a class is given a `Place`, and follows `Action`. One that names a
+function is called as a `call` of `lineal.toml` is.
+"""
 
-from lineal.clients.dbt.command import find_dbt
-from lineal.clients.dbt.profile import read_profile
-from lineal.clients.dbt.project import Project
+from collections.abc import Collection
+from difflib import get_close_matches
+from importlib.metadata import entry_points
+
+from lineal.model.errors import InputError
 from lineal.model.plans import Plan
 from lineal.plans.actions import Action
 from lineal.plans.documents import stale
-from lineal.recover.actions.dbt import DbtAction
-from lineal.recover.actions.protection import Protection
-from lineal.recover.actions.sql import SqlAction
+from lineal.recover.actions.place import Place, Rehearsal
 from lineal.recover.estate import Estate
-from lineal.warehouses.writer import choose_engine
+
+_GROUP = "lineal.actions"
 
 
-def open_actions(estate: Estate, plan: Plan, state: Path, jobs: int | None) -> dict[str, Action]:
+def refuse_uninstalled(names: Collection[str]) -> None:
+    installed = entry_points(group=_GROUP).names
+    for name in sorted(set(names) - installed):
+        close = get_close_matches(name, installed, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "Install its package beside Lineal."
+        raise InputError(f"No action called {name} is installed.", hint)
+
+
+def open_actions(
+    estate: Estate, plan: Plan, jobs: int | None, rehearsal: Rehearsal | None = None
+) -> dict[str, Action]:
     """An action for each site, once it is clear that they can work. None has started yet."""
-    actions: dict[str, Action] = {}
-    protection = Protection(estate.root, state / "aside")
-    # SQL first: it mostly loads what dbt reads, and each change of hands starts dbt again.
+    from lineal.recover.actions.programs import FunctionAction
+
+    refuse_uninstalled({site.action for site in plan.sites.values()})
+    points, actions = entry_points(group=_GROUP), dict[str, Action]()
+    # dbt last: the others mostly load what it reads, and each change of hands starts it again.
     for id, site in sorted(plan.sites.items(), key=lambda item: item[1].action == "dbt"):
-        warehouse = estate.warehouses.known.get(site.resource)
-        if warehouse is None:
+        warehouse = estate.warehouses.known.get(site.settings.get("warehouse", ""))
+        if warehouse is None and "warehouse" in site.settings:
             raise stale(plan, f"the warehouse is no longer {site.settings['database']}")
-        warehouse.ensure_free()
-        if site.action == "dbt":
-            project = Project.at(site.settings["project"], estate.root, site.settings)
-            dbt = find_dbt(project, read_profile(project), state)
-            actions[id] = DbtAction(dbt, plan, id, jobs or dbt.profile.threads, protection)
-        else:
-            engine = choose_engine(warehouse, estate.root, estate.config)
-            actions[id] = SqlAction(warehouse, engine, estate.root, protection)
+        if warehouse and not rehearsal:
+            warehouse.ensure_free()
+        place = Place(
+            id,
+            plan,
+            estate.root,
+            estate.state,
+            estate.config,
+            warehouse,
+            estate.warehouses.default,
+            jobs,
+            rehearsal,
+        )
+        named = points[site.action].load()
+        is_class = isinstance(named, type)
+        actions[id] = named(place) if is_class else FunctionAction(place, points[site.action])
     return actions

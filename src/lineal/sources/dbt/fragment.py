@@ -16,6 +16,7 @@ from lineal.model.words import count
 from lineal.sources.base import Context
 from lineal.sources.cache import Cache
 from lineal.sources.dbt.code import Code
+from lineal.sources.dbt.freshness import freshness_of
 from lineal.sources.dbt.lineage import Lineage
 from lineal.sources.dbt.models import dialect_of, read_models
 from lineal.sources.dbt.obtain import Obtained
@@ -60,6 +61,7 @@ class _Builder:
         recipes = [recipe for id in self._assets if (recipe := self._recipe(self._nodes[id]))]
         tests = [node for node in self._nodes.values() if node.resource_type == "test"]
         checks = [check for test in tests for check in self._checks(test)]
+        checks += filter(None, (freshness_of(self._nodes[id], a) for id, a in self._assets.items()))
         if self._obtained.caveat and self._obtained.project:
             file = relative(self._obtained.project.folder / PROJECT_FILE, self._root)
             self._findings.append(Finding("uncompiled", self._obtained.caveat, None, Origin(file)))

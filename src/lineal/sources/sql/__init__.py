@@ -82,7 +82,7 @@ def _dialect(spec: SourceSpec, context: Context, shelf: Shelf, last: Memory) -> 
     if "dialect" in spec.options:
         return dialect_named(spec.options["dialect"]), ""
     if context.warehouses.default:
-        return "duckdb", ", the warehouse's dialect"
+        return context.warehouses.default.dialect, ", the warehouse's dialect"
     is_known = last.dialect[1] == _DETECTED and last.sample == shelf.sample
     return last.dialect[0] if is_known else shelf.detect(), _DETECTED
 

@@ -1,0 +1,107 @@
+"""Rewrite a CSV file, as people really save it, into one that any reader takes the same way."""
+
+import csv
+import gzip
+import io
+import itertools
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from lineal.files.text import encoding_of
+from lineal.model.errors import InputError
+
+_DELIMITERS = ",;\t|"
+# How far down the header may be.
+_FIRST_ROWS = 30
+_LONGEST_ROW = 16 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """A column with no name has an empty one. `longest` is the length of the longest row."""
+
+    header: tuple[str, ...]
+    delimiter: str
+    longest: int
+
+
+def tidy(file: Path, shown: str, known: Collection[str], out: Path) -> Layout:
+    """Write its rows to `out`: in UTF-8, with `\\n`, and with no title, header or empty row.
+
+    `known` are the names, in lower case, that its columns are likely to have.
+    """
+    try:
+        try:
+            return _tidy(file, shown, known, out, "utf-8")
+        except UnicodeDecodeError:
+            return _tidy(file, shown, known, out, "cp1252")
+    except (UnicodeError, EOFError, zlib.error, gzip.BadGzipFile, csv.Error):
+        raise InputError(f"{shown} is neither Parquet nor text, or is cut short.") from None
+
+
+def _tidy(file: Path, shown: str, known: Collection[str], out: Path, usual: str) -> Layout:
+    with _open(file) as data:
+        encoding = encoding_of(data.read(400)) or usual
+    with _open(file) as data, out.open("w", encoding="utf-8", newline="") as target:
+        rows = _rows(io.TextIOWrapper(data, encoding, newline=""), shown)
+        first = list(itertools.islice(rows, _FIRST_ROWS))
+        if not first:
+            raise InputError(f"{shown} is empty.")
+        place, delimiter, header = _header(first, known)
+        longest = 0
+        for row in itertools.chain(first[place + 1 :], rows):
+            longest = max(longest, len(row))
+            target.write(f"{row}\n")
+    names = Counter(name.lower() for name in header if name)
+    if twice := [name for name, times in names.items() if times > 1]:
+        raise InputError(f"{shown} has two columns called {twice[0]}.", "Its header must be first.")
+    return Layout(header, delimiter, longest)
+
+
+def _open(file: Path) -> IO[bytes]:
+    with file.open("rb") as data:
+        is_packed = data.read(2) == b"\x1f\x8b"
+    return gzip.open(file) if is_packed else file.open("rb")  # type: ignore[return-value]
+
+
+def _rows(text: io.TextIOWrapper, shown: str) -> Iterator[str]:
+    """A row goes on over line ends that are in quotes."""
+    parts: list[str] = []
+    quotes = size = 0
+    while line := text.readline(_LONGEST_ROW + 1):
+        quotes, size = quotes + line.count('"'), size + len(line)
+        if "\0" in line:
+            raise UnicodeError
+        if size > _LONGEST_ROW:
+            raise InputError(f"{shown} has a row of over 16 MB.", "A quote may be left open.")
+        # A quote within a bare value, as in 5" disk, opens nothing.
+        opens = parts or any(f'{mark}"' in f",{line}" for mark in _DELIMITERS)
+        parts.append(line)
+        if quotes % 2 == 0 or not opens:
+            row = "".join(parts).rstrip("\r\n\x1a")
+            parts, quotes, size = [], 0, 0
+            if row.strip(f"{_DELIMITERS} "):
+                yield row
+    if parts:
+        raise InputError(f"{shown} ends inside quotes: it may be cut short.")
+
+
+def _header(rows: list[str], known: Collection[str]) -> tuple[int, str, tuple[str, ...]]:
+    """The row with most of the known names; or else the first that is as wide as most are."""
+    found = []
+    for delimiter in _DELIMITERS:
+        split = [
+            tuple(name.strip() for name in next(csv.reader([row[:100_000]], delimiter=delimiter)))
+            for row in rows
+        ]
+        ((usual, times),) = Counter(map(len, split)).most_common(1)
+        for place, names in enumerate(split):
+            hits = len({name.lower() for name in names}.intersection(known))
+            is_full = len(names) == usual and sum(map(bool, names)) > min(1, usual - 1)
+            rank = hits, usual > 1 and is_full, times, is_full, -place, usual
+            found.append((rank, (place, delimiter, names)))
+    return max(found, key=lambda one: one[0])[1]

@@ -1,0 +1,153 @@
+"""Find what is damaged, and tell the causes from their symptoms."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from lineal.graph.order import closure, units
+from lineal.model.backups import differ
+from lineal.model.errors import QueryError
+from lineal.model.recipes import Check
+from lineal.model.words import count, some
+from lineal.recover.estate import Estate
+from lineal.recover.health import Health
+from lineal.recover.scope import no_warehouse
+from lineal.warehouses.access import Readers
+
+
+@dataclass(frozen=True, slots=True)
+class Damage:
+    """`findings` says what is wrong with each asset, whether it is among the `causes` or not."""
+
+    causes: frozenset[str]
+    findings: dict[str, str]
+    # What is odd, and was not taken for damage.
+    doubts: tuple[str, ...]
+
+
+def find_damage(
+    estate: Estate,
+    may_be_empty: Collection[str],
+    skipped: Collection[str],
+    say: Callable[[str], None],
+) -> Damage:
+    estate.load(estate.graph.assets())
+    projects = (spec for spec in estate.sources.values() if spec.type == "dbt")
+    if not estate.states and not any((estate.root / spec.path).is_dir() for spec in projects):
+        raise no_warehouse(estate)
+    with Readers(estate.root, estate.config) as readers:
+        return _Finder(estate, Health(estate, readers, may_be_empty, skipped, say)).find()
+
+
+class _Finder:
+    def __init__(self, estate: Estate, health: Health) -> None:
+        self._estate, self._health = estate, health
+        self._findings: dict[str, str] = {}
+        self._doubts: list[str] = []
+
+    def find(self) -> Damage:
+        estate, health = self._estate, self._health
+        broken = [id for id in estate.states if estate.condition(id) == "broken"]
+        needed = {parent for id in broken for parent in estate.parents[id]}
+        ids = [
+            id
+            for id in sorted(estate.assets)
+            if estate.condition(id) != "missing" or estate.should_exist(id) or id in needed
+        ]
+        for id in (id for id in ids if id in estate.states):
+            if flaws := [flaw.message for flaw in health.flaws(id)]:
+                self._findings[id] = "; ".join(flaws)
+        health.check([id for id in ids if id in estate.states or not estate.local_file(id)])
+        failing = self._blame()
+        for id in sorted(self._causes() & failing):
+            self._look_upstream(id)
+        causes = self._causes()
+        # A view that lacks a table which nothing here knows of is no worse than it ever was.
+        unexplained = {id for id in causes if id in broken and not estate.recipe(id)}
+        self._doubts += self._shrunk(closure(causes, estate.children))
+        return Damage(frozenset(causes - unexplained), self._findings, tuple(self._doubts))
+
+    def _blame(self) -> set[str]:
+        """A check of several tables fails through the fault of any one."""
+        estate, failed = self._estate, list[tuple[Check, str]]()
+        for check, result in self._health.outcomes:
+            name, said = estate.assets[check.asset].name, result.message.partition("\n")[0]
+            if check in self._health.errors:
+                self._doubts.append(f"{name} could not be checked. {check.name}: {result.message}")
+            elif result.status == "failed":
+                failed.append((check, f"it fails {check.name}: {said}"))
+            elif result.status == "warned" and check.action == "fresh":
+                self._doubts.append(f"{name} is late, which a recovery cannot mend: {said}.")
+        alone = {check.asset for check, _ in failed if set(check.reads) <= {check.asset}}
+        unsound = closure(alone, estate.children)
+        # A test that is declared on no one table is listed under each. To rebuild loses nothing.
+        rebuilt = {c.node for c, _ in failed if c.node and estate.recipe(c.asset)}
+        blamed = set()
+        for check, said in failed:
+            is_explained = check.asset not in alone and unsound.intersection(check.reads)
+            is_anothers = check.node in rebuilt and not estate.recipe(check.asset)
+            if not (is_explained or is_anothers):
+                self._findings.setdefault(check.asset, said)
+                blamed.add(check.asset)
+        return blamed
+
+    def _look_upstream(self, id: str) -> None:
+        """A table with no check of its own may be what makes another's fail."""
+        estate = self._estate
+        reads = (
+            c.reads for c, r in self._health.outcomes if c.asset == id and r.status == "failed"
+        )
+        changed = []
+        for above in sorted(closure({id}.union(*reads), estate.parents) - self._findings.keys()):
+            found, state = estate.healthy(above), estate.states.get(above)
+            if not (found and found[1].backup and state) or estate.recipe(above):
+                continue
+            was, name = found[1], estate.assets[above].name
+            if state.is_view or state.rows > (was.rows or 0):
+                changed += [] if state.is_view else [name]
+                continue
+            with suppress(QueryError):
+                rows, checksum = self._health.connection(above).measure(
+                    estate.assets[above].ref.parts
+                )
+                if rows < (was.rows or 0) or differ(checksum, was.checksum):
+                    how = (
+                        "has lost rows" if rows < (was.rows or 0) else "has changed without growing"
+                    )
+                    self._findings[above] = (
+                        f"it {how} since snapshot {found[0].id}, and {estate.assets[id].name} "
+                        "fails a check"
+                    )
+        if changed:
+            self._doubts.append(
+                f"If {estate.assets[id].name} still fails once it is recovered, the fault came "
+                f"with the new rows of {some(changed)}: name that as damaged."
+            )
+
+    def _causes(self) -> set[str]:
+        """What is wrong below something else that is wrong is mended by the rebuild from there."""
+        estate, causes, below = self._estate, set(), set[str]()
+        for unit in units(estate.parents):
+            is_below = any(parent in below for id in unit for parent in estate.parents[id])
+            sick = [id for id in unit if id in self._findings]
+            causes |= {id for id in sick if not (is_below and self._is_rebuilt(id))}
+            if is_below or sick:
+                below.update(id for id in unit if not estate.is_stray(id))
+        return causes
+
+    def _is_rebuilt(self, id: str) -> bool:
+        estate = self._estate
+        return bool(estate.recipe(id) or estate.job(id)) or estate.condition(id) == "broken"
+
+    def _shrunk(self, affected: Collection[str]) -> Iterator[str]:
+        estate, said = self._estate, []
+        for id, state in sorted(estate.states.items()):
+            found = estate.healthy(id)
+            was = (found[1].rows or 0) if found and found[1].backup else 0
+            if state and 0 < state.rows < was and id not in affected:
+                said.append(f"{estate.assets[id].name} ({state.rows:,}, from {was:,})")
+        if said:
+            yield (
+                f"{count(len(said), 'table')} passed every check, but had more rows at the last "
+                f"snapshot: {some(said)}. If that is damage, name it."
+            )

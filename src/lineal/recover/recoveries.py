@@ -1,0 +1,131 @@
+"""Plan and run recoveries, drills and undos, and take the snapshots that they go by."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from lineal.config import load_config
+from lineal.model.backups import Snapshot
+from lineal.model.errors import InputError
+from lineal.model.plans import Plan
+from lineal.model.runs import Run
+from lineal.plans.actions import Action
+from lineal.plans.documents import load_plan
+from lineal.plans.notices import Notices
+from lineal.plans.runs import Request, Runs
+from lineal.recover.actions import open_actions, refuse_uninstalled
+from lineal.recover.actions.protection import Protection
+from lineal.recover.damage import find_damage
+from lineal.recover.drill import Stage, compile_drill
+from lineal.recover.estate import Estate
+from lineal.recover.fingerprint import ensure_fresh
+from lineal.recover.memory import remember, verified_in
+from lineal.recover.planner import Incident, compile_recovery
+from lineal.recover.snapshots.library import Library
+from lineal.recover.snapshots.taking import take_snapshot
+from lineal.recover.undo import compile_undo
+from lineal.store.records import Records
+
+
+@dataclass(frozen=True, slots=True)
+class Recoveries:
+    """`refresh` scans what has changed on disk."""
+
+    runs: Runs
+    refresh: Callable[[], None]
+    say: Callable[[str], None]
+
+    def plan(
+        self,
+        incident: Incident,
+        snapshot: str | None,
+        before: str | datetime | None,
+        *,
+        drill: bool,
+    ) -> Plan | None:
+        with self._estate() as estate:
+            estate.library.choose(snapshot, before)
+            if not incident.damaged and not drill:
+                found = find_damage(estate, incident.may_be_empty, incident.skipped, self.say)
+                if not found.causes:
+                    for doubt in (*found.doubts, *estate.library.warnings):
+                        self.say(doubt)
+                    return None
+                incident = replace(
+                    incident, damaged=found.causes, findings=found.findings, doubts=found.doubts
+                )
+            plan = (compile_drill if drill else compile_recovery)(estate, incident)
+        refuse_uninstalled({site.action for site in plan.sites.values()})
+        return plan
+
+    def undo(self, run: str) -> Plan | None:
+        record = self.runs.find(run)
+        with self.runs.lock(record.plan), self.runs.store.reading() as connection:
+            original = load_plan(Records(connection), record.plan)
+            if original.kind not in ("recover", "undo"):
+                raise InputError(f"Run {record.id} was on a copy, so there is nothing to undo.")
+            protection = Protection(self.runs.root, self.runs.state / "aside")
+            return compile_undo(original, record.id, protection)
+
+    def ensure_fresh(self, plan: Plan) -> None:
+        # An undo depends on no code, and must work when the project is broken.
+        if not plan.undoes:
+            self.refresh()
+            with self._estate() as estate:
+                ensure_fresh(estate, plan)
+
+    def run(self, plan: Plan, request: Request) -> Run:
+        if plan.kind == "drill":
+            return self._rehearse(plan, request)
+
+        def prepare() -> dict[str, Action]:
+            self.ensure_fresh(plan)
+            with self._estate() as estate:
+                return open_actions(estate, plan, request.jobs)
+
+        notices = Notices(load_config(self.runs.root).notify, plan, self.runs.root)
+        run = self.runs.run(plan, request, prepare, notices=notices)
+        if not plan.undoes:
+            with self._estate() as estate:
+                warehouses = estate.warehouses
+            with self.runs.store.writing() as connection:
+                remember(connection, verified_in(run, plan, warehouses), warehouses)
+        return run
+
+    def snapshot(
+        self, named: Collection[str], may_be_empty: Collection[str], skipped: Sequence[str]
+    ) -> Snapshot:
+        with self.runs.turn("snapshot"):
+            with self._estate() as estate:
+                taken = take_snapshot(estate, named, may_be_empty, skipped, self.say)
+            if taken.healthy:
+                with self.runs.store.writing() as connection:
+                    remember(connection, taken.tables, estate.warehouses)
+            plans = self.runs.open_plans()
+            spared = {b.snapshot for plan in plans for step in plan.steps for b in step.backups}
+            try:
+                removed = self.library().prune(estate.config.snapshots.keep, spared)
+            except (InputError, OSError) as error:
+                said = f"Older snapshots could not be removed: {error}"
+                return replace(taken, warnings=(*taken.warnings, said))
+        return replace(taken, removed=tuple(removed))
+
+    def library(self) -> Library:
+        return Library(self.runs.root, self.runs.state, load_config(self.runs.root))
+
+    def _rehearse(self, plan: Plan, request: Request) -> Run:
+        with closing(Stage(plan, self.runs.state, self.say)) as stage:
+
+            def prepare() -> dict[str, Action]:
+                self.ensure_fresh(plan)
+                with self._estate() as estate:
+                    return open_actions(estate, plan, request.jobs, stage.set(estate))
+
+            return self.runs.run(plan, request, prepare, stage.conclude)
+
+    @contextmanager
+    def _estate(self) -> Iterator[Estate]:
+        root = self.runs.root
+        with self.runs.store.reading() as connection:
+            yield Estate(connection, root, self.runs.state, load_config(root))

@@ -1,0 +1,1 @@
+"""PostgreSQL as a warehouse. Its driver, psycopg, is imported only to connect."""

@@ -1,0 +1,110 @@
+"""Servers on loopback: a real PostgreSQL, and an HTTP server that answers as a test says."""
+
+import itertools
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+
+import psycopg
+import pytest
+
+PASSWORD = "hunter2-of-postgres"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Postgres:
+    def __init__(self, port):
+        self.port, self._numbers = port, itertools.count()
+
+    def url(self, database, user="owner"):
+        return f"postgresql://{user}:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+
+    def admin(self, *statements):
+        with psycopg.connect(self.url("postgres", "postgres"), autocommit=True) as connection:
+            cursors = [connection.execute(sql) for sql in statements]
+            return cursors[-1].fetchall() if cursors[-1].description else []
+
+    @contextmanager
+    def database(self):
+        """Its owner is no superuser."""
+        name = f"shop{next(self._numbers)}"
+        self.admin(f"create database {name} owner owner")
+        yield self.url(name)
+        self.admin(f"drop database {name} with (force)")
+
+
+@contextmanager
+def postgres():
+    debians = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    initdb = debians[-1] if debians else shutil.which("initdb")
+    if initdb is None:
+        pytest.skip("PostgreSQL's initdb is not installed")
+    # It refuses to run as root.
+    user = "nobody" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as home:
+        data, port = Path(home, "data"), free_port()
+        Path(home, "password").write_text(PASSWORD)
+        if user:
+            shutil.chown(home, user)
+
+        def run(program, *words):
+            command = [Path(initdb).with_name(program), "-D", data, *words]
+            subprocess.run(command, user=user, cwd=home, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "-Upostgres", "-Amd5", "--pwfile=password", "-EUTF8", "--no-locale", "-N")
+        options = f"-p {port} -h 127.0.0.1 -k '' -F -c full_page_writes=off"
+        run("pg_ctl", "start", "-w", "-l", "log", "-o", options)
+        try:
+            server = Postgres(port)
+            server.admin(
+                f"create role owner login createdb password '{PASSWORD}'", "create role reader"
+            )
+            yield server
+        finally:
+            run("pg_ctl", "stop", "-m", "immediate")
+
+
+@contextmanager
+def web(answer):
+    """`answer` takes a request, and gives a status, a JSON value, and perhaps headers."""
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def serve(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            request = SimpleNamespace(
+                method=self.command,
+                path=self.path,
+                headers=self.headers,
+                body=json.loads(body or "null"),
+            )
+            requests.append(request)
+            status, value, *headers = answer(request)
+            self.send_response(status)
+            for pair in dict(*headers).items():
+                self.send_header(*pair)
+            self.end_headers()
+            self.wfile.write(json.dumps(value).encode())
+
+        do_GET = do_POST = serve
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}", requests=requests)
+        server.shutdown()
