@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -69,9 +70,64 @@ def recovery(folder):
     compare(peer, [ours], rounds=3, before=drop)
 
 
+def layers(folder, tables):
+    """An estate, 100 tables wide, that has lost the one raw table that all of it comes from."""
+    folder.mkdir()
+    statements, checks = [], ["[warehouse]", 'url = "duckdb:///b.duckdb"']
+    for n in range(1, tables):
+        a, b = (0, 0) if n <= 100 else (n - 100, max(1, n - 101))
+        query = f"select a.id from t{a} as a join t{b} as b using (id)"
+        statements.append(f"create or replace table t{n} as {query};")
+        if n % 10 == 0:
+            check = f"select id from t{n} except select id from t{a}"
+            checks += [f"[assets.t{n}]", f'checks = ["{check}"]']
+    for start in range(0, tables, 50):
+        (folder / f"{start}.sql").write_text("\n".join(statements[start : start + 50]))
+    (folder / "lineal.toml").write_text("\n".join(checks))
+    with duckdb.connect(folder / "b.duckdb") as connection:
+        connection.execute("begin")
+        for n in range(tables):
+            connection.execute(f"create table t{n} as select 1 as id")
+        connection.execute("commit")
+    workspace = Workspace(folder)
+    workspace.snapshot()
+    with duckdb.connect(folder / "b.duckdb") as connection:
+        connection.execute("drop table t0")
+    assert len(workspace.recover("t0").steps) == tables
+    return workspace
+
+
+def planning(folder):
+    with layers(folder / "a", 1_000) as small, layers(folder / "b", 10_000) as large:
+        for label, named in (("plan", ["t0"]), ("find the damage and plan", [])):
+            peer = (f"{label}, 1,000 steps", partial(small.recover, *named))
+            compare(peer, [(f"{label}, 10,000 steps", partial(large.recover, *named))], rounds=5)
+
+
+def backups(folder):
+    """The peer is DuckDB alone, which copies the rows and checks nothing."""
+    (folder / "a.sql").write_text("create or replace view v as select * from orders")
+    rows = "select range as id, hash(range) % 9999 as customer, md5(range::text) as note"
+    file = folder / "orders.parquet"
+
+    def duck(sql):
+        code = "import duckdb, sys; duckdb.connect('b.duckdb').execute(sys.argv[1])"
+        return command(sys.executable, "-c", code, sql, cwd=folder)
+
+    duck(f"create table orders as {rows} from range(10_000_000); create view v as from orders")()
+    peer = ("COPY TO, 10 million rows", duck(f"copy orders to '{file}' (compression zstd)"))
+    compare(peer, [("lineal snapshot", command(LINEAL, "snapshot", cwd=folder))], rounds=3)
+    peer = ("CREATE TABLE AS from Parquet", duck(f"create table orders as from '{file}'"))
+    ours = ("lineal recover --yes", command(LINEAL, "recover", "orders", "--yes", cwd=folder))
+    compare(peer, [ours], rounds=3, before=duck("drop table orders"))
+
+
 BENCHMARKS = {
     function.__name__: function
-    for function in (startup, questions, recovery, peers, scans, scale, fuzz, fuzz_large)
+    for function in (
+        *(startup, questions, recovery, planning, backups),
+        *(peers, scans, scale, fuzz, fuzz_large),
+    )
 }
 
 if __name__ == "__main__":

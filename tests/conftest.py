@@ -2,14 +2,17 @@ import json
 import os
 import shutil
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 import servers
 from filelock import FileLock
 from hypothesis import settings
-from projects import EXAMPLE, DbtProject, Folder, PostgresFolder
+from projects import EXAMPLE, DbtProject, Folder, PostgresFolder, PostgresProject
 
 from lineal.cli.app import invoke
+
+SMALL = "name: small\nprofile: small\nconfig-version: 2\nmodels:\n  +materialized: table\n"
 
 settings.register_profile("lineal", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("lineal")
@@ -127,10 +130,28 @@ def project(dbt_program, dbt_on_path, tmp_path):
     with DbtProject(tmp_path / "small", dbt_program) as made:
         made.write(
             {
-                "dbt_project.yml": "name: small\nprofile: small\nconfig-version: 2\n"
-                "models:\n  +materialized: table\n",
+                "dbt_project.yml": SMALL,
                 "profiles.yml": "small:\n  target: dev\n  outputs:\n"
                 "    dev: {type: duckdb, path: shop.duckdb, threads: 3}\n",
+            }
+        )
+        yield made
+
+
+@pytest.fixture
+def postgres_project(dbt_program, dbt_on_path, postgres, tmp_path, monkeypatch):
+    if not list(Path(dbt_program).parents[1].glob("lib/*/*/dbt/adapters/postgres")):
+        pytest.skip("this dbt has no dbt-postgres")
+    monkeypatch.setenv("DBT_ENV_SECRET_PG", servers.PASSWORD)
+    with postgres.database() as url, PostgresProject(tmp_path / "small", url, dbt_program) as made:
+        target = (
+            f"type: postgres, host: 127.0.0.1, port: {postgres.port}, user: owner, threads: 3, schema: public, "
+            f"dbname: {url.rpartition('/')[2]}, pass: \"{{{{ env_var('DBT_ENV_SECRET_PG') }}}}\""
+        )
+        made.write(
+            {
+                "dbt_project.yml": SMALL,
+                "profiles.yml": f"small:\n  target: dev\n  outputs:\n    dev: {{{target}}}\n",
             }
         )
         yield made

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import textwrap
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -92,6 +93,15 @@ class Folder:
             source = f"{names[edge.source]}.{edge.source_column}".lower()
             found[edge.kind].setdefault(target, set()).add(source)
         return found["direct"], found["indirect"]
+
+    def wait_until_free(self):
+        """A killed runner's child takes a moment to notice."""
+        for _ in range(200):
+            try:
+                return self.sql("select 1")
+            except duckdb.IOException:
+                time.sleep(0.05)
+        raise AssertionError("the runner's child still has the database open")
 
     @contextmanager
     def locked(self, read_only=False):
@@ -185,6 +195,9 @@ class PostgresProject(PostgresFolder):
     def __init__(self, root, url, program):
         super().__init__(root, url)
         self.program = program
+
+    def _own(self, name, text):
+        return text
 
 
 def run_with(python, database, sql):

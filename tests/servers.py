@@ -77,6 +77,11 @@ def postgres():
             run("pg_ctl", "stop", "-m", "immediate")
 
 
+def dump(url):
+    text = subprocess.run(["pg_dump", "-s", url], check=True, capture_output=True, text=True).stdout
+    return [line for line in text.splitlines() if line and not line.startswith(("--", "\\"))]
+
+
 @contextmanager
 def web(answer):
     """`answer` takes a request, and gives a status, a JSON value, and perhaps headers."""

@@ -4,7 +4,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -100,10 +99,12 @@ def test_each_invocation_seals_evidence_in_which_any_change_shows(estate):
     Path(first.evidence, "report.txt").write_text("all fine")
     Path(second.evidence, "plan.json").unlink()
     Path(second.evidence, "extra").touch()
+    Path(second.evidence).with_name("3").mkdir()
     assert [p.split("/", 3)[3] for p in estate.workspace.verify(first.id).problems] == [
         "1/report.txt is altered",
         "2/extra is added",
         "2/plan.json is missing",
+        "3 is added",
     ]
 
 
@@ -124,7 +125,7 @@ def test_a_second_runner_is_refused_and_a_stopped_run_resumes(estate, stop):
                 estate.workspace.run(plan)
             runner.send_signal(stop)
             assert runner.wait() == (130 if stop == signal.SIGINT else -stop)
-            wait_until_free(estate)
+            estate.wait_until_free()
     assert estate.workspace.runs()[0].status == "failed"
     (estate.root / "in.csv").unlink()
     estate.write({"in.csv": "m\n1\n"})
@@ -133,15 +134,6 @@ def test_a_second_runner_is_refused_and_a_stopped_run_resumes(estate, stop):
         ("verified", 1),
         ("verified", 2),
     ]
-
-
-def wait_until_free(estate):
-    for _ in range(200):
-        try:
-            return estate.workspace.scan()
-        except InputError:
-            time.sleep(0.05)
-    raise AssertionError("the runner's child still has the database open")
 
 
 def test_code_that_looks_like_a_credential_is_shown_and_fingerprinted(estate):

@@ -92,10 +92,10 @@ def _rows(text: io.TextIOWrapper, shown: str) -> Iterator[str]:
 
 def _header(rows: list[str], known: Collection[str]) -> tuple[int, str, tuple[str, ...]]:
     """The row with most of the known names; or else the first that is as wide as most are."""
-    found = []
+    found, rows = [], [" ".join(row[:100_000].splitlines()) for row in rows]
     for delimiter in _DELIMITERS:
         split = [
-            tuple(name.strip() for name in next(csv.reader([row[:100_000]], delimiter=delimiter)))
+            tuple(name.strip() for name in next(csv.reader([row], delimiter=delimiter)))
             for row in rows
         ]
         ((usual, times),) = Counter(map(len, split)).most_common(1)

@@ -14,6 +14,8 @@ from lineal.recover.health import Health
 from lineal.recover.scope import no_warehouse
 from lineal.warehouses.access import Readers
 
+_GROWN = "has grown"
+
 
 @dataclass(frozen=True, slots=True)
 class Damage:
@@ -93,36 +95,34 @@ class _Finder:
 
     def _look_upstream(self, id: str) -> None:
         """A table with no check of its own may be what makes another's fail."""
-        estate = self._estate
-        reads = (
-            c.reads for c, r in self._health.outcomes if c.asset == id and r.status == "failed"
-        )
-        changed = []
-        for above in sorted(closure({id}.union(*reads), estate.parents) - self._findings.keys()):
-            found, state = estate.healthy(above), estate.states.get(above)
-            if not (found and found[1].backup and state) or estate.recipe(above):
-                continue
-            was, name = found[1], estate.assets[above].name
-            if state.is_view or state.rows > (was.rows or 0):
-                changed += [] if state.is_view else [name]
-                continue
-            with suppress(QueryError):
-                rows, checksum = self._health.connection(above).measure(
-                    estate.assets[above].ref.parts
-                )
-                if rows < (was.rows or 0) or differ(checksum, was.checksum):
-                    how = (
-                        "has lost rows" if rows < (was.rows or 0) else "has changed without growing"
-                    )
-                    self._findings[above] = (
-                        f"it {how} since snapshot {found[0].id}, and {estate.assets[id].name} "
-                        "fails a check"
-                    )
-        if changed:
+        estate, name = self._estate, self._estate.assets[id].name
+        failed = (c for c, r in self._health.outcomes if c.asset == id and r.status == "failed")
+        suspects = closure({id}.union(*(check.reads for check in failed)), estate.parents)
+        changes = {one: self._change(one) for one in sorted(suspects - {id})}
+        culprits = {one: how for one, how in changes.items() if how and how != _GROWN}
+        for one, how in culprits.items():
+            self._findings.setdefault(one, f"it {how} since its snapshot, and {name} fails a check")
+        if culprits and not self._is_rebuilt(id) and self._change(id) in ("", _GROWN):
+            del self._findings[id]
+        grown = [estate.assets[one].name for one, how in changes.items() if how == _GROWN]
+        if grown and not culprits:
             self._doubts.append(
-                f"If {estate.assets[id].name} still fails once it is recovered, the fault came "
-                f"with the new rows of {some(changed)}: name that as damaged."
+                f"If {name} still fails once it is recovered, the fault came with the new rows of "
+                f"{some(grown)}: name that as damaged."
             )
+
+    def _change(self, id: str) -> str:
+        """How a table that cannot be rebuilt differs from its healthy backup."""
+        found, state = self._estate.healthy(id), self._estate.states.get(id)
+        if not (found and found[1].backup and state) or state.is_view or self._is_rebuilt(id):
+            return ""
+        was = found[1].rows or 0
+        if state.rows != was:
+            return _GROWN if state.rows > was else "has lost rows"
+        with suppress(QueryError):
+            _, checksum = self._health.connection(id).measure(self._estate.assets[id].ref.parts)
+            return "has changed without growing" if differ(checksum, found[1].checksum) else ""
+        return ""
 
     def _causes(self) -> set[str]:
         """What is wrong below something else that is wrong is mended by the rebuild from there."""

@@ -228,7 +228,7 @@ class PostgresConnection(Connection):
 
     def _create_schema(self, schema: str) -> None:
         """To ask for one that is there needs a privilege that the user may not have."""
-        there = f"select 1 from pg_namespace where lower(nspname) = lower({literal(schema)})"
+        there = f"select 1 from pg_namespace where nspname = {literal(schema)}"
         if not self.query(there):
             # Another step may be making it, and this then waits for that one to end.
             with suppress(QueryError), self.tolerating():
