@@ -5,7 +5,7 @@ import typer.main
 from projects import REPOSITORY
 
 from lineal.cli.app import app
-from lineal.config import AssetSection, SourceSection, WarehouseSection
+from lineal.config import SECTIONS
 
 DOCS = REPOSITORY / "docs"
 
@@ -25,10 +25,9 @@ def test_every_command_is_documented_with_its_options():
 
 def test_every_configuration_key_is_documented():
     text = (DOCS / "configuration.md").read_text()
-    keys = {
-        key.name for kind in (AssetSection, SourceSection, WarehouseSection) for key in fields(kind)
-    }
-    assert {key for key in keys if f"`{key}`" not in text} == set()
+    text += (DOCS / "http.md").read_text()
+    keys = {key.name for kind in SECTIONS.values() for key in fields(kind)}
+    assert {key for key in keys if f"`{key}`" not in text and f"{key} = " not in text} == set()
 
 
 def test_the_examples_run_on_the_demo(tmp_path, lineal, monkeypatch):

@@ -56,13 +56,3 @@ def closure(starts: Iterable[T], neighbours: Mapping[T, Iterable[T]]) -> set[T]:
         found |= fresh
         todo += fresh
     return found
-
-
-def reaches(parents: Parents, start: str, goal: str) -> bool:
-    """Whether `goal` is `start` or one of its ancestors."""
-    seen, todo = {start}, [start]
-    while todo and goal not in seen:
-        fresh = [parent for parent in parents.get(todo.pop(), ()) if parent not in seen]
-        seen.update(fresh)
-        todo += fresh
-    return goal in seen

@@ -1,11 +1,12 @@
 """Give each step of a recovery the checks that it must pass."""
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 
-from lineal.graph.order import reaches, units
+from lineal.graph.order import units
 from lineal.model.errors import InputError
 from lineal.model.plans import Gate, Step
 from lineal.model.recipes import Check
@@ -141,6 +142,8 @@ class _Order:
         self._waits |= {f"verify {id}": [f"build {id}"] for id in steps}
         ordered = units({id: step.parents for id, step in steps.items()})
         self._position = {unit[0]: place for place, unit in enumerate(ordered)}
+        # The positions of each step that waits for a later one, and of that one.
+        self._forward: list[tuple[int, int]] = []
 
     def place(self, declared_on: list[str], tables: set[str]) -> tuple[str, tuple[str, ...]]:
         """The step whose gate it is, and the other steps that it waits for."""
@@ -149,7 +152,25 @@ class _Order:
         work = [id for id in latest_first if self._steps[id].role != "kept"]
         for owner in sorted(work or latest_first, key=lambda id: id not in declared_on):
             after = tuple(sorted(id for id in work if id != owner))
-            if not any(reaches(self._waits, f"build {id}", f"verify {owner}") for id in after):
+            if not self._waits_for(after, owner):
                 self._waits[f"verify {owner}"] += (f"build {id}" for id in after)
+                start, ends = self._position[owner], map(self._position.__getitem__, after)
+                for end in (end for end in ends if end > start):
+                    insort(self._forward, (start, end))
                 return owner, after
         raise AssertionError("In an order without cycles, one of the tables is built last.")
+
+    def _waits_for(self, ids: Collection[str], owner: str) -> bool:
+        """Whether any of these is built only once `owner` is verified."""
+        # No wait leads back up from before here, so the search need not cover the whole plan.
+        floor = self._position[owner]
+        for start, end in reversed(self._forward):
+            floor = start if start < floor <= end else floor
+        todo = [f"build {id}" for id in ids]
+        seen = set(todo)
+        while todo:
+            node = todo.pop()
+            if self._position[node.partition(" ")[2]] >= floor:
+                todo += (other for other in self._waits[node] if other not in seen)
+                seen.update(self._waits[node])
+        return f"verify {owner}" in seen

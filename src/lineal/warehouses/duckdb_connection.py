@@ -106,7 +106,15 @@ class DuckDBConnection(Connection):
         return self.count(f"(from {quoted(*copy.table)} except all {_rows_of(copy)})")
 
     def freeze(self, tables: Collection[Name]) -> None:
-        """While the file is open for reading, no process can write to it."""
+        """While the file is open for reading, no process can write to it.
+
+        So its catalog, which can only be listed whole, need not be listed for each table.
+        """
+        for name in ("duckdb_tables", "duckdb_views", "duckdb_columns", "duckdb_indexes"):
+            self.query(
+                f"create temp table _{name} as from {name}() where database_name <> 'system'",
+                f"create temp macro {name}() as table from temp._{name}",
+            )
 
     def read_files_beside(self, statements: Sequence[Statement], root: Path) -> None:
         self.query(set_search_path(statements, root))

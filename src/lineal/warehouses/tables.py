@@ -88,6 +88,11 @@ def catalog_filter(table: Name, catalog: str, schema: str, name: str) -> str:
 
 def kind_of(query: Query, table: Name) -> str | None:
     """`table`, `view`, or None if there is neither."""
-    where = catalog_filter(table, "table_catalog", "table_schema", "table_name")
-    rows = query(f"select table_type from system.information_schema.tables where {where}")
-    return None if not rows else "view" if rows[0][0] == "VIEW" else "table"
+    where = catalog_filter(table, "database_name", "schema_name", "table_name")
+    names = "database_name, schema_name"
+    rows = query(
+        f"select kind from (select {names}, table_name, 'table' as kind from duckdb_tables() union "
+        f"all select {names}, view_name, 'view' from duckdb_views() where not internal) "
+        f"where {where}"
+    )
+    return str(rows[0][0]) if rows else None

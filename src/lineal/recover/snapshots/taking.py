@@ -73,7 +73,8 @@ def _record(estate: Estate, db: Connection, id: str, staged: Path, time: str) ->
     needs_backup, file = _needs_backup(estate, id), None
     try:
         with db.tolerating():
-            kind, columns = db.kind(table), db.columns(table)
+            known = "view" if estate.is_view(id) else "table"
+            kind, columns = db.kind(table) if needs_backup else known, db.columns(table)
             if needs_backup and kind == "table":
                 file = staged / f"{file_name(id)}.parquet"
             rows, checksum = db.save(table, file) if file else db.measure(table)
