@@ -249,6 +249,16 @@ class Workspace:
             return self._campaigns().run(self._runs(), saved, fresh_scope, request)
         return self._recoveries().run(saved, request)
 
+    def export_plan(self, plan: "Plan | str", format: str) -> str:
+        """An approved plan, as the Python of an `airflow` DAG, `dagster` job or `prefect` flow."""
+        from lineal.plans import orchestrators
+
+        saved = self.plan(plan if isinstance(plan, str) else plan.id)
+        orchestrators.ensure_exportable(saved, format)
+        self._runs().open_approval(saved)
+        self._ensure_fresh(saved)
+        return orchestrators.source(saved, format, self.root)
+
     def plans(self) -> "tuple[PlanRecord, ...]":
         """The saved plans, newest first."""
         return self._runs().plans()
