@@ -90,11 +90,12 @@ def web(answer):
     class Handler(BaseHTTPRequestHandler):
         def serve(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            is_form = "form" in self.headers.get("Content-Type", "")
             request = SimpleNamespace(
                 method=self.command,
                 path=self.path,
                 headers=self.headers,
-                body=json.loads(body or "null"),
+                body=body.decode() if is_form else json.loads(body or "null"),
             )
             requests.append(request)
             status, value, *headers = answer(request)

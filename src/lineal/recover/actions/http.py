@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from operator import methodcaller
 from urllib.parse import quote, urljoin
 
 from lineal.clients.web import NoAnswerError, Response, origin, request
@@ -25,6 +26,9 @@ _PLACEHOLDER = re.compile(r"\$\{\w+\}|\{(key|asset|run|now|(?:response|header)\.
 _PASSING = (408, 425, 429, 500, 502, 503, 504)
 _MOST_MISSES = 10
 _SECONDS_FOR_A_POLL = 60
+# The start of a URL, which errors name: a variable that holds a host, or the host itself.
+_HOST = re.compile(r"^(\$\{\w+\}(?=.)|\w+://[^/?]*)")
+_SECRET_HEADER = re.compile(r"auth|cookie|key$|signature", re.I)
 
 
 class HttpAction:
@@ -57,6 +61,7 @@ class _Call:
             {"Lineal-Drill": "1"} if is_drill else {}
         )
         self._log: list[str] = []
+        self._secrets = _secrets_of(section)
 
     def make(self) -> Outcome:
         try:
@@ -66,12 +71,11 @@ class _Call:
                 error, spent = f"It ended with {self._section.status} = {state}.", True
         except LinealError as failure:
             state, error, spent = None, str(failure), False
-        secrets = self._secrets()
         said = CheckResult(f"{self._section.status} is {state}", "passed")
         return Outcome(
             checks=(said,) if state is not None and not error else (),
-            error=without(secrets, error),
-            log=without(secrets, "\n".join(self._log)),
+            error=without(self._secrets, error),
+            log=without(self._secrets, "\n".join(self._log)),
             spent=spent,
         )
 
@@ -80,8 +84,9 @@ class _Call:
         section, url = self._section, self._fill(self._section.url, _in_url)
         answer = self._ask(section.method.upper(), url, self._body(), self._step.limits.timeout)
         if answer.status >= 300 and answer.status not in section.accept:
-            raise _refusal(url, answer)
-        self._first, poll = answer, self._poll_url(url, answer)
+            raise self._refusal(url, answer)
+        self._first = answer
+        poll = self._poll_url(url, answer)
         if poll is None:
             state = self._state(answer)
             if answer.status == 202 or not self._is_over(answer, state):
@@ -92,8 +97,9 @@ class _Call:
         while True:
             try:
                 answer = self._ask("GET", poll, None, _SECONDS_FOR_A_POLL)
-                if answer.status >= 400:
-                    raise _refusal(poll, answer)
+                # 303 points to the result. Any other redirect may be to a sign-in page.
+                if answer.status >= 300 and answer.status != 303:
+                    raise self._refusal(poll, answer)
                 misses, state = 0, self._state(answer)
                 if self._is_over(answer, state):
                     return state
@@ -105,7 +111,7 @@ class _Call:
 
     def _poll_url(self, url: str, answer: Response) -> str | None:
         if self._section.poll:
-            return self._fill(self._section.poll, _in_url)
+            return urljoin(url, self._fill(self._section.poll, _in_url))
         location = answer.headers.get("location")
         if not location or (answer.status != 202 and not self._section.status):
             return None
@@ -125,13 +131,30 @@ class _Call:
 
     def _state(self, answer: Response) -> str | None:
         path = self._section.status
-        if path is None or (answer.status == 202 and not answer.text.strip()):
+        if path is None:
             return None
-        return _field(answer, path)
+        # 202 says by itself that the work goes on.
+        return _field(answer, path) if answer.status == 202 else self._required(answer, path)
+
+    def _required(self, answer: Response, path: str) -> str:
+        if (value := _field(answer, path)) is None:
+            raise LinealError(f"The answer has no `{path}`: {self._excerpt(answer)}")
+        return value
+
+    def _refusal(self, url: str, answer: Response) -> LinealError:
+        kind = NoAnswerError if answer.status in _PASSING else LinealError
+        hint = "Check the credentials in its `headers`." if answer.status in (401, 403) else ""
+        said = f"{origin(url)} answered {answer.status}: {self._excerpt(answer)}"
+        return kind(said.rstrip(": "), hint)
+
+    def _excerpt(self, answer: Response, length: int = 300) -> str:
+        """Masked before it is cut, since half a secret would not be recognised."""
+        return without(self._secrets, answer.text)[:length]
 
     def _ask(self, method: str, url: str, body: bytes | None, seconds: float) -> Response:
         given = {name: self._fill(value) for name, value in self._section.headers.items()}
-        usual = {"Content-Type": "application/json"} if body else {}
+        kind = "x-www-form-urlencoded" if _is_form(self._section.body) else "json"
+        usual = {"Content-Type": f"application/{kind}"} if body else {}
         headers = {**usual, **self._own_headers, **given}
         future: Future[Response] = Future()
 
@@ -139,7 +162,7 @@ class _Call:
             with suppress(Exception):  # It may have been given up on.
                 try:
                     future.set_result(request(method, url, headers, body, seconds + 1))
-                except LinealError as error:
+                except Exception as error:
                     future.set_exception(error)
 
         def give_up() -> None:
@@ -150,7 +173,8 @@ class _Call:
         threading.Thread(target=send, daemon=True).start()
         with self._attempt.stopping(give_up):
             answer = future.result()
-        entry = f"{method} {masked_url(url)}\n{answer.status} {answer.text[:2000]}".rstrip()
+        entry = f"{method} {masked_url(without(self._secrets, url))}\n"
+        entry += f"{answer.status} {self._excerpt(answer, 2000)}".rstrip()
         self._log += [entry] if entry not in self._log[-1:] else []
         self._log[1:-200] = []
         return answer
@@ -158,11 +182,11 @@ class _Call:
     def _body(self) -> bytes | None:
         body = self._section.body
         if isinstance(body, str):
-            is_json = body.lstrip()[:1] in ("{", "[")
-            return self._fill(body, _in_json if is_json else _in_url).encode()
-        return (
-            None if body is None else json.dumps(each_text(body, self._fill), default=str).encode()
-        )
+            return self._fill(body, _in_url if _is_form(body) else _in_json).encode()
+        if body is None:
+            return None
+        # All of TOML that JSON lacks is dates and times.
+        return json.dumps(each_text(body, self._fill), default=methodcaller("isoformat")).encode()
 
     def _fill(self, text: str, escape: Callable[[str], str] = str) -> str:
         def value(found: re.Match[str]) -> str:
@@ -180,27 +204,29 @@ class _Call:
         if self._first is None:
             raise LinealError(f"{{{name}}} is known only once the call is made: use it in `poll`.")
         if kind == "response":
-            return _field(self._first, path)
+            return self._required(self._first, path)
         if path.lower() not in self._first.headers:
             raise LinealError(f"The answer has no header called {path}.")
         return self._first.headers[path.lower()]
 
-    def _secrets(self) -> list[str]:
-        section = self._section
-        hidden = json.dumps([section.headers, section.body], default=str)
-        names = [*variables_in(hidden), *variables_in(section.url.partition("?")[2])]
-        names += re.findall(r"^\$\{(\w+)\}$", section.url)
-        values = [value for name in names if (value := _variable(name))]
-        typed = (
-            v
-            for k, v in section.headers.items()
-            if is_secret_name(k.replace("-", "_")) or k.lower() in ("authorization", "cookie")
-        )
-        return [
-            *values,
-            *(word for value in typed for word in value.split()[-1:]),
-            *credentials_in(section.url),
-        ]
+
+def _secrets_of(section: HttpSection) -> list[str]:
+    """Each as it is, and as it is sent: a server may quote the request in its answer."""
+    urls = [section.url, section.poll or ""]
+    hidden = json.dumps(
+        [section.headers, section.body, *(_HOST.sub("", url) for url in urls)], default=str
+    )
+    values = [_variable(name) for name in variables_in(hidden)]
+    values += (secret for url in urls for secret in credentials_in(url))
+    for name, value in section.headers.items():
+        if is_secret_name(name.replace("-", "_")) or _SECRET_HEADER.search(name):
+            words = value.replace(";", " ").split()
+            values += words[-1:] if name.lower().endswith("authorization") else words
+    return [form(value) for value in values for form in (str, _in_url, _in_json)]
+
+
+def _is_form(body: object) -> bool:
+    return isinstance(body, str) and body.lstrip()[:1] not in ("{", "[")
 
 
 def _in_url(text: str) -> str:
@@ -221,17 +247,11 @@ def _is_among(state: str, values: Sequence[str]) -> bool:
     return state.lower() in map(str.lower, values)
 
 
-def _field(answer: Response, path: str) -> str:
+def _field(answer: Response, path: str) -> str | None:
     try:
         value = json.loads(answer.text)
         for part in path.split("."):
             value = value[int(part) if isinstance(value, list) else part]
     except (ValueError, LookupError, TypeError):
-        raise LinealError(f"The answer has no `{path}`: {answer.text[:300]}") from None
+        return None
     return value if isinstance(value, str) else json.dumps(value)
-
-
-def _refusal(url: str, answer: Response) -> LinealError:
-    kind = NoAnswerError if answer.status in _PASSING else LinealError
-    hint = "Check the credentials in its `headers`." if answer.status in (401, 403) else ""
-    return kind(f"{origin(url)} answered {answer.status}: {answer.text[:300]}".rstrip(": "), hint)
