@@ -4,10 +4,10 @@ import shlex
 import sys
 from pathlib import Path
 
-from lineal.cli import documents, fuzz_views, graph_views, plan_views, run_views
+from lineal.cli import documents, fuzz_views, graph_views, plan_views, run_views, snapshot_views
 from lineal.cli.live import watching
 from lineal.cli.terminal import Screen, print_json
-from lineal.demo import DAMAGED, Demo
+from lineal.demo import DAMAGED, DASHBOARD, SCORES, Demo
 from lineal.model.plans import Plan
 from lineal.model.runs import Run
 from lineal.workspace import Workspace
@@ -25,29 +25,37 @@ def tell(folder: Path, seed: int, json: bool) -> bool:
         screen.line((f"$ lineal {shlex.join(words)}", "warn"))
 
     demo = Demo.at(folder, seed)
-    screen.paragraph(f"A small shop's warehouse is in {folder}: SQL, a lineal.toml and DuckDB.")
-    before = demo.contents()
+    screen.paragraph(
+        f"A small shop is in {folder}: DuckDB, SQL, a churn model, a dashboard and a lineal.toml."
+    )
+    tables, files = demo.tables(), demo.files()
     with Workspace(folder) as workspace:
         typed("scan")
         graph_views.scan(screen, workspace.scan())
+        typed("snapshot")
+        snapshot_views.taken(screen, workspace.snapshot())
         screen.line()
         screen.paragraph(demo.damage(), ("Incident: ", "bad"))
         typed("impact", DAMAGED)
         graph_views.lineage(screen, workspace.impact(DAMAGED), "downstream")
-        typed("recover", DAMAGED, "--yes")
-        plan = workspace.recover(DAMAGED)
+        typed("recover", "--yes")
+        plan = workspace.recover()
         assert plan is not None
         plan_views.plan(screen, plan)
         run = _run(workspace, plan)
         run_views.run(screen, plan, run, workspace.root)
-        after = demo.contents()
+        before, after = {**tables, **files}, {**demo.tables(), **demo.files()}
         differing = sorted(name for name in before if after.get(name) != before[name])
         screen.line()
         if differing:
             screen.paragraph(f"These are not as they were: {', '.join(differing)}", style="bad")
         else:
-            said = f"All {len(before)} tables hold exactly the rows they held before."
+            said = f"All {len(tables)} tables and {len(files)} files are exactly as they were."
             screen.line((said, "good"))
+            screen.table(
+                [("the dashboard", str(folder / DASHBOARD)), ("the scores", str(folder / SCORES))]
+            )
+        screen.line()
         screen.paragraph("That incident was loud. Which faults in the data would go unnoticed?")
         typed("fuzz", "--max-faults", str(_FAULTS), "--yes")
         campaign = workspace.fuzz(max_faults=_FAULTS)

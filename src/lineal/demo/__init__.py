@@ -12,11 +12,19 @@ from lineal.warehouses.duckdb import DuckDBFile
 from lineal.warehouses.tables import literal, quoted
 from lineal.workspace import Workspace
 
-DAMAGED = "analytics.stg_orders"
+DAMAGED = "raw.orders"
+MODEL, SCORES = "out/churn_model.json", "out/churn_scores.csv"
+DASHBOARD = "out/revenue.html"
 
 _SHOP = Path(__file__).parent / "shop"
 # Only a folder with this file is ever damaged on purpose.
 _MARKER = ".lineal-demo"
+_EMPTIED = ("analytics.stg_orders", "analytics.customer_revenue", "features.customer_value")
+_SPOILED = {
+    MODEL: '{"weights": {}}\n',
+    SCORES: "customer_id,churn_risk\n",
+    DASHBOARD: "<!doctype html><title>Revenue</title><p>No data.\n",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +34,15 @@ class Demo:
     @classmethod
     def at(cls, folder: Path, seed: int) -> "Demo":
         """A healthy shop in `folder`, which is new, empty, or holds one from an earlier demo."""
-        demo = cls(folder)
-        if not (folder / _MARKER).exists():
+        demo, is_new = cls(folder), not (folder / _MARKER).exists()
+        if is_new:
             if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
                 raise InputError(f"{folder} is not empty.", "Give the demo a new folder.")
-            shutil.copytree(_SHOP, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            # pip compiles the jobs as it installs them.
+            compiled = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(
+                _SHOP, folder, ignore=compiled, dirs_exist_ok=True, copy_function=shutil.copyfile
+            )
             write_raw_data(folder / "data", seed)
             (folder / _MARKER).write_text(
                 "`lineal demo` made this folder, and may break it again.\n"
@@ -38,23 +50,28 @@ class Demo:
         demo._load()
         with Workspace(folder) as workspace:
             workspace.scan()
-            if plan := workspace.recover():
-                workspace.approve(plan, afresh=True)
-                workspace.run(plan)
+            # An earlier demo may have been stopped with its tables back, but not its files.
+            for damaged in [()] if is_new else [(), ("churn_model", "revenue_dashboard")]:
+                if plan := workspace.recover(*damaged):
+                    workspace.approve(plan, afresh=True)
+                    workspace.run(plan)
         return demo
 
     def damage(self) -> str:
-        """Break the warehouse, and say how."""
+        """Break the warehouse and what is made from it, and say how."""
         with self._connect() as connection:
             connection.execute(f"drop table if exists {DAMAGED}")
-            connection.execute("drop table if exists analytics.stg_payments")
-            connection.execute("delete from analytics.customer_revenue")
+            for table in _EMPTIED:
+                connection.execute(f"delete from {table}")
+        for name, text in _SPOILED.items():
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            (self.folder / name).write_text(text)
         return (
-            f"a clean-up script dropped {DAMAGED} and analytics.stg_payments, and the nightly job "
-            "then left analytics.customer_revenue empty."
+            f"a clean-up script dropped {DAMAGED}. The nightly jobs ran all the same, and left "
+            "three empty tables, a churn model with no weights and a blank dashboard."
         )
 
-    def contents(self) -> dict[str, list[str]]:
+    def tables(self) -> dict[str, list[str]]:
         """The rows of every table."""
         with self._connect() as connection:
             tables = connection.execute("select schema_name, table_name from duckdb_tables()")
@@ -64,6 +81,11 @@ class Demo:
                 )
                 for name in tables.fetchall()
             }
+
+    def files(self) -> dict[str, bytes]:
+        """What the jobs have written."""
+        paths = {name: self.folder / name for name in _SPOILED}
+        return {name: path.read_bytes() for name, path in paths.items() if path.exists()}
 
     def _load(self) -> None:
         """What the shop's ingestion tool does, outside Lineal's sight."""

@@ -1,6 +1,6 @@
 create or replace table analytics.stg_orders as
 select
-    id as order_id,
+    order_id,
     customer_id,
     sku,
     quantity,
