@@ -108,3 +108,16 @@ def test_a_step_at_a_time_keeps_to_the_order_the_gates_and_the_approval(estate, 
     )
     with pytest.raises(RefusedError, match="no longer approved"):
         estate.workspace.run(plan, step="stg")
+
+
+def test_the_task_of_a_last_manual_step_can_still_succeed_once_a_person_has_done_it(folder, lineal):
+    folder.write({"lineal.toml": '[assets.m]\nkind = "ml_model"\nmanual = "train it"'})
+    plan = folder.workspace.recover("m")
+    folder.workspace.approve(plan)
+    calls = ([], ["--done", "m"], [], [])
+    assert [lineal(folder, "run", plan.id, "--step", "m", *more).status for more in calls] == [
+        1,
+        0,
+        0,
+        3,
+    ]

@@ -60,7 +60,7 @@ class Ledger:
         self._append(step, _CONFIRM, {"by": by})
 
     def ask(self, step: str) -> None:
-        """An orchestrator has come to this step."""
+        """An orchestrator has asked for this step, and seen it done."""
         self._append(step, _ASKED, {})
 
     def notify(self, step: str, status: str, channel: str) -> None:

@@ -77,8 +77,7 @@ class Runs:
             for step in request.confirmed:
                 ledger.confirm(step, request.by)
             if request.step:
-                ledger.ask(request.step)
-                only = portion(plan, request.step, ledger.asked, ledger.done)
+                only = portion(plan, request.step, ledger.asked | {request.step}, ledger.done)
 
             def report(result: StepResult) -> None:
                 request.report(result)
@@ -86,6 +85,9 @@ class Runs:
                     notices.take(result, ledger)
 
             def close() -> Run:
+                # With --done it is a person who asks, and the step's own task is yet to come back.
+                if request.step and request.step in ledger.done and not request.confirmed:
+                    ledger.ask(request.step)
                 warnings = (*executor.warnings, *(notices.warnings if notices else ()))
                 run = _summary(plan, ledger, executor.results, warnings, request.step)
                 return self._seal(plan, *conclude(run), approval, ledger)
@@ -221,7 +223,7 @@ def _summary(
         for step in plan.all_steps
     }
     statuses = {result.status for result in results.values()}
-    # Its approval must last until the orchestrator has come to every step.
+    # Its approval must last until the orchestrator has seen every step done.
     more_to_ask = only and any(step.id not in ledger.asked for step in plan.steps)
     status: RunStatus = "succeeded"
     if "failed" in statuses or len(settled) < len(results):
