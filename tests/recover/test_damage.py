@@ -88,5 +88,7 @@ def test_late_data_is_a_gate_but_not_damage(estate, lineal):
     run = estate.recover("stg")
     assert "3 days old, and may be 2 days" in step_of(run, "orders").message
     assert step_of(run, "stg").status == "blocked"
+    estate.workspace.snapshot()
+    assert step_of(estate.workspace.recover("stg"), "orders").gates[-1].advisory
     estate.sql("insert into raw.orders values (20, 1, 1, now() - interval '47 hours')")
     assert estate.workspace.run(run.plan).status == "succeeded"

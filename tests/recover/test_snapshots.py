@@ -211,6 +211,16 @@ def test_types_values_constraints_and_sequences_come_back_exactly(estate):
     assert ("by_mood",) in estate.sql(f"select {indexes[estate.dialect]}")
 
 
+@pytest.mark.only("postgres")
+def test_a_table_that_a_script_only_sets_up_comes_back_with_its_later_rows(estate):
+    script = "create table t (id int); insert into t values (1);"
+    estate.write({"sql/t.sql": script})
+    estate.sql(script + "insert into t values (2)")
+    estate.workspace.snapshot()
+    estate.sql("drop table t")
+    assert (estate.recover().status, estate.sql("select * from t")) == ("succeeded", [(1,), (2,)])
+
+
 KEYS = """
 create table raw.parent (id int primary key);
 create table raw.child (id int, parent int references raw.parent (id));

@@ -1,3 +1,4 @@
+import duckdb
 import pytest
 from projects import WAREHOUSE, short, statuses, step_of
 
@@ -37,6 +38,15 @@ def test_the_only_duckdb_file_is_the_warehouse_with_no_configuration(estate):
     estate.sql("drop table mart.stg")
     estate.recover("stg")
     assert estate.contents() == before
+
+
+def test_a_file_further_down_is_the_warehouse_unless_it_looks_like_a_backup(folder):
+    folder.write(
+        {"a.sql": "create table a as select 1 as n", "data/made/x": "", "data/backups/x": ""}
+    )
+    for name in ("made", "backups"):
+        duckdb.connect(folder.root / "data" / name / "shop.duckdb").close()
+    assert folder.workspace.recover("a").databases == ["data/made/shop.duckdb"]
 
 
 def test_with_no_warehouse_the_error_says_how_to_name_one(folder):

@@ -83,6 +83,8 @@ def _row(screen: Screen, step: Step, width: int, *words: str) -> None:
     for gate in step.gates:
         if gate.skip:
             screen.paragraph(f"{gate.name} is not run: {gate.skip}", " " * 6, "dim")
+        elif gate.kind == "verify":
+            screen.paragraph(gate.name, " " * 6)
 
 
 def plan_in_full(screen: Screen, saved: Plan) -> None:

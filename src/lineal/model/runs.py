@@ -24,6 +24,8 @@ class Outcome:
     checksum: str = ""
     # The file that holds the rows it overwrote.
     set_aside: str = ""
+    # Seconds spent waiting for the site to start, which are not this step's own.
+    waited: float = 0.0
     # The work under this idempotency key is over and failed, so another attempt needs a new one.
     spent: bool = False
     # What the step found out, as JSON that only its own action reads. The ledger keeps it.

@@ -44,7 +44,7 @@ class Notices:
                 continue
             try:
                 send(notice)
-            except (LinealError, OSError) as error:
+            except (LinealError, OSError, ValueError) as error:
                 self._down.add(channel)
                 kind = channel.partition(" ")[0]
                 self.warnings.append(f"The {kind} about {step.asset} was not sent: {error}")

@@ -72,7 +72,8 @@ class Progress:
 
     def add(self, more: Outcome) -> None:
         if self.called:
-            self.seconds, self.called = self.seconds + time.monotonic() - self.called, 0.0
+            self.seconds += time.monotonic() - self.called - more.waited
+            self.called = 0.0
         so_far = self.outcome
         self.outcome = Outcome(
             checks=so_far.checks + more.checks,

@@ -15,6 +15,9 @@ from lineal.model.words import count, some, span
 from lineal.warehouses.base import Connection
 from lineal.warehouses.tables import family, is_gone, is_narrower
 
+# Ends the warning of freshness that is past its limit, and not only past that for a warning.
+TOO_LATE = " at most"
+
 _OF_THE_TABLE = ("exists", "schema", "rows", "history")
 
 
@@ -73,7 +76,7 @@ def query_result(gate: Gate, table: Name, db: Connection) -> CheckResult:
     if fails and not gate.advisory:
         hint = f"To go on with late data, plan again with --skip-check {gate.name}"
         return CheckResult(gate.name, "failed", f"{said}. {hint}")
-    return CheckResult(gate.name, "warned", said)
+    return CheckResult(gate.name, "warned", said + TOO_LATE * fails)
 
 
 def schema_problem(expected: Sequence[Column], columns: Sequence[Column]) -> str:

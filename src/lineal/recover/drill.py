@@ -29,6 +29,8 @@ def compile_drill(estate: Estate, incident: Incident) -> Plan:
     named = incident.damaged
     estate.load(named or estate.graph.assets())
     damaged = set(named or (id for id, state in estate.states.items() if state))
+    if estate.states and not damaged:
+        raise InputError("None of the tables exists, so there is nothing to rehearse the loss of.")
     if not damaged:
         raise no_warehouse(estate, None, "rehearse the recovery of")
     estate.pretend_missing(damaged)

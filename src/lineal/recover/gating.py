@@ -11,6 +11,7 @@ from lineal.model.errors import InputError
 from lineal.model.plans import Gate, Step
 from lineal.model.recipes import Check
 from lineal.model.secrets import masked_command
+from lineal.recover.checking import TOO_LATE
 from lineal.recover.estate import Estate
 from lineal.recover.expectations import Expectations
 from lineal.recover.sites import COMMAND, Sites
@@ -48,7 +49,9 @@ def add_gates(
     for copies in same.values():
         check = copies[0]
         if check.action == "fresh":
-            gates[check.asset].append(_freshness(check, steps[check.asset], places[check.asset]))
+            gates[check.asset].append(
+                _freshness(check, steps[check.asset], places[check.asset], estate)
+            )
             continue
         inside = {id for id in (*check.reads, *(copy.asset for copy in copies)) if id in steps}
         owner, after = order.place([copy.asset for copy in copies], inside)
@@ -81,12 +84,14 @@ def _is_job(step: Step) -> bool:
     return bool(step.command) and not step.node
 
 
-def _freshness(check: Check, step: Step, site: str) -> Gate:
-    """A backup is as old as the plan says it is, and that does not keep it from being used."""
+def _freshness(check: Check, step: Step, site: str, estate: Estate) -> Gate:
+    """It only warns of what is known to be old: a backup, a seed, or what was late when healthy."""
+    recipe, found = estate.recipe(step.id), estate.healthy(step.id)
+    was_late = found and any(one.message.endswith(TOO_LATE) for one in found[1].checks)
+    is_old = bool(step.backups or was_late or (recipe and recipe.node.startswith("seed.")))
     skip = "" if step.table else _OUT_OF_REACH
-    is_restored = bool(step.backups)
     return Gate(
-        "fresh", check.name, site, sql=check.sql, ages=check.ages, advisory=is_restored, skip=skip
+        "fresh", check.name, site, sql=check.sql, ages=check.ages, advisory=is_old, skip=skip
     )
 
 

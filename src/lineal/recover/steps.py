@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from lineal.config import AssetSection, Config
+from lineal.graph.order import closure
 from lineal.model.assets import RELATION_KINDS
 from lineal.model.errors import InputError
 from lineal.model.plans import CHECK, MANUAL, NONE, RESTORE, Limits, Step
@@ -74,7 +75,9 @@ class Steps:
 
     def _is_restored(self, id: str) -> bool:
         estate, section = self._estate, self._estate.section(id)
-        is_made = estate.recipe(id) or estate.job(id)
+        recipe = estate.recipe(id)
+        is_set_up = recipe and recipe.contents == "appended" and self._is_set_up(id)
+        is_made = (recipe and not is_set_up) or estate.job(id)
         if section.restore and not estate.warehouse(id):
             name = estate.assets[id].name
             hint = "Name the warehouse under [warehouse], or bring it back with `run` or `manual`."
@@ -83,12 +86,22 @@ class Steps:
             )
         if self._scope.roles[id] == "downstream":
             # A backup of what follows from the damage would be out of date. History cannot be.
-            if is_made or not (estate.assets[id].history or estate.condition(id) in _LOST):
+            is_own = estate.assets[id].history or is_set_up
+            if is_made or not (is_own or estate.condition(id) in _LOST):
                 return False
         elif is_made and not section.restore:
             return False
         is_asked_for = section.restore or not section.manual or estate.library.is_chosen
         return bool(is_asked_for and self._restores.backup(id))
+
+    def _is_set_up(self, id: str) -> bool:
+        """Whether scripts give only the first rows of it, and of the tables that it refers to."""
+        estate = self._estate
+        family = closure([id], estate.parents)
+        recipes = (estate.recipe(one) if one in estate.assets else None for one in family)
+        return all(recipe and recipe.contents == "appended" for recipe in recipes) and all(
+            (parent, one) in estate.foreign_keys for one in family for parent in estate.parents[one]
+        )
 
     def _restored(self, step: Step) -> Step:
         backup = self._restores.backup(step.id)
@@ -102,6 +115,8 @@ class Steps:
         return replace(
             step,
             action=RESTORE,
+            # Unlike a rebuild, it has no need of the tables that refer to it.
+            parents=tuple(p for p in step.parents if (step.id, p) not in self._estate.foreign_keys),
             site=self._sites.of_restore(step.id),
             backups=(backup,),
             is_view=not backup.location,

@@ -1,5 +1,6 @@
 """Work out which databases a workspace's tables are in."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,7 +88,12 @@ def profile_warehouse(profile: Profile) -> DuckDBFile | None:
 
 
 def _files_in(root: Path) -> list[Path]:
-    patterns = ("*.*db", "data/*.duckdb", "db/*.duckdb")
+    near = _matching(root, "*.*db", "data/*.duckdb", "db/*.duckdb")
+    deeper = [] if near else _matching(root, "data/*/*.duckdb")
+    return near or [path for path in deeper if not re.search("back|bak|arch|old", path.parent.name)]
+
+
+def _matching(root: Path, *patterns: str) -> list[Path]:
     found = (path for pattern in patterns for path in sorted(root.glob(pattern)))
     named = [path for path in found if path.suffix in (".duckdb", ".ddb", ".db") and path.is_file()]
     return [path for path in named if path.suffix != ".db" or _starts_as_duckdb(path)]

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -69,10 +70,11 @@ class DbtAction:
     ) -> Outcome:
         """Only all of dbt can be stopped. The steps that it takes with it start again."""
         while True:
-            session = self._started(attempt)
+            asked, session = time.monotonic(), self._started(attempt)
+            waited = time.monotonic() - asked
             try:
                 with self._connected(session, attempt) as db:
-                    return work(session, db)
+                    return replace(work(session, db), waited=waited)
             except LinealError:
                 if attempt.stopped.is_set() or session not in self._ended:
                     raise
