@@ -43,6 +43,10 @@ def imported(tmp_path, data):
         gzip.compress(CSV.encode(), mtime=0),
         CSV.replace('"\n', '"\r\n').replace("note\n", "note\r\n"),
         CSV.replace("id,zip", " ID ,Zip") + "\n,,,,\n",
+        CSV.replace("1.50", "15e-1")
+        .replace("\n2,", "\n2.0,")
+        .replace("2.00", "1.9999999999999998"),
+        CSV.replace("note\n", "note,extra\n").replace('"\n', '",x\n'),
         "Orders, as exported\n\n" + CSV,
         'sep=;\nid;zip;price;day;note\n1;007;1,5;31.01.2025;"a,\n""é"""\n2;;2;01.02.2025;""\n',
         'note\tday\tprice\tzip\tid\t\n"a,\n""é"""\t1/31/2025\t1.5\t007\t1.0\t\n""\t2/1/2025\t2\t\t2\t',
@@ -84,6 +88,11 @@ def test_a_dropped_table_comes_back_from_csv(estate, scanned_before):
     assert estate.recover("raw.t").status == "succeeded"
     rows = estate.sql("select * from raw.t order by id")
     assert (rows, isinstance(rows[0][2], Decimal)) == (ROWS, scanned_before)
+
+
+def test_spaces_after_commas_and_marks_between_thousands_are_not_data(tmp_path):
+    saved = 'id, zip, price, day, note\n1, 007,"1,234.50", N/A, a b\n'
+    assert imported(tmp_path, saved) == [(1, "007", Decimal("1234.50"), None, "a b")]
 
 
 def test_a_parquet_file_keeps_the_tables_keys_and_must_be_the_one_approved(estate):

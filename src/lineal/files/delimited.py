@@ -27,6 +27,8 @@ class Layout:
     header: tuple[str, ...]
     delimiter: str
     longest: int
+    # A space follows each delimiter, as its header shows.
+    is_spaced: bool
 
 
 def tidy(file: Path, shown: str, known: Collection[str], out: Path) -> Layout:
@@ -59,7 +61,8 @@ def _tidy(file: Path, shown: str, known: Collection[str], out: Path, usual: str)
     names = Counter(name.lower() for name in header if name)
     if twice := [name for name, times in names.items() if times > 1]:
         raise InputError(f"{shown} has two columns called {twice[0]}.", "Its header must be first.")
-    return Layout(header, delimiter, longest)
+    is_spaced = 0 < len(header) - 1 == first[place].count(f"{delimiter} ")
+    return Layout(header, delimiter, longest, is_spaced)
 
 
 def _open(file: Path) -> IO[bytes]:

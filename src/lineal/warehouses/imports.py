@@ -40,7 +40,7 @@ def import_file(
             with file.open("rb") as data:
                 is_parquet = data.read(4) == b"PAR1" or shown.lower().endswith((".parquet", ".pq"))
             own = reader.open_parquet(file) if is_parquet else reader.open_csv(file, folder)
-            shape = reader.fitting(own) or bare_shape(table, [_translated(c, dialect) for c in own])
+            shape = reader.fitting(own) or bare_shape(table, reader.typed(own, dialect))
             selected = ", ".join(
                 f"{reader.value(c, own)} as {quoted(c.name)}" for c in shape.columns
             )
@@ -108,13 +108,25 @@ class _Reader:
             )
         return None
 
+    def typed(self, own: Sequence[Column], dialect: str) -> list[Column]:
+        """With other columns than the table has, those that they share keep their types."""
+        known = {c.name.lower(): c for shape in reversed(self._known) for c in shape.columns}
+        return [
+            same
+            if (same := known.get(column.name.lower()))
+            and (self._layout or _holds(same.type, column.type))
+            else _translated(column, dialect)
+            for column in own
+        ]
+
     def value(self, column: Column, own: Sequence[Column]) -> str:
         name, kind = quoted(column.name), family(column.type)
         if column.name.lower() not in {one.name.lower() for one in own}:
             return "null::varchar"
         if self._layout is None or kind in ("text", "other"):
-            return name
-        text = f"if(trim({name}) in ('', 'NULL', 'null', '\\N'), null, trim({name}))"
+            is_spaced = self._layout and self._layout.is_spaced
+            return f"nullif(regexp_replace({name}, '^ ', ''), '')" if is_spaced else name
+        text = f"if(trim({name}) in ('', 'NULL', 'null', '\\N', 'NA', 'N/A'), null, trim({name}))"
         if kind == "number":
             return self._number(column, text)
         return self._time(column, text) if kind == "time" else text
@@ -128,6 +140,14 @@ class _Reader:
 
     def _number(self, column: Column, text: str) -> str:
         assert self._layout is not None
+        # With both marks in one number, the last is the decimal one.
+        for group, point in ((",", "."), (".", ",")):
+            if self._example(
+                text, f"regexp_full_match({text}, '-?\\d{{1,3}}([{group}]\\d{{3}})+[{point}]\\d+')"
+            ):
+                grouped = f"regexp_full_match({text}, '-?\\d+([{group}]\\d{{3}})*([{point}]\\d+)?')"
+                if self._example(text, f"not {grouped}") is None:
+                    text = f"replace(replace({text}, '{group}', ''), '{point}', '.')"
         if example := self._example(text, f"contains({text}, ',')"):
             could_group = f"not regexp_full_match({text}, '-?\\d{{1,3}}(,\\d{{3}})*')"
             is_clear = self._layout.delimiter == ";" or self._example(text, could_group)
@@ -139,15 +159,20 @@ class _Reader:
                 )
             text = f"replace({text}, ',', '.')"
         places = scale(column.type)
-        if places < 100:
+        if places < 9:
             # The warehouse would round in silence.
-            finer = f"regexp_matches({text}, '\\.\\d{{{int(places)}}}\\d*[1-9]')"
-            if example := self._example(text, f"{finer} and length({text}) < 16"):
+            exact = f"try_cast({text} as decimal(38, 12))"
+            if example := self._example(
+                text, f"abs({exact} - round({exact}, {int(places)})) > 1e-9"
+            ):
                 message = (
                     f"In {self._shown}, {example} does not fit {column.name}, a {column.type}."
                 )
                 raise InputError(message, "Change the file, or the table's type.")
-        return text if places else f"regexp_replace({text}, '\\.0*$', '')"
+        whole = (
+            f"coalesce(try_cast(try_cast({text} as decimal(38, 12)) as hugeint)::varchar, {text})"
+        )
+        return text if places else whole
 
     def _time(self, column: Column, text: str) -> str:
         is_other = f"not regexp_matches({text}, '^(\\d{{4,}}-\\d|-?infinity)')"
