@@ -30,7 +30,12 @@ def watched(estate):
             "drop table raw.customers; drop table mart.levels",
             {"customers": "missing", "levels": "missing"},
         ),
-        ("update mart.revenue set total = -1", {"revenue": "it fails select"}),
+        # The change to raw.orders has not come through mart.stg, and so is not the cause.
+        (
+            "update raw.orders set amount = 1; update mart.revenue set total = -1",
+            {"revenue": "it fails select"},
+        ),
+        ("alter table raw.orders alter amount type real", {"orders": "amount is"}),
         # Another table's check fails, through no fault of that table's.
         ("delete from raw.customers", {"customers": "empty"}),
         ("update raw.customers set customer = 0", {"customers": "it fails select customer"}),

@@ -280,6 +280,7 @@ def test_an_incremental_model_over_a_landing_table_is_not_cut_down_to_it(project
     assert project.sql("select count(*) from events") == [(11,)]
     project.change("drop table events")
     assert "2 rows, and had 11" in step_of(project.recover("events"), "events").message
+    assert project.sql("from events") == []
 
 
 def test_a_table_function_is_made_but_not_checked_as_a_table(project):

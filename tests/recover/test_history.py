@@ -123,3 +123,13 @@ def test_a_later_attempt_neither_reuses_nor_removes_an_earlier_copy(estate):
     (estate.root / "away.csv").rename(estate.root / "in.csv")
     estate.workspace.run(run.plan)
     assert estate.sql(f"from '{estate.root}/.lineal/aside/*/*.parquet' order by 1") == [(7,), (8,)]
+
+
+def test_a_snapshot_shows_how_far_back_an_emptied_table_reached(estate):
+    estate.write(APPENDED)
+    estate.sql("".join(APPENDED.values()))
+    estate.workspace.snapshot()
+    estate.sql(
+        "delete from t; delete from raw.stock; insert into raw.stock select range from range(2, 30)"
+    )
+    assert "id would start at 2, not 0" in step_of(estate.recover("t"), "t").message

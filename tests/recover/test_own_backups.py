@@ -65,6 +65,7 @@ def test_a_csv_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
         (b"PAR1 and no more", "corrupt"),
         ("", "is empty"),
         ("sku,on_hand\n1,2\n", "none of the columns"),
+        (CSV.replace("01-31", "01-31 00:30"), "00:30 does not fit day"),
         (CSV.replace("\n1,", "\n1.5,"), "1.5 does not fit id"),
         (CSV.replace("1.50", '"1,500"').replace("2.00", "2"), "decimals or thousands"),
         (
@@ -98,7 +99,7 @@ def test_spaces_after_commas_and_marks_between_thousands_are_not_data(tmp_path):
 def test_a_parquet_file_keeps_the_tables_keys_and_must_be_the_one_approved(estate):
     def save(rows):
         duckdb.sql(
-            f"copy (select range as sku from range({rows})) to '{estate.root}/stock.parquet'"
+            f"copy (select range::double as sku from range({rows})) to '{estate.root}/stock.parquet'"
         )
 
     estate.sql(

@@ -19,7 +19,7 @@ create view bi.bigger as select id from bi.big where amount > 100;
 create materialized view bi.kept as select count(*) as n from bi.big;
 create unique index kept_n on bi.kept (n);
 create index by_amount on TABLE (amount desc);
-alter table TABLE add primary key (id);
+alter table TABLE add primary key (id), alter amount set not null, alter amount set default 1, replica identity full;
 create table bi.notes (id int references TABLE (id) on delete cascade); insert into bi.notes values (1);
 grant select on TABLE, bi.bigger to reader; grant update (amount) on TABLE to reader;
 comment on column TABLE.amount is 'cents'; comment on view bi.big is 'it''s big';
@@ -46,8 +46,9 @@ def test_views_grants_and_indexes_survive(estate, table, damage):
     estate.sql(DEPENDENTS.replace("TABLE", table))
     before = definitions(estate), estate.contents()
     estate.workspace.snapshot()
-    estate.sql(damage)
+    estate.sql(f"{damage}; refresh materialized view bi.kept")
     run = estate.recover(table)
+    assert estate.sql("select n from bi.kept") == [(14,)]
     assert (run.status, [c for s in run.steps for c in s.checks if c.status != "passed"]) == (
         "succeeded",
         [],
@@ -138,8 +139,31 @@ def test_a_partitioned_table_and_names_in_capitals_are_restored(estate):
     estate.write({"sql/t.sql": 'CREATE TABLE NEW.T AS SELECT * FROM "Raw"."Events"'})
     before = definitions(estate)
     estate.workspace.snapshot()
+    estate.sql('drop table "Raw".old')
+    assert estate.recover().status == "succeeded"
     estate.sql('drop schema "Raw" cascade')
     assert [step.message for step in estate.recover().steps] == ["", ""]
     assert estate.sql("select id from new.t") == [(1,)]
     estate.sql("drop schema new cascade")
     assert definitions(estate) == before
+
+
+def test_a_table_that_others_inherit_from_is_not_restored(estate):
+    estate.sql(
+        "create table raw.more (extra text) inherits (raw.stock); insert into raw.more values (7, 'x')"
+    )
+    before = estate.contents()
+    estate.workspace.snapshot()
+    run = estate.recover("stock")
+    assert "inherit from it" in estate.workspace.plan(run.plan).warnings[0]
+    assert (statuses(run)["stock"], estate.contents()) == ("failed", before)
+
+
+def test_what_a_cascade_took_from_another_table_comes_back(estate):
+    estate.sql(
+        "alter table raw.stock add primary key (sku); create table raw.items (sku int references raw.stock)"
+    )
+    before = definitions(estate)
+    estate.workspace.snapshot()
+    estate.sql("drop table raw.stock")
+    assert (estate.recover().status, definitions(estate)) == ("succeeded", before)

@@ -87,13 +87,31 @@ def test_silent_damage_is_undone_from_an_earlier_snapshot(estate):
     assert "nothing is lost" in estate.workspace.recover("orders").steps[0].note
     plan = estate.workspace.recover("orders", before=moment.isoformat())
     assert plan.id == estate.workspace.recover("orders", snapshot=first.id).id
-    lost = {"duckdb": "5 of its 21 rows are not", "postgres": "at least 1 of its 21 rows"}
+    lost = {"duckdb": "would lose 5 of its 21 rows;", "postgres": "would lose at least 1 of its 21"}
     assert plan.steps[0].note.startswith(lost[estate.dialect])
     assert re.search(r"\d seconds? old, 20 rows", plan.steps[0].backups[0].source)
     estate.workspace.approve(plan)
     assert (estate.workspace.run(plan).status, estate.contents()) == ("succeeded", before)
+    estate.sql("update raw.orders set amount = amount * 100; insert into raw.stock values (3)")
+    found = estate.workspace.recover(snapshot=first.id)
+    assert [step.asset for step in found.steps if step.role == "damaged"] == ["raw.orders"]
+    assert "rows of raw.stock, name it" in found.warnings[0]
     with pytest.raises(InputError, match="no healthy snapshot from before"):
         estate.workspace.recover("orders", before="2 hours ago")
+
+
+@pytest.mark.only("postgres")
+def test_the_plan_and_the_run_say_all_that_a_restore_loses(estate):
+    estate.workspace.snapshot()
+    estate.sql("delete from raw.orders where id > 0")
+    estate.workspace.snapshot()
+    estate.sql("alter table raw.orders add column note text")
+    plan = estate.workspace.recover("orders", allow_empty=["top"])
+    assert "and the column note" in plan.steps[0].note
+    assert "it has 1 row, and had 20 in snapshot" in plan.warnings[0]
+    estate.workspace.approve(plan)
+    estate.sql("insert into raw.orders values (1), (2)")
+    assert "gained 2 rows" in estate.workspace.run(plan).steps[0].checks[1].message
 
 
 @pytest.mark.only("postgres")
@@ -165,7 +183,7 @@ EXACT = {
         create table raw.t (
             id bigint primary key default nextval('raw.ids'), big hugeint, price decimal(38, 9) check (price > 0),
             mood enum('up', 'down') not null, gap interval, at_ns timestamp_ns, zoned timestamptz, key uuid, data blob,
-            nested struct(xs double[], m map(varchar, int)), "Odd, ""name" varchar unique, doubled bigint as (id * 2));
+            nested struct(xs double[], m map(varchar, int)), "Odd, ""name" varchar unique, cased text collate nocase default 'Ab', doubled bigint as (id * 2));
         create index by_mood on raw.t (mood);
         insert into raw.t (big, price, mood, gap, at_ns, zoned, key, data, nested, "Odd, ""name") values
             ((2 ** 100)::hugeint + 1, 0.000000001, 'up', '1 month 1 microsecond', '2025-01-01 00:00:00.000000001',

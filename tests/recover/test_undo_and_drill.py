@@ -25,6 +25,11 @@ def test_undo_puts_back_what_a_restore_overwrote_and_can_itself_be_undone(estate
     assert all(estate.contents()[name] == damaged[name] for name in ("raw.orders", "raw.stock"))
     assert lineal(estate, "undo", undone.json["run"]).status == 0
     assert estate.contents()["raw.orders"] == healthy
+    for label in (estate.root / ".lineal/aside" / run.id).glob("*.label"):
+        label.write_text("")
+        assert "is corrupt" in lineal(estate, "undo", run.id).err
+        label.unlink()
+    assert "not among Lineal's files" in " ".join(lineal(estate, "undo", run.id).err.split())
 
 
 @pytest.mark.only("duckdb")

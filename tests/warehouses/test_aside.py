@@ -47,6 +47,22 @@ def test_history_is_lost_when_the_earliest_rows_are(query, tmp_path, rebuilt, lo
         "day as loaded from (select range::int as n from range(10))"
     )
     aside = aside_of(query, tmp_path)
-    aside.take("t")
+    aside.take("t", is_judged=True)
     query(f"create or replace table t as {rebuilt}")
-    assert bool(aside.lost(count_matters=False)) == loses
+    assert bool(aside.loss(counts=False).of_oldest) == loses
+
+
+@pytest.mark.parametrize("day", ["strftime(d, '%Y-%m-%d')", "strftime(d, '%Y%m%d')::int", "d"])
+def test_a_time_may_be_text_or_a_number_and_each_end_is_watched(query, tmp_path, day):
+    def fill(first, last):
+        days = f"select date '2025-01-01' + range::int as d from range({first}, {last})"
+        query(f"create or replace table t as select {day} as day, 'x' as note from ({days})")
+
+    fill(0, 20)
+    aside = aside_of(query, tmp_path)
+    aside.take("t", is_judged=True)
+    fill(10, 32)
+    assert aside.loss(counts=False).of_oldest.startswith("day would start at 2025")
+    fill(0, 9)
+    loss = aside.loss(counts=False)
+    assert (loss.of_oldest, loss.of_newest.endswith("9 rows, down from 20")) == ("", True)

@@ -63,6 +63,9 @@ def carry_out(
     except KeyboardInterrupt:
         Screen(sys.stderr).line(("Interrupted. The run can be resumed.", "warn"))
         Screen(sys.stderr).next(["run", plan.id])
+        if json:
+            hint = f"Resume with `lineal run {plan.id}`."
+            print_json({"error": {"message": "Interrupted.", "hint": hint, "status": 130}})
         raise
     for path, name in (reports or {}).items():
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,9 @@ from lineal.model.recipes import CheckResult
 from lineal.model.stamps import age
 from lineal.model.words import count, span
 
+# The name under which a snapshot warns of one of its copies.
+BACKUP = "backup"
+
 
 @dataclass(frozen=True, slots=True)
 class Shape:
@@ -18,12 +21,18 @@ class Shape:
     kind: str = "table"
     # Make the types and sequences that it needs. Each may fail, if its object is there.
     before: tuple[str, ...] = ()
+    # Make its partitions, which may be there too.
+    parts: tuple[str, ...] = ()
     # Constraints, indexes, grants and the like, each under a key that says what it is.
     after: dict[str, str] = field(default_factory=dict)
     # Columns that the warehouse computes.
     generated: tuple[str, ...] = ()
     # The tables that its foreign keys refer to.
     references: tuple[Name, ...] = ()
+    # Make the foreign keys that other tables have to it, which go if it is dropped.
+    referrers: tuple[str, ...] = ()
+    # Why these statements do not make all of it.
+    caveat: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +50,8 @@ class Backup:
     checksum: str = ""
     shape: Shape | None = None
     snapshot: str = ""
+    # The least and the greatest of each column of times or ids, if a rebuild is to be judged.
+    ranges: dict[str, tuple[str, str]] = field(default_factory=dict)
 
     @property
     def source(self) -> str:

@@ -93,6 +93,10 @@ class Step:
     section: str = ""
     # What a restore puts back, in order.
     backups: tuple[Backup, ...] = ()
+    # The rows that a restore was planned to overwrite.
+    rows: int = 0
+    # What a rebuild must reach back to, if the table has no rows of its own left to show that.
+    baseline: Backup | None = None
     limits: Limits = field(default_factory=Limits)
     contents: Contents = "derived"
     # The fingerprint of the recipe.

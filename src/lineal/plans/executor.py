@@ -142,7 +142,10 @@ class Executor:
                 self._dispatcher.add(progress)
                 return
             progress.tasks.popleft()
-        message = "still holds" if progress.earlier and progress.was_checked else ""
+        earlier, message = progress.earlier, ""
+        if earlier and progress.was_checked:
+            has_grown = (progress.outcome.rows or 0) > (earlier.rows or 0)
+            message = "has grown since, and passes its checks" if has_grown else "still holds"
         self._settle(progress, "verified" if progress.was_checked else "unchecked", message)
 
     def _mark_built(self, id: str, built: bool) -> None:

@@ -45,7 +45,7 @@ def run_gates(
                 columns = db.columns(step.table)
                 # To hash a view would compute every column of it.
                 counted = (db.count(db.name(step.table)), "") if step.is_view else None
-                rows, checksum = counted or db.measure(step.table)
+                rows, checksum = counted or db.measure(step.table, columns)
             if gate.sql:
                 results.append(query_result(gate, step.table, db))
             else:

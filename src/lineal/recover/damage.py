@@ -1,7 +1,6 @@
 """Find what is damaged, and tell the causes from their symptoms."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 from lineal.graph.order import closure, units
@@ -11,6 +10,7 @@ from lineal.model.recipes import Check
 from lineal.model.words import count, some
 from lineal.recover.estate import Estate
 from lineal.recover.health import Health
+from lineal.recover.restoring import rows_beyond
 from lineal.recover.scope import no_warehouse
 from lineal.warehouses.access import Readers
 
@@ -38,12 +38,13 @@ def find_damage(
     if not estate.states and not any((estate.root / spec.path).is_dir() for spec in projects):
         raise no_warehouse(estate)
     with Readers(estate.root, estate.config) as readers:
-        return _Finder(estate, Health(estate, readers, may_be_empty, skipped, say)).find()
+        health = Health(estate, readers, may_be_empty, skipped, say)
+        return _Finder(estate, health, readers).find()
 
 
 class _Finder:
-    def __init__(self, estate: Estate, health: Health) -> None:
-        self._estate, self._health = estate, health
+    def __init__(self, estate: Estate, health: Health, readers: Readers) -> None:
+        self._estate, self._health, self._readers = estate, health, readers
         self._findings: dict[str, str] = {}
         self._doubts: list[str] = []
 
@@ -63,6 +64,8 @@ class _Finder:
         failing = self._blame()
         for id in sorted(self._causes() & failing):
             self._look_upstream(id)
+        if estate.library.is_chosen:
+            self._look_back()
         causes = self._causes()
         # A view that lacks a table which nothing here knows of is no worse than it ever was.
         unexplained = {id for id in causes if id in broken and not estate.recipe(id)}
@@ -97,7 +100,13 @@ class _Finder:
         """A table with no check of its own may be what makes another's fail."""
         estate, name = self._estate, self._estate.assets[id].name
         failed = (c for c, r in self._health.outcomes if c.asset == id and r.status == "failed")
-        suspects = closure({id}.union(*(check.reads for check in failed)), estate.parents)
+        suspects = {id}.union(*(check.reads for check in failed))
+        todo = list(suspects)
+        while todo:
+            # No fault has come through a table that is as it was.
+            if (one := todo.pop()) == id or self._differs(one) is not False:
+                todo += (parent for parent in estate.parents[one] if parent not in suspects)
+                suspects.update(estate.parents[one])
         changes = {one: self._change(one) for one in sorted(suspects - {id})}
         culprits = {one: how for one, how in changes.items() if how and how != _GROWN}
         for one, how in culprits.items():
@@ -119,10 +128,39 @@ class _Finder:
         was = found[1].rows or 0
         if state.rows != was:
             return _GROWN if state.rows > was else "has lost rows"
-        with suppress(QueryError):
-            _, checksum = self._health.connection(id).measure(self._estate.assets[id].ref.parts)
-            return "has changed without growing" if differ(checksum, found[1].checksum) else ""
-        return ""
+        return "has changed without growing" if self._differs(id) else ""
+
+    def _differs(self, id: str) -> bool | None:
+        """From how the healthy snapshot has it. None if there is no telling."""
+        estate = self._estate
+        found = estate.healthy(id)
+        if found is None or estate.is_view(id):
+            return None
+        try:
+            _, checksum = self._readers.of(estate.warehouse(id)).measure(
+                estate.assets[id].ref.parts
+            )
+        except QueryError:
+            return None
+        return differ(checksum, found[1].checksum)
+
+    def _look_back(self) -> None:
+        """To ask for an earlier snapshot is to say that what has changed since is wrong."""
+        estate, grown = self._estate, []
+        for id, state in sorted(estate.states.items()):
+            found, how = estate.healthy(id), self._change(id)
+            if how == _GROWN and found and found[1].backup and state:
+                beyond = rows_beyond(estate, self._readers, id, found[1].backup) or 0
+                how = "has other rows" if beyond > state.rows - (found[1].rows or 0) else how
+            if how == _GROWN:
+                grown.append(estate.assets[id].name)
+            elif how and found:
+                self._findings.setdefault(id, f"it {how} since snapshot {found[0].id}")
+        if grown:
+            self._doubts.append(
+                f"Growth is not taken for damage. To go back to that snapshot's rows of "
+                f"{some(grown)}, name {'them' if grown[1:] else 'it'}."
+            )
 
     def _causes(self) -> set[str]:
         """What is wrong below something else that is wrong is mended by the rebuild from there."""

@@ -12,6 +12,7 @@ from lineal.model.plans import Plan
 from lineal.model.runs import Run
 from lineal.plans.actions import Action
 from lineal.plans.documents import load_plan
+from lineal.plans.ledger import Ledger
 from lineal.plans.notices import Notices
 from lineal.plans.runs import Request, Runs
 from lineal.recover.actions import open_actions, refuse_uninstalled
@@ -66,7 +67,7 @@ class Recoveries:
             if original.kind not in ("recover", "undo"):
                 raise InputError(f"Run {record.id} was on a copy, so there is nothing to undo.")
             protection = Protection(self.runs.root, self.runs.state / "aside")
-            return compile_undo(original, record.id, protection)
+            return compile_undo(original, Ledger(self.runs.store, record.id), protection)
 
     def ensure_fresh(self, plan: Plan) -> None:
         # An undo depends on no code, and must work when the project is broken.

@@ -10,9 +10,9 @@ from pathlib import Path
 from lineal.clients import s3
 from lineal.config import expand
 from lineal.files.folders import absolute, hash_file, relative
-from lineal.model.backups import Backup, differ
+from lineal.model.backups import BACKUP, Backup, differ
 from lineal.model.errors import InputError, QueryError
-from lineal.model.words import count
+from lineal.model.words import count, some
 from lineal.recover.estate import Estate
 from lineal.warehouses.access import Readers
 from lineal.warehouses.base import Copy
@@ -39,24 +39,24 @@ class Restores:
         self._inspect(id, backup)
         if backup.shape and not backup.location:
             return "only its definition is restored"
-        later = "rows that arrived after the backup are not in it"
+        later = "whatever arrived after the backup"
         if state is None or not state.has_rows:
             seen = self._estate.last_rows.get(id, 0)
             if backup.rows is not None and seen > backup.rows:
-                return f"it was last seen with {seen:,} rows, so {seen - backup.rows:,} are lost"
-            return f"any {later}, and are lost"
+                return f"it was last seen with {count(seen - backup.rows, 'row')} more, now lost"
+            return f"{later} is lost"
         if backup.rows is not None and differ(self._present(id)[1], backup.checksum) is False:
             return "it has the same rows as the backup, so nothing is lost"
-        beyond, now = self._beyond(id, backup), count(state.rows, "row")
+        beyond, now = rows_beyond(self._estate, self._readers, id, backup), count(state.rows, "row")
+        lost = f"{later}, among its {now}"
         if beyond is not None:
-            lost = f"{beyond:,} of its {now} {'is' if beyond == 1 else 'are'} not in the backup"
+            lost = f"{beyond:,} of its {now}" if beyond else f"none of its {now}"
         elif backup.rows is not None and state.rows > backup.rows:
-            lost = f"at least {state.rows - backup.rows:,} of its {now} are not in the backup"
-        else:
-            lost = f"it has {now}, and any {later}"
-        return (
-            f"{lost}{', and would be lost' * (beyond != 0)}; its present rows are set aside first"
-        )
+            lost = f"at least {state.rows - backup.rows:,} of its {now}"
+        kept = {c.name.lower() for c in backup.shape.columns} if backup.shape else None
+        if newer := [c.name for c in state.columns if kept and c.name.lower() not in kept]:
+            lost += f", and the column{'s' * bool(newer[1:])} {some(newer)}"
+        return f"would lose {lost}; its present rows are set aside first"
 
     def why_none(self, id: str) -> str:
         estate, warehouse = self._estate, self._estate.warehouse(id)
@@ -100,6 +100,12 @@ class Restores:
         """Better to hear of a bad backup before approving than after."""
         name, file = self._estate.assets[id].name, self._estate.root / backup.location
         is_local = backup.location and not s3.is_s3(backup.location)
+        found = self._estate.healthy(id)
+        for check in found[1].checks if found and found[0].id == backup.snapshot else ():
+            if check.name == BACKUP:
+                self.warnings.append(
+                    f"Snapshot {backup.snapshot} warned of {name}: {check.message}."
+                )
         problem = ""
         if (backup.location and not backup.sha256) or (is_local and not file.is_file()):
             problem = "is missing"
@@ -110,20 +116,22 @@ class Restores:
             said = f"The backup of {name}, {backup.location}, {problem}, so its step will fail."
             self.warnings.append(said + hint)
 
-    def _beyond(self, id: str, backup: Backup) -> int | None:
-        state, file = self._estate.states[id], self._estate.root / backup.location
-        is_comparable = state and backup.shape and state.columns == backup.shape.columns
-        if not (backup.shape and is_comparable and backup.snapshot and file.is_file()):
-            return None
-        try:
-            copy = Copy(self._estate.assets[id].ref.parts, backup.shape, file)
-            return self._readers.of(self._estate.warehouse(id)).count_beyond(copy)
-        except QueryError:
-            return None
-
     def _measure(self, id: str) -> tuple[int, str]:
         try:
             db = self._readers.of(self._estate.warehouse(id))
             return db.measure(self._estate.assets[id].ref.parts)
         except QueryError:
             return -1, ""
+
+
+def rows_beyond(estate: Estate, readers: Readers, id: str, backup: Backup) -> int | None:
+    """How many of a table's rows are not in a snapshot's copy of it, if that can be told."""
+    state, file = estate.states[id], estate.root / backup.location
+    is_comparable = state and backup.shape and state.columns == backup.shape.columns
+    if not (backup.shape and is_comparable and backup.snapshot and file.is_file()):
+        return None
+    try:
+        copy = Copy(estate.assets[id].ref.parts, backup.shape, file)
+        return readers.of(estate.warehouse(id)).count_beyond(copy)
+    except QueryError:
+        return None

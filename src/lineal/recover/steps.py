@@ -5,6 +5,7 @@ from dataclasses import replace
 from lineal.config import AssetSection, Config
 from lineal.graph.order import closure
 from lineal.model.assets import RELATION_KINDS
+from lineal.model.backups import Backup
 from lineal.model.errors import InputError
 from lineal.model.plans import CHECK, MANUAL, NONE, RESTORE, Limits, Step
 from lineal.model.recipes import Contents, Recipe
@@ -106,7 +107,7 @@ class Steps:
     def _restored(self, step: Step) -> Step:
         backup = self._restores.backup(step.id)
         assert backup is not None
-        note = self._restores.note(step.id)
+        note, state = self._restores.note(step.id), self._estate.states.get(step.id)
         if step.role == "downstream" and self._estate.condition(step.id) not in _LOST:
             note = (
                 "it is history, and may have recorded the bad rows (to leave it as it is: "
@@ -120,6 +121,7 @@ class Steps:
             site=self._sites.of_restore(step.id),
             backups=(backup,),
             is_view=not backup.location,
+            rows=state.rows if state else 0,
             note=note,
         )
 
@@ -156,9 +158,14 @@ class Steps:
             full_refresh=refresh,
             command=self._sites.command(recipe, full_refresh=refresh) if recipe.node else "",
             contents=contents,
+            baseline=self._baseline(step.id) if contents in ("incremental", "appended") else None,
             code=recipe.fingerprint,
             note="; ".join(notes),
         )
+
+    def _baseline(self, id: str) -> Backup | None:
+        found, state = self._estate.healthy(id), self._estate.states.get(id)
+        return found[1].backup if found and not (state and state.has_rows) else None
 
     def _why_not(self, id: str) -> str:
         estate = self._estate

@@ -4,14 +4,17 @@ from collections import defaultdict
 from dataclasses import replace
 
 from lineal.model.backups import Backup
+from lineal.model.errors import InputError
 from lineal.model.names import join_name
 from lineal.model.plans import RESTORE, Gate, Plan, Site, Step
 from lineal.model.words import some
+from lineal.plans.ledger import Ledger
 from lineal.recover.actions.protection import Protection
 
 
-def compile_undo(original: Plan, run: str, protection: Protection) -> Plan | None:
+def compile_undo(original: Plan, ledger: Ledger, protection: Protection) -> Plan | None:
     """None if the run overwrote nothing that it could not make again."""
+    run = ledger.run
     copies: dict[str, list[Backup]] = defaultdict(list)
     for id, backup in protection.first_copies(run):
         copies[id].append(backup)
@@ -35,6 +38,10 @@ def compile_undo(original: Plan, run: str, protection: Protection) -> Plan | Non
                 gates=() if old.file else (Gate("exists", "exists", site),),
             )
         )
+    gone = [one.set_aside for id, one in ledger.last.items() if one.set_aside and id not in copies]
+    lost = f"What run {run} set aside is not among Lineal's files: {some(gone)}."
+    if gone and not steps:
+        raise InputError(lost, "Nothing was changed.")
     if not steps:
         return None
     rest = [step.asset or step.id for step in original.steps if step.acts and step.id not in copies]
@@ -42,4 +49,10 @@ def compile_undo(original: Plan, run: str, protection: Protection) -> Plan | Non
         f"These stay as the run left them, since it set nothing of them aside: {some(rest, 8)}. "
         "`lineal recover ASSET` rebuilds one from its inputs."
     )
-    return Plan("undo", tuple(steps), sites, warnings=(stay,) if rest else (), undoes=run)
+    return Plan(
+        "undo",
+        tuple(steps),
+        sites,
+        warnings=(stay,) * bool(rest) + (lost,) * bool(gone),
+        undoes=run,
+    )

@@ -92,8 +92,11 @@ class Connection(ABC):
     def columns(self, table: Name) -> tuple[Column, ...]: ...
 
     @abstractmethod
-    def measure(self, table: Name) -> tuple[int, str]:
-        """How many rows it has, and a checksum of them that does not depend on their order."""
+    def measure(self, table: Name, columns: Sequence[Column] = ()) -> tuple[int, str]:
+        """How many rows it has, and a checksum of them that does not depend on their order.
+
+        `columns` are its own, if they are at hand.
+        """
 
     @abstractmethod
     def shape(self, table: Name) -> tuple[Name, Shape]:

@@ -76,8 +76,8 @@ class DuckDBConnection(Connection):
     def columns(self, table: Name) -> tuple[Column, ...]:
         return columns_of(self.query, table)
 
-    def measure(self, table: Name) -> tuple[int, str]:
-        return self._measure(quoted(*table))
+    def measure(self, table: Name, columns: Sequence[Column] = ()) -> tuple[int, str]:
+        return self._measure(quoted(*table), columns or self.columns(table))
 
     def shape(self, table: Name) -> tuple[Name, Shape]:
         name, shape = shape_of(self.query, table)
@@ -97,10 +97,13 @@ class DuckDBConnection(Connection):
             self.query(f"copy {source} to {literal(str(file))} (format parquet, compression zstd)")
             if self.measure_copy(copy) == measured:
                 return measured
-        raise QueryError(f"The rows of {join_name(table)} cannot be kept exactly in Parquet.")
+        raise QueryError(
+            f"The rows of {join_name(table)} cannot be kept exactly in Parquet. To go on without "
+            "it, name the other assets."
+        )
 
     def measure_copy(self, copy: Copy) -> tuple[int, str]:
-        return self._measure(f"({_rows_of(copy)})")
+        return self._measure(f"({_rows_of(copy)})", copy.shape.columns)
 
     def count_beyond(self, copy: Copy) -> int | None:
         return self.count(f"(from {quoted(*copy.table)} except all {_rows_of(copy)})")
@@ -203,11 +206,13 @@ class DuckDBConnection(Connection):
     def _use(self, table: Name) -> str:
         return f"use {quoted(table[0] if table[2:] else self._catalog, 'main')}"
 
-    def _measure(self, relation: str) -> tuple[int, str]:
+    def _measure(self, relation: str, columns: Sequence[Column]) -> tuple[int, str]:
+        # As bytes, since the hash of text follows its collation, and may not see case.
+        values = (f"{'encode' * (c.type == 'VARCHAR')}({quoted(c.name)})" for c in columns)
         # Hashed twice, since the hash of several values is too simple a function of theirs to sum.
-        total = "coalesce(sum(hash(hash(_whole_row))), 0)::varchar"
+        total = f"coalesce(sum(hash(hash({', '.join(values)}))), 0)::varchar"
         ((rows, version, checksum),) = self.query(
-            f"select count(*), version(), {total} from {relation} as _whole_row"
+            f"select count(*), version(), {total} from {relation}"
         )
         return int(rows), f"duckdb {version}:{checksum}"
 

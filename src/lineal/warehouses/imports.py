@@ -20,6 +20,8 @@ from lineal.warehouses.tables import family, is_narrower, literal, quoted, scale
 
 _DAYS = "%Y/%m/%d %Y.%m.%d %Y%m%d %d.%m.%Y %d/%m/%Y %m/%d/%Y %d-%m-%Y %m-%d-%Y %d-%b-%Y".split()
 _DAYS += ["%d %b %Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"]
+# Decimals beyond this are the noise of floating point.
+_FINEST = 9
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 
 
@@ -97,7 +99,7 @@ class _Reader:
             stored = [c for c in shape.columns if c.name not in shape.generated]
             names = {column.name.lower() for column in shape.columns}
             if {c.name.lower() for c in stored} <= types.keys() <= names and all(
-                self._layout or _holds(c.type, types[c.name.lower()]) for c in stored
+                self._holds(c, types[c.name.lower()]) for c in stored
             ):
                 return shape
         names = {column.name.lower() for shape in self._known for column in shape.columns}
@@ -113,16 +115,19 @@ class _Reader:
         known = {c.name.lower(): c for shape in reversed(self._known) for c in shape.columns}
         return [
             same
-            if (same := known.get(column.name.lower()))
-            and (self._layout or _holds(same.type, column.type))
+            if (same := known.get(column.name.lower())) and self._holds(same, column.type)
             else _translated(column, dialect)
             for column in own
         ]
 
     def value(self, column: Column, own: Sequence[Column]) -> str:
         name, kind = quoted(column.name), family(column.type)
-        if column.name.lower() not in {one.name.lower() for one in own}:
+        given = {one.name.lower(): one.type for one in own}.get(column.name.lower())
+        if given is None:
             return "null::varchar"
+        is_number = self._layout is None and kind == family(given) == "number"
+        if is_number and scale(given) and not scale(column.type):
+            return f"{name}::hugeint::varchar"  # PostgreSQL takes no 1.0 for an integer.
         if self._layout is None or kind in ("text", "other"):
             is_spaced = self._layout and self._layout.is_spaced
             return f"nullif(regexp_replace({name}, '^ ', ''), '')" if is_spaced else name
@@ -130,6 +135,20 @@ class _Reader:
         if kind == "number":
             return self._number(column, text)
         return self._time(column, text) if kind == "time" else text
+
+    def _holds(self, column: Column, given: str | None) -> bool:
+        """A Parquet file keeps its own type where the table's would lose something of it."""
+        kinds, name = (family(column.type), family(given)), quoted(column.name)
+        if self._layout or "other" in kinds or kinds[1] == "text":
+            return True
+        if kinds == ("number", "number") and scale(column.type) < _FINEST:
+            return self._too_fine(name, scale(column.type)) is None
+        return kinds[0] == kinds[1] and not is_narrower(column.type, given)
+
+    def _too_fine(self, value: str, places: float) -> str | None:
+        """A number that the warehouse would round in silence."""
+        exact = f"try_cast({value} as decimal(38, 12))"
+        return self._example(value, f"abs({exact} - round({exact}, {int(places)})) > 1e-{_FINEST}")
 
     def _likely_type(self, name: str, sniffed: str) -> str:
         column = quoted(name)
@@ -159,16 +178,8 @@ class _Reader:
                 )
             text = f"replace({text}, ',', '.')"
         places = scale(column.type)
-        if places < 9:
-            # The warehouse would round in silence.
-            exact = f"try_cast({text} as decimal(38, 12))"
-            if example := self._example(
-                text, f"abs({exact} - round({exact}, {int(places)})) > 1e-9"
-            ):
-                message = (
-                    f"In {self._shown}, {example} does not fit {column.name}, a {column.type}."
-                )
-                raise InputError(message, "Change the file, or the table's type.")
+        if places < _FINEST and (example := self._too_fine(text, places)):
+            raise self._misfit(example, column)
         whole = (
             f"coalesce(try_cast(try_cast({text} as decimal(38, 12)) as hugeint)::varchar, {text})"
         )
@@ -178,6 +189,11 @@ class _Reader:
         is_other = f"not regexp_matches({text}, '^(\\d{{4,}}-\\d|-?infinity)')"
         example = self._example(text, is_other)
         if example is None:
+            type, dropped = (column.type or "").upper(), r"[T ]\d*:?\d*:?[\d.]*[1-9]"
+            if type != "DATE":
+                dropped = "$^" if "WITH TIME" in type else r":\d\d(\.\d+)? ?[-+][0:]*[1-9]"
+            if example := self._example(text, f"regexp_matches({text}, '{dropped}')"):
+                raise self._misfit(example, column)
             return text
         readings = [f"try_strptime({text}, {[day + time for time in _TIMES]})" for day in _DAYS]
         fitting = [
@@ -197,16 +213,13 @@ class _Reader:
             raise InputError(message, "Save dates as 2026-03-01.")
         return f"{fitting[0]}::varchar"
 
+    def _misfit(self, value: str, column: Column) -> InputError:
+        message = f"In {self._shown}, {value} does not fit {column.name}, a {column.type}."
+        return InputError(message, "Change the file, or the table's type.")
+
     def _example(self, value: str, condition: str) -> str | None:
         asked = f"select {value} from rows where {value} is not null and ({condition}) limit 1"
         return next((str(found) for (found,) in self._db.execute(asked).fetchall()), None)
-
-
-def _holds(type: str | None, given: str | None) -> bool:
-    kinds = family(type), family(given)
-    return (kinds[0] == kinds[1] or "other" in kinds or kinds[1] == "text") and not is_narrower(
-        type, given
-    )
 
 
 def _translated(column: Column, dialect: str) -> Column:

@@ -40,9 +40,10 @@ def family(type: str | None) -> str:
 
 
 def is_narrower(now: str | None, was: str | None) -> bool:
-    """Whether a type has no room for the fractions or the time of day that another had."""
+    """Whether a type has no room for the digits or the time of day that another had."""
     if family(was) == family(now) == "number":
-        return scale(now) < scale(was) and not scale(now)
+        is_short, was_short = (bool(re.fullmatch("FLOAT|REAL", t or "", re.I)) for t in (now, was))
+        return scale(now) < scale(was) or (is_short and not was_short)
     return (now or "").upper() == "DATE" and (was or "").upper().startswith("TIMESTAMP")
 
 

@@ -18,7 +18,7 @@ from lineal.model.plans import Gate, Step
 from lineal.model.runs import Outcome
 from lineal.plans.actions import Attempt
 from lineal.recover.actions.place import Place
-from lineal.recover.actions.protection import left_as_it_was
+from lineal.recover.actions.protection import KEEPS_HISTORY, left_as_it_was
 from lineal.recover.actions.survivors import Survivors
 from lineal.recover.checking import run_gates
 from lineal.warehouses.base import Connection
@@ -131,7 +131,12 @@ class DbtAction:
             if self._survivors:
                 self._survivors.after(step)
             outcome = self._check(step, gates, session, db)
-            outcome = replace(protection.judge(step, aside, outcome), log=log, set_aside=beside)
+            outcome = protection.judge(step, [aside], db, outcome) if db else outcome
+            outcome = replace(outcome, log=log, set_aside=beside)
+            if db and aside is None and _is_short(outcome, gates):
+                # It had no rows. With only its recent ones, it would pass for whole next time.
+                db.query(f"delete from {db.name(step.table)}")
+                return replace(outcome, error="The table was left with no rows.")
         if aside is None or not outcome.failed:
             return protection.keep([aside], outcome)
         # dbt has committed by now, so the old rows have to be put back.
@@ -171,3 +176,8 @@ class DbtAction:
                     raise
                 self._refusal = ""
             return session
+
+
+def _is_short(outcome: Outcome, gates: Sequence[Gate]) -> bool:
+    names = {KEEPS_HISTORY, *(gate.name for gate in gates if gate.kind == "history")}
+    return any(check.name in names and check.status == "failed" for check in outcome.checks)

@@ -15,6 +15,11 @@ from lineal.model.stamps import now
 from lineal.plans.evidence import file_name
 from lineal.warehouses.aside import Aside, Label, lasting_name
 from lineal.warehouses.base import Connection
+from lineal.warehouses.extents import Loss, loss_since
+
+KEEPS_HISTORY = "keeps its history"
+
+_JUDGED = ("incremental", "appended")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +42,7 @@ class Protection:
             since.take(step.id)
             since.keep()
         elif is_there:
-            aside.take(step.id)
+            aside.take(step.id, is_judged=step.contents in _JUDGED)
         return aside if aside.inherited or is_there else None
 
     def set_file_aside(self, step: Step, run: str) -> str:
@@ -56,19 +61,17 @@ class Protection:
         kept = [relative(aside.keep(), self.root) for aside in asides if aside]
         return replace(outcome, set_aside=", ".join(kept)) if kept else outcome
 
-    def judge(self, step: Step, aside: Aside | None, outcome: Outcome) -> Outcome:
+    def judge(
+        self, step: Step, asides: Iterable[Aside | None], db: Connection, outcome: Outcome
+    ) -> Outcome:
         """Add to a rebuild's outcome whether it kept the table's history."""
-        if aside is None or outcome.failed or step.contents not in ("incremental", "appended"):
+        if outcome.failed or step.contents not in _JUDGED:
             return outcome
-        lost = aside.lost(count_matters=step.contents == "appended")
-        result = CheckResult("keeps its history", "passed")
-        if lost:
-            hint = (
-                "In lineal.toml, set history = true to keep or restore it instead, or false to let "
-                "those rows go"
-            )
-            result = CheckResult(result.name, "failed", f"{lost}. {hint}")
-        return replace(outcome, checks=(*outcome.checks, result))
+        counts = step.contents == "appended"
+        losses = [aside.loss(counts=counts) for aside in asides if aside]
+        if step.baseline and not losses:
+            losses = [loss_since(db, step.table, step.baseline, lambda: 0, counts=counts)]
+        return replace(outcome, checks=(*outcome.checks, *map(_verdict, losses)))
 
     def first_copies(self, run: str) -> Iterator[tuple[str, Backup]]:
         """What each table or file held before the run first overwrote it, with its step's id."""
@@ -82,6 +85,13 @@ class Protection:
 
     def _path(self, run: str, name: str, suffix: str) -> Path:
         return self.folder / run / f"{file_name(name)}{suffix}"
+
+
+def _verdict(loss: Loss) -> CheckResult:
+    if loss.of_oldest:
+        hint = "In lineal.toml, set history = true to keep or restore it, or false to let those go"
+        return CheckResult(KEEPS_HISTORY, "failed", f"{loss.of_oldest}. {hint}")
+    return CheckResult(KEEPS_HISTORY, "warned" if loss.of_newest else "passed", loss.of_newest)
 
 
 def left_as_it_was(outcome: Outcome) -> Outcome:

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from lineal.clients import s3
@@ -39,9 +40,8 @@ class RestoreAction(WarehouseAction):
                     triples = zip(step.backups, files, folders, strict=True)
                     copies = [self._copy(db, step, *triple) for triple in triples]
                     tables = [copy.table for copy in copies]
-                    outcome = self._replace(
-                        db, step, gates, attempt, tables, lambda: self._load(db, step, copies)
-                    )
+                    load = partial(self._load, db, step, copies, attempt.number == 1)
+                    outcome = self._replace(db, step, gates, attempt, tables, load)
             except InputError as error:
                 outcome = left_as_it_was(Outcome(error=str(error)))
         return replace(outcome, log=log)
@@ -86,7 +86,9 @@ class RestoreAction(WarehouseAction):
             file, backup.location, table, known, self._place.warehouse.dialect, folder
         )
 
-    def _load(self, db: Connection, step: Step, copies: list[Copy]) -> Outcome:
+    def _load(self, db: Connection, step: Step, copies: list[Copy], is_first: bool) -> Outcome:
+        is_table = not self._place.plan.undoes and db.kind(step.table) == "table"
+        arrived = db.count(db.name(step.table)) - step.rows if is_table else 0
         try:
             warnings = db.load(copies, exactly=bool(self._place.plan.undoes))
         except LinealError as error:
@@ -96,20 +98,23 @@ class RestoreAction(WarehouseAction):
             raise LinealError(error.message, hint) from None
         pairs = zip(step.backups, copies, strict=True)
         checks = tuple(_matches(db, backup, copy) for backup, copy in pairs if copy.file)
+        if arrived > 0 and is_first:
+            said = f"it had gained {count(arrived, 'row')} since, now only in what is set aside"
+            checks += (CheckResult("loses what was planned", "warned", said),)
         return with_warnings(Outcome(checks), warnings)
 
     def _restore_file(self, step: Step, copy: Path, attempt: Attempt) -> Outcome:
         file = self._place.root / step.file
         set_aside = self._place.protection.set_file_aside(step, attempt.run)
-        partial = file.with_name(f".{file.name}.partial")
+        unfinished = file.with_name(f".{file.name}.partial")
         try:
-            shutil.copy2(copy, partial)
-            sync(partial)
-            is_same = hash_file(partial) == step.backups[0].sha256
+            shutil.copy2(copy, unfinished)
+            sync(unfinished)
+            is_same = hash_file(unfinished) == step.backups[0].sha256
             if is_same:
-                partial.replace(file)
+                unfinished.replace(file)
         finally:
-            partial.unlink(missing_ok=True)
+            unfinished.unlink(missing_ok=True)
         result = CheckResult("matches its backup", "passed" if is_same else "failed")
         return Outcome((result,), set_aside=set_aside)
 

@@ -61,8 +61,7 @@ class WarehouseAction:
             if not outcome.failed:
                 gated = run_gates(step, gates, db, self._place.root)
                 outcome = replace(gated, checks=outcome.checks + gated.checks)
-            for aside in asides:
-                outcome = protection.judge(step, aside, outcome)
+            outcome = protection.judge(step, asides, db, outcome)
             if not outcome.failed:
                 is_committing = True
                 db.query("commit")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lineal.files.folders import hash_file
 from lineal.graph.order import closure
-from lineal.model.backups import Backup, Recorded, Snapshot
+from lineal.model.backups import BACKUP, Backup, Recorded, Snapshot
 from lineal.model.errors import InputError, LinealError, QueryError
 from lineal.model.recipes import CheckResult
 from lineal.model.sightings import TableState
@@ -21,6 +21,7 @@ from lineal.recover.scope import no_warehouse
 from lineal.recover.snapshots.shelves import id_at
 from lineal.warehouses.access import Readers
 from lineal.warehouses.base import Connection
+from lineal.warehouses.extents import ranges_of
 
 
 def take_snapshot(
@@ -81,7 +82,8 @@ def _record(estate: Estate, db: Connection, id: str, staged: Path, time: str) ->
             backup = None
             if needs_backup and kind != "foreign table":
                 name, shape = db.shape(table)
-                backup = Backup(name, taken=time, shape=shape, snapshot=id_at(time))
+                ranges = ranges_of(db, table, columns) if recipe else {}
+                backup = Backup(name, taken=time, shape=shape, snapshot=id_at(time), ranges=ranges)
     except QueryError as error:
         said = error.message.split("\n\nLINE")[0]
         if file or not estate.is_view(id):
@@ -94,7 +96,20 @@ def _record(estate: Estate, db: Connection, id: str, staged: Path, time: str) ->
         backup = replace(backup, location=file.name, sha256=sha256, rows=rows, checksum=checksum)
     # The checks must judge the rows that were copied, and not those seen a moment before.
     estate.states[id] = TableState(kind == "view", columns, rows > 0, rows=rows)
-    return replace(record, columns=columns, rows=rows, checksum=checksum, backup=backup)
+    checks = tuple(_doubts(estate, id, backup)) if backup else ()
+    return replace(
+        record, columns=columns, rows=rows, checksum=checksum, checks=checks, backup=backup
+    )
+
+
+def _doubts(estate: Estate, id: str, backup: Backup) -> Iterator[CheckResult]:
+    if backup.shape and backup.shape.caveat:
+        yield CheckResult(BACKUP, "warned", backup.shape.caveat)
+    # Rows are also deleted on purpose, so this does not make it unhealthy.
+    found, rows = estate.healthy(id), backup.rows or 0
+    if found and found[1].backup and 0 < rows < (found[1].backup.rows or 0):
+        said = f"it has {count(rows, 'row')}, and had {found[1].rows:,} in snapshot {found[0].id}"
+        yield CheckResult(BACKUP, "warned", said)
 
 
 def _needs_backup(estate: Estate, id: str) -> bool:

@@ -14,6 +14,7 @@ from lineal.warehouses.postgres.session import Session
 from lineal.warehouses.tables import literal, quoted
 
 KINDS = {"r": "table", "p": "table", "v": "view", "m": "materialized view", "f": "foreign table"}
+INHERITED = "other tables inherit from it"
 
 _INDEX = re.compile(r'CREATE (UNIQUE )?INDEX (?:"(?:[^"]|"")+"|\S+) ON (?:ONLY )?(.*)', re.S)
 _COLUMNS = """
@@ -77,6 +78,22 @@ union all select 5, 'policy ' || policyname, format('create policy %I on %s as %
     ' using (' || qual || ')', ' with check (' || with_check || ')')
 from t join pg_policies
     on (quote_ident(schemaname), tablename) = (relnamespace::regnamespace::text, relname)
+union all select 0, 'not null ' || attname,
+    format('alter table %s alter %I set not null', name, attname)
+from t join pg_attribute on attrelid = t.oid where attnotnull and attnum > 0 and not attisdropped
+union all select 0, 'default ' || attname,
+    format('alter table %s alter %I set default %s', name, attname, pg_get_expr(adbin, adrelid))
+from t join pg_attrdef on adrelid = t.oid
+join pg_attribute on (attrelid, attnum) = (adrelid, adnum)
+where attgenerated = '' and pg_get_expr(adbin, adrelid) not like 'nextval(%'
+union all select 5, 'inherits ' || inhparent::regclass::text,
+    format('alter table %s inherit %s', name, inhparent::regclass)
+from t join pg_inherits on inhrelid = t.oid where not relispartition
+union all select 5, 'replica identity', format('alter table %s replica identity full', name)
+from t where relreplident = 'f'
+union all select 5, 'publication ' || pubname,
+    format('alter publication %I add table %s', pubname, name)
+from t join pg_publication_rel on prrelid = t.oid join pg_publication p on p.oid = prpubid
 union all select 6, 'grant', format('grant %s%s on %s to %s%s', privilege_type, columns, name,
     case grantee when 0 then 'public' else grantee::regrole::text end,
     case when is_grantable then ' with grant option' end) from t, grants where grantee <> relowner
@@ -171,8 +188,13 @@ def shape_of(session: Session, relation: Relation) -> Shape:
         )
     return Shape(
         columns,
-        "; ".join([create, *partitions]),
+        create,
         before=tuple(before),
+        parts=tuple(partitions),
+        referrers=tuple(
+            adding(*key) for key in foreign_keys_to(session, [oid]) if key[0].oid != oid
+        ),
+        caveat=f"{INHERITED}, and its copy holds their rows as its own" * has_heirs(session, oid),
         after=after,
         generated=tuple(row[0] for row in rows if row[4]),
         references=tuple(map(tuple, referred)),
@@ -200,6 +222,16 @@ def foreign_keys_to(session: Session, oids: list[int]) -> list[tuple[Relation, s
     return [
         (Relation(oid, (schema, name), "table"), key, sql) for oid, schema, name, key, sql in rows
     ]
+
+
+def adding(table: Relation, name: str, definition: str) -> str:
+    return f"alter table {quoted(*table.name)} add constraint {quoted(name)} {definition}"
+
+
+def has_heirs(session: Session, oid: int) -> bool:
+    """Partitions are none."""
+    heirs = "select 1 from pg_inherits join pg_class on oid = inhrelid where not relispartition"
+    return bool(session.query(f"{heirs} and inhparent = {oid} limit 1"))
 
 
 def _definition(

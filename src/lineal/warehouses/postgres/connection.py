@@ -88,7 +88,7 @@ class PostgresConnection(Connection):
         )
         return tuple(Column(*row) for row in rows)
 
-    def measure(self, table: Name) -> tuple[int, str]:
+    def measure(self, table: Name, columns: Sequence[Column] = ()) -> tuple[int, str]:
         relation = self._relation(table)
         total = "coalesce(sum(('x' || left(md5(row(t.*)::text), 15))::bit(60)::bigint), 0)::text"
         sql = f"select count(*), {total} from {quoted(*relation.name)} as t"
@@ -159,6 +159,11 @@ class PostgresConnection(Connection):
     def load(self, copies: Sequence[Copy], *, exactly: bool) -> list[str]:
         present = {copy.table: catalog.find(self.session, copy.table) for copy in copies}
         found = [relation for relation in present.values() if relation]
+        if parents := [one for one in found if catalog.has_heirs(self.session, one.oid)]:
+            raise QueryError(
+                f"{join_name(parents[0].name)} cannot be restored, since {catalog.INHERITED}: their "
+                "rows would move into it. Restore it by hand from the Parquet file."
+            )
         held = {one.name: one for one in dependents.capture(self.session, found)}
         # To empty or drop a table, no foreign key may lead to it. They are all added again.
         for table, key, _ in catalog.foreign_keys_to(self.session, [one.oid for one in found]):
@@ -172,7 +177,13 @@ class PostgresConnection(Connection):
             recorded.append(Dependent(copy.table, after))
             self._fill(copy, exactly)
         warnings = dependents.mend(self.session, recorded, strictly=True)
-        return warnings + dependents.mend(self.session, held.values(), strictly=not exactly)
+        # One that was dropped with its table is filled as it is made again. The others are stale.
+        for view, _ in catalog.views_over(self.session, [one.oid for one in found]):
+            if view.kind == "materialized view":
+                self.query(f"refresh materialized view {quoted(*view.name)}")
+        warnings += dependents.mend(self.session, held.values(), strictly=not exactly)
+        lost = (sql for c in copies if present[c.table] is None for sql in c.shape.referrers)
+        return warnings + [w for sql in lost for w in dependents.add_foreign_key(self.session, sql)]
 
     def put_back(self, copy: Copy) -> None:
         self.begin([copy.table])
@@ -211,6 +222,9 @@ class PostgresConnection(Connection):
                     self.query(sql)
             self.query(shape.create)
             name = self.name(copy.table)
+        for sql in shape.parts:
+            with suppress(QueryError), self.tolerating():
+                self.query(sql)
         if copy.file:
             stored = [column.name for column in shape.columns if column.name not in shape.generated]
             transfer.from_parquet(self.session, name, stored, copy.file)

@@ -8,7 +8,6 @@ from lineal.model.names import Name, join_name
 from lineal.warehouses.postgres import catalog
 from lineal.warehouses.postgres.catalog import Relation
 from lineal.warehouses.postgres.session import Rejected, Session
-from lineal.warehouses.tables import quoted
 
 _FOREIGN_KEY = "foreign key "
 # Classes of SQLSTATE: rows break a constraint; another of that name or kind is there.
@@ -34,7 +33,7 @@ def capture(session: Session, relations: Collection[Relation]) -> list[Dependent
     found = {one.name: Dependent(one.name, catalog.fixtures(session, one)) for one in relations}
     for table, name, definition in catalog.foreign_keys_to(session, oids):
         key = _FOREIGN_KEY + definition.removesuffix(" NOT VALID")
-        sql = f"alter table {quoted(*table.name)} add constraint {quoted(name)} {definition}"
+        sql = catalog.adding(table, name, definition)
         found.setdefault(table.name, Dependent(table.name, {})).fixtures[key] = sql
     views = catalog.views_over(session, oids)
     names = {one.oid: one.name for one in (*relations, *(view for view, _ in views))}
@@ -73,7 +72,7 @@ def mend(
             # A foreign key needs the key that it refers to, which may come later.
             keys += [missing.pop(key) for key in list(missing) if key.startswith(_FOREIGN_KEY)]
             warnings += _fix(session, one.name, missing, strictly)
-    return warnings + [warning for sql in keys for warning in _add_foreign_key(session, sql)]
+    return warnings + [warning for sql in keys for warning in add_foreign_key(session, sql)]
 
 
 def _fix(session: Session, table: Name, missing: Mapping[str, str], strictly: bool) -> list[str]:
@@ -87,7 +86,7 @@ def _fix(session: Session, table: Name, missing: Mapping[str, str], strictly: bo
     return warnings
 
 
-def _add_foreign_key(session: Session, sql: str) -> list[str]:
+def add_foreign_key(session: Session, sql: str) -> list[str]:
     """Rows that were there may not all fit it, and must not be deleted for that."""
     error = _attempt(session, sql)
     if error is None or error.code in _SUPERSEDED:
