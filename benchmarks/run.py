@@ -99,9 +99,8 @@ def layers(folder, tables):
 
 def planning(folder):
     with layers(folder / "a", 1_000) as small, layers(folder / "b", 10_000) as large:
-        for label, named in (("plan", ["t0"]), ("find the damage and plan", [])):
-            peer = (f"{label}, 1,000 steps", partial(small.recover, *named))
-            compare(peer, [(f"{label}, 10,000 steps", partial(large.recover, *named))], rounds=5)
+        peer = ("plan 1,000 steps", partial(small.recover, "t0"))
+        compare(peer, [("plan 10,000 steps", partial(large.recover, "t0"))], rounds=3)
 
 
 def backups(folder):

@@ -1,6 +1,7 @@
 import json
 import subprocess
 
+import pytest
 from projects import REPOSITORY, fault_of, run_with, short
 
 SOURCES = "version: 2\nsources:\n  - {name: raw, schema: main, tables: [{name: sales}]}\n"
@@ -61,6 +62,7 @@ def test_real_dbt_gives_the_same_verdicts_and_runs_the_written_tests(shop):
     assert (again.score, again.tests_written) == (campaign.improved, ())
 
 
+@pytest.mark.slow
 def test_hooks_contracts_and_macros_that_look_at_the_data_do_as_in_dbt(project):
     project.change(SALES)
     project.write(
@@ -139,6 +141,7 @@ def test_nothing_in_a_project_reaches_outside_the_copy(project):
     assert any("COPY ... TO in shop.main.hooked" in note for note in campaign.clean.notes)
 
 
+@pytest.mark.slow
 def test_a_project_of_seeds_and_files_that_was_never_built(project):
     project.edit("dbt_project.yml", "models:", "tests: {+severity: warn}\nmodels:")
     project.write(

@@ -102,6 +102,7 @@ def test_a_full_refresh_that_would_lose_history_leaves_the_table_and_all_that_re
     assert (statuses(run)["best"], state(project)) == ("blocked", before)
 
 
+@pytest.mark.slow
 def test_where_only_dbt_can_reach_it_rebuilds_and_tests_alone(postgres_project, monkeypatch):
     """Without psycopg, PostgreSQL is to Lineal as any other adapter's warehouse is."""
     monkeypatch.setattr("lineal.warehouses.locate.has_driver", lambda: False)
@@ -120,6 +121,7 @@ def test_where_only_dbt_can_reach_it_rebuilds_and_tests_alone(postgres_project, 
         project.workspace.snapshot()
 
 
+@pytest.mark.slow
 def test_a_model_that_times_out_takes_no_other_with_it(postgres_project):
     project = postgres_project
     project.write(

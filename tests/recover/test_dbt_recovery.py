@@ -42,6 +42,7 @@ def test_every_table_comes_back_as_dbt_built_it(shop, scanned_before):
     shop.dbt("test")
 
 
+@pytest.mark.slow
 def test_dbt_starts_once_for_a_run_even_behind_a_wrapper(shop, tmp_path, monkeypatch):
     wrapper = tmp_path / "bin" / "dbt"
     wrapper.parent.mkdir()
@@ -78,6 +79,7 @@ def test_a_failed_test_blocks_only_what_depends_on_it_and_the_run_resumes(shop):
 
 
 @pytest.mark.parametrize(("unpaid", "verdict"), [(3, "warned"), (9, "failed")])
+@pytest.mark.slow
 def test_a_tests_where_and_thresholds_decide_its_verdict(shop, unpaid, verdict):
     shop.change(f"delete from raw.payments where order_id <= {unpaid} or order_id % 13 = 0")
     run = shop.recover("fct_orders")
@@ -123,6 +125,7 @@ def test_history_is_never_rebuilt(project):
     assert "main.snap" not in project.contents()
 
 
+@pytest.mark.slow
 def test_a_lost_source_is_waited_for_though_the_project_cannot_compile(shop):
     before = shop.contents()
     shop.change("alter table raw.payments rename to moved; drop table analytics.fct_orders")
@@ -136,6 +139,7 @@ def test_a_lost_source_is_waited_for_though_the_project_cannot_compile(shop):
     assert shop.contents() == before
 
 
+@pytest.mark.slow
 def test_a_deleted_database_is_made_again_and_not_before_approval(project):
     project.write(
         {"seeds/s.csv": "n\n1\n2\n", "models/m.sql": "select sum(n) as n from {{ ref('s') }}"}
@@ -147,6 +151,7 @@ def test_a_deleted_database_is_made_again_and_not_before_approval(project):
     assert project.sql("from m") == [(3,)]
 
 
+@pytest.mark.slow
 def test_a_seed_with_a_damaged_schema_is_loaded_afresh(shop):
     before = shop.contents()
     shop.workspace.scan()
@@ -188,6 +193,7 @@ def test_sql_and_dbt_steps_take_turns_with_one_file(project):
     assert project.sql("from out.t") == [(6,)]
 
 
+@pytest.mark.slow
 def test_python_models_files_and_attached_databases_are_dbts_to_handle(project):
     project.edit("profiles.yml", "threads: 3", "attach: [{path: side.duckdb}]")
     project.write(
@@ -207,6 +213,7 @@ def test_python_models_files_and_attached_databases_are_dbts_to_handle(project):
     assert project.sql("from b") == [(30,)]
 
 
+@pytest.mark.slow
 def test_the_target_of_the_scan_is_the_one_recovered(shop, monkeypatch):
     monkeypatch.setenv("SHOP_DATABASE", "live/shop.duckdb")
     shop.change("drop table analytics.stock_levels")
@@ -229,6 +236,7 @@ def test_the_target_of_the_scan_is_the_one_recovered(shop, monkeypatch):
         ("seeds/countries.csv", "France", "Francia"),
     ],
 )
+@pytest.mark.slow
 def test_a_change_to_code_macros_variables_or_configuration_makes_a_plan_stale(
     shop, file, old, new
 ):
@@ -239,6 +247,7 @@ def test_a_change_to_code_macros_variables_or_configuration_makes_a_plan_stale(
         shop.workspace.run(plan)
 
 
+@pytest.mark.slow
 def test_a_change_elsewhere_or_in_the_warehouse_leaves_a_plan_valid(shop):
     shop.dbt("build")
     plan = shop.workspace.recover("fct_orders")
@@ -283,6 +292,7 @@ def test_an_incremental_model_over_a_landing_table_is_not_cut_down_to_it(project
     assert project.sql("from events") == []
 
 
+@pytest.mark.slow
 def test_a_table_function_is_made_but_not_checked_as_a_table(project):
     if not list(
         Path(project.program).parents[1].glob("lib/*/*/dbt/include/duckdb/**/table_function.sql")
