@@ -1,6 +1,6 @@
 """Decide how one asset is brought back: rebuilt, restored, by a program, or by a person."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from lineal.config import AssetSection, Config
 from lineal.graph.order import closure
@@ -19,15 +19,11 @@ from lineal.recover.sites import Sites
 _LOST = ("missing", "emptied", "broken")
 
 
-def limits_of(section: AssetSection, config: Config) -> Limits:
-    keys = ("timeout", "retries", "backoff")
-    given = {
-        k: v
-        for one in (config.recovery, section)
-        for k in keys
-        if (v := getattr(one, k)) is not None
-    }
-    return Limits(**given)
+def _limits(section: AssetSection, config: Config) -> Limits:
+    """An asset's own outrank those of `[recovery]`."""
+    names = [one.name for one in fields(Limits)]
+    pairs = ((name, getattr(one, name)) for one in (config.recovery, section) for name in names)
+    return Limits(**{name: value for name, value in pairs if value is not None})
 
 
 class Steps:
@@ -50,7 +46,7 @@ class Steps:
             is_view=asset.kind == "view" if recipe and role != "kept" else estate.is_view(id),
             file=estate.local_file(id),
             section=estate.headings.get(id, "") if section.verify or estate.job(id) else "",
-            limits=limits_of(section, estate.config),
+            limits=_limits(section, estate.config),
         )
         if step.listed and self._is_restored(id):
             return self._restored(step)

@@ -161,8 +161,8 @@ class PostgresConnection(Connection):
         found = [relation for relation in present.values() if relation]
         if parents := [one for one in found if catalog.has_heirs(self.session, one.oid)]:
             raise QueryError(
-                f"{join_name(parents[0].name)} cannot be restored, since {catalog.INHERITED}: their "
-                "rows would move into it. Restore it by hand from the Parquet file."
+                f"{join_name(parents[0].name)} cannot be restored, since {catalog.INHERITED}: "
+                "their rows would move into it. Restore it by hand from the Parquet file."
             )
         held = {one.name: one for one in dependents.capture(self.session, found)}
         # To empty or drop a table, no foreign key may lead to it. They are all added again.
