@@ -283,9 +283,10 @@ def _explain(detail: Any, text: str) -> InputError:
     if detail["type"] != _UNKNOWN_KEY:
         return InputError(f"{where}: `{path[-1]}` is wrong. {detail['msg']}.")
     keys = [one.name for one in fields(SECTIONS[section] if len(path) > 1 else _Document)]
-    if close := get_close_matches(path[-1].lower(), keys, n=1):
+    is_heading = path[0] == "assets" and isinstance(detail["input"], dict)
+    if close := get_close_matches(path[-1].lower(), keys, n=1, cutoff=0.8 if is_heading else 0.6):
         hint = f"Did you mean `{close[0]}`?"
-    elif path[0] == "assets" and isinstance(detail["input"], dict):
+    elif is_heading:
         hint = f'Put a dotted name in quotes: [assets."{".".join(path[1:])}"]'
     else:
         hint = f"The keys here are: {', '.join(keys)}."

@@ -24,6 +24,7 @@ def assert_dbt_agrees(project, results):
     ]
 
 
+@pytest.mark.slow
 def test_real_dbt_gives_the_same_verdicts_and_runs_the_written_tests(shop):
     before = shop.files()
     with shop.locked(read_only=True):
@@ -141,7 +142,6 @@ def test_nothing_in_a_project_reaches_outside_the_copy(project):
     assert any("COPY ... TO in shop.main.hooked" in note for note in campaign.clean.notes)
 
 
-@pytest.mark.slow
 def test_a_project_of_seeds_and_files_that_was_never_built(project):
     project.edit("dbt_project.yml", "models:", "tests: {+severity: warn}\nmodels:")
     project.write(

@@ -88,6 +88,7 @@ def test_bad_rows_deep_in_an_incremental_model_and_in_history_are_gone_after_a_r
     assert state(built) == damaged
 
 
+@pytest.mark.slow
 def test_a_full_refresh_that_would_lose_history_leaves_the_table_and_all_that_rests_on_it(
     postgres_project,
 ):

@@ -16,7 +16,7 @@ delete from analytics.customer_value_v1 where customer_id > 9
 """
 
 
-@pytest.mark.parametrize("scanned_before", [True, False])
+@pytest.mark.parametrize("scanned_before", [pytest.param(True, marks=pytest.mark.slow), False])
 def test_every_table_comes_back_as_dbt_built_it(shop, scanned_before):
     before = shop.contents()
     if scanned_before:

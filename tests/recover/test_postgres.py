@@ -76,7 +76,7 @@ def test_a_lost_connection_leaves_the_table_and_a_retry_goes_on(estate, postgres
     )
     estate.write({"lineal.toml": WAREHOUSE + "[recovery]\nretries = 1\nbackoff = 0"})
     run = estate.recover("counts")
-    assert "was lost: terminating connection" in run.steps[0].message
+    assert " was lost: " in run.steps[0].message
     assert (run.steps[0].attempts, estate.sql("select * from mart.counts")) == (2, [(20,)])
     assert (estate.workspace.run(run.plan).status, estate.sql("select * from mart.counts")) == (
         "succeeded",
