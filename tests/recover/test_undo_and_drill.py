@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from projects import WAREHOUSE, statuses, step_of
 
@@ -96,7 +98,9 @@ def test_a_drill_recovers_a_copy_and_touches_nothing_real(estate):
     assert run.drill.seconds == pytest.approx(
         sum(s.seconds for s in (*run.steps, *run.kept) if s.asset in path)
     )
-    assert path[0].startswith("raw.")
+    steps = {step.asset: step for step in estate.workspace.plan(run.plan).all_steps}
+    assert path[1:]
+    assert all(first in steps[then].needs for first, then in pairwise(path))
     assert list((estate.root / ".lineal/drill").iterdir()) == []
     with pytest.raises(InputError, match="nothing to undo"):
         estate.workspace.undo(run.id)
