@@ -234,7 +234,7 @@ class Workspace:
         if jobs is not None and jobs < 1:
             raise InputError(f"Cannot run {jobs} steps at a time.", "Give 1 or more jobs.")
         saved = self.plan(plan if isinstance(plan, str) else plan.id)
-        if step is not None and saved.kind in ("fuzz", "drill"):
+        if step is not None and saved.is_on_a_copy:
             message = f"Plan {saved.id} works on a copy that lasts for one invocation."
             raise InputError(message, "Run all of it, without --step.")
         request = Request(

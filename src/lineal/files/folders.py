@@ -93,6 +93,14 @@ def sync(path: Path) -> None:
             os.close(descriptor)
 
 
+def write_whole(path: Path, text: str) -> None:
+    """Whatever happens meanwhile, the file has its old text or all of the new."""
+    partial = path.with_suffix(".part")
+    partial.write_text(text)
+    sync(partial)
+    partial.replace(path)
+
+
 def hash_files(paths: Iterable[Path], root: Path) -> dict[str, str]:
     return {relative(path, root): hash_file(path) for path in paths}
 

@@ -13,6 +13,11 @@ class LinealError(Exception):
         self.hint = scrub(hint)
         super().__init__(f"{self.message}\n{self.hint}".rstrip())
 
+    @property
+    def gist(self) -> str:
+        """The message, less the line of SQL that DuckDB quotes under it."""
+        return self.message.split("\n\nLINE")[0].strip()
+
 
 class InputError(LinealError):
     """Wrong usage, or input that cannot be read."""

@@ -149,6 +149,10 @@ class Plan:
         return tuple(sorted(listed, key=lambda step: (step.wave, step.asset or "")))
 
     @property
+    def is_on_a_copy(self) -> bool:
+        return self.kind in ("fuzz", "drill")
+
+    @property
     def databases(self) -> list[str]:
         return sorted(
             {s.settings["database"] for s in self.sites.values() if "database" in s.settings}

@@ -52,7 +52,7 @@ def run_gates(
                 results.append(_result(gate, _problem(gate, step, root, columns, rows)))
         except (QueryError, InputError) as error:
             # In a transaction, nothing more can be asked after an error.
-            said = error.message.split("\n\nLINE")[0].strip()
+            said = error.gist
             gone = gate.kind == "exists" and isinstance(error, QueryError) and is_gone(error)
             results.append(CheckResult(gate.name, "failed", said.splitlines()[0] if gone else said))
             break

@@ -64,10 +64,10 @@ def add_gates(
             site = sites.of_check(check, places[owner])
         gate = Gate(check.action, check.name, site, after, check.sql, check.node, skip=skip)
         gates[owner].append(gate)
-    refuse_unknown(
-        skipped,
-        {gate.name for each in gates.values() for gate in each} | _all_names(estate, skipped),
-    )
+    if skipped:
+        # A check may be skipped so that its table is not taken for damaged, and be in no plan.
+        names = {gate.name for each in gates.values() for gate in each}
+        refuse_unknown(skipped, names | check_names(estate, estate.graph.assets()))
     return {
         id: replace(
             step,
@@ -121,10 +121,8 @@ def _table_gates(step: Step, site: str, expected: Expectations) -> list[Gate]:
     return gates
 
 
-def _all_names(estate: Estate, skipped: Collection[str]) -> set[str]:
-    """A check may be skipped so that its table is not taken for damaged, and is in no plan."""
-    checks = estate.graph.checks(estate.graph.assets()) if skipped else {}
-    return {check.name for each in checks.values() for check in each}
+def check_names(estate: Estate, ids: Collection[str]) -> set[str]:
+    return {check.name for each in estate.graph.checks(ids).values() for check in each}
 
 
 def refuse_unknown(skipped: Collection[str], names: set[str]) -> None:

@@ -100,7 +100,7 @@ class Health:
                 return query_result(gate, self._estate.assets[check.asset].ref.parts, db)
         except QueryError as error:
             self.errors.add(check)
-            said = error.message.split("\n\nLINE")[0].strip()
+            said = error.gist
             return CheckResult(check.name, "warned" if is_fresh else "failed", said)
 
     def _tests(self, source: str, checks: list[Check]) -> Iterator[tuple[Check, CheckResult]]:

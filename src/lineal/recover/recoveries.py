@@ -64,7 +64,7 @@ class Recoveries:
         record = self.runs.find(run)
         with self.runs.lock(record.plan), self.runs.store.reading() as connection:
             original = load_plan(Records(connection), record.plan)
-            if original.kind not in ("recover", "undo"):
+            if original.is_on_a_copy:
                 raise InputError(f"Run {record.id} was on a copy, so there is nothing to undo.")
             protection = Protection(self.runs.root, self.runs.state / "aside")
             return compile_undo(original, Ledger(self.runs.store, record.id), protection)

@@ -1,7 +1,6 @@
 """Compile the plan that puts back what a run set aside."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 from lineal.model.backups import Backup
 from lineal.model.errors import InputError
@@ -25,10 +24,15 @@ def compile_undo(original: Plan, ledger: Ledger, protection: Protection) -> Plan
         own = {key: settings[key] for key in ("warehouse", "database")}
         sites[site] = Site(RESTORE, (settings["warehouse"],), own)
         backups, others = tuple(copies[old.id]), [join_name(b.table) for b in copies[old.id][1:]]
-        step = Step(old.id, old.asset, RESTORE, "damaged", 1, owners=old.owners, site=site)
         steps.append(
-            replace(
-                step,
+            Step(
+                id=old.id,
+                asset=old.asset,
+                action=RESTORE,
+                role="damaged",
+                wave=1,
+                owners=old.owners,
+                site=site,
                 table=backups[0].table,
                 file=old.file,
                 backups=backups,

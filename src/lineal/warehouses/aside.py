@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lineal.files.folders import hash_file, sync
+from lineal.files.folders import hash_file, sync, write_whole
 from lineal.model.backups import Backup
 from lineal.model.documents import dump, load
 from lineal.model.errors import InputError, LinealError, QueryError
@@ -27,11 +27,8 @@ class Label:
 
     def write(self, copy: Path) -> None:
         """Last, and at once, so that a copy that is cut short does not count."""
-        partial = copy.with_suffix(".part")
-        partial.write_text(json.dumps({"format": FORMAT, **dump(self)}))
         sync(copy)
-        sync(partial)
-        partial.replace(label_of(copy))
+        write_whole(label_of(copy), json.dumps({"format": FORMAT, **dump(self)}))
 
     @staticmethod
     def read(path: Path) -> "Label":

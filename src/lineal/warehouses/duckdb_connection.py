@@ -85,7 +85,8 @@ class DuckDBConnection(Connection):
         return name[1:] if name[0] == self._catalog else name, shape
 
     def save(self, table: Name, file: Path) -> tuple[int, str]:
-        columns, measured = self.columns(table), self.measure(table)
+        columns = self.columns(table)
+        measured = self.measure(table, columns)
         copy = Copy(table, Shape(columns, ""), file)
         for as_text in (_INEXACT, re.compile("")):
             selected = ", ".join(

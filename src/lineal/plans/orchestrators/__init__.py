@@ -18,7 +18,7 @@ def ensure_exportable(plan: Plan, format: str) -> None:
     if format.lower() not in FORMATS:
         hint = f"The formats of a plan are: {', '.join(FORMATS)}."
         raise InputError(f"A plan cannot be exported as {format}.", hint)
-    if plan.kind in ("fuzz", "drill"):
+    if plan.is_on_a_copy:
         message = f"Plan {plan.id} works on a copy that lasts for one invocation."
         raise InputError(message, f"Run all of it in one task: `lineal run {plan.id}`.")
 

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterable
 from contextlib import closing, suppress
 
-from lineal.files.folders import sync
+from lineal.files.folders import write_whole
 from lineal.model.documents import dump, load
 from lineal.model.errors import LinealError
 from lineal.model.names import Name, fold
@@ -42,10 +42,7 @@ class Survivors:
             present = {fold(one.name): one for one in dependents.capture(session, found)}
             self._held = present | {k: one for k, one in self._held.items() if k not in present}
             self._file.parent.mkdir(parents=True, exist_ok=True)
-            partial = self._file.with_suffix(".part")
-            partial.write_text(json.dumps([dump(one) for one in self._held.values()]))
-            sync(partial)
-            partial.replace(self._file)
+            write_whole(self._file, json.dumps([dump(one) for one in self._held.values()]))
 
     def after(self, step: Step) -> None:
         """A view that dbt has yet to build is left to it: it would not expect to find one."""

@@ -15,7 +15,7 @@ from lineal.model.stamps import now
 from lineal.model.words import count, some
 from lineal.plans.evidence import file_name
 from lineal.recover.estate import Estate
-from lineal.recover.gating import refuse_unknown
+from lineal.recover.gating import check_names, refuse_unknown
 from lineal.recover.health import Health
 from lineal.recover.scope import no_warehouse
 from lineal.recover.snapshots.shelves import id_at
@@ -42,8 +42,8 @@ def take_snapshot(
     if not ids:
         hint = "Build the project, or check the warehouse's location."
         raise InputError("None of the tables exists, so there is nothing to record.", hint)
-    checks_of = estate.graph.checks(ids)
-    refuse_unknown(skipped, {check.name for each in checks_of.values() for check in each})
+    if skipped:
+        refuse_unknown(skipped, check_names(estate, ids))
     shelf = estate.library.shelf
     with shelf.staging() as staged, Readers(estate.root, estate.config) as readers:
         health = Health(estate, readers, may_be_empty, skipped, say)
@@ -78,14 +78,14 @@ def _record(estate: Estate, db: Connection, id: str, staged: Path, time: str) ->
             kind, columns = db.kind(table) if needs_backup else known, db.columns(table)
             if needs_backup and kind == "table":
                 file = staged / f"{file_name(id)}.parquet"
-            rows, checksum = db.save(table, file) if file else db.measure(table)
+            rows, checksum = db.save(table, file) if file else db.measure(table, columns)
             backup = None
             if needs_backup and kind != "foreign table":
                 name, shape = db.shape(table)
                 ranges = ranges_of(db, table, columns) if recipe else {}
                 backup = Backup(name, taken=time, shape=shape, snapshot=id_at(time), ranges=ranges)
     except QueryError as error:
-        said = error.message.split("\n\nLINE")[0]
+        said = error.gist
         if file or not estate.is_view(id):
             hint = "No snapshot was made, and the earlier ones are as they were."
             raise LinealError(f"Cannot copy or read {asset.name}: {said}", hint) from None

@@ -122,8 +122,8 @@ class PostgresConnection(Connection):
         self.query("begin isolation level repeatable read read only")
         # Before the first query, which fixes the moment: TRUNCATE would otherwise show through it.
         for relation in (one for one in found if one.kind == "table"):
-            with suppress(QueryError), self.tolerating():  # Reading it will say what is wrong.
-                self.query(f"lock table {quoted(*relation.name)} in access share mode")
+            # Reading it will say what is wrong.
+            self._try(f"lock table {quoted(*relation.name)} in access share mode")
         self.query("select 1")
 
     def begin(self, tables: Sequence[Name], shared: Sequence[str] = ()) -> None:
@@ -131,8 +131,8 @@ class PostgresConnection(Connection):
         for schema in sorted({table[-2] for table in tables if table[1:]}):
             self._create_schema(schema)
         for sql in shared:
-            with suppress(QueryError), self.tolerating():  # It is there, or the build will say so.
-                self.query(sql)
+            # It is there, or the build will say so.
+            self._try(sql)
         # Others may go on reading until it is replaced, but no row may arrive and then be lost.
         names = [quoted(*one.name) for one in self._present(tables) if one.kind == "table"]
         if names:
@@ -166,8 +166,7 @@ class PostgresConnection(Connection):
             )
         held = {one.name: one for one in dependents.capture(self.session, found)}
         # To empty or drop a table, no foreign key may lead to it. They are all added again.
-        for table, key, _ in catalog.foreign_keys_to(self.session, [one.oid for one in found]):
-            self.query(f"alter table {quoted(*table.name)} drop constraint {quoted(key)}")
+        self._drop_keys_to([one.oid for one in found])
         recorded = []
         for copy in copies:
             relation, after = present[copy.table], copy.shape.after
@@ -218,13 +217,11 @@ class PostgresConnection(Connection):
             if relation:
                 self._drop(relation)
             for sql in shape.before:
-                with suppress(QueryError), self.tolerating():
-                    self.query(sql)
+                self._try(sql)
             self.query(shape.create)
             name = self.name(copy.table)
         for sql in shape.parts:
-            with suppress(QueryError), self.tolerating():
-                self.query(sql)
+            self._try(sql)
         if copy.file:
             stored = [column.name for column in shape.columns if column.name not in shape.generated]
             transfer.from_parquet(self.session, name, stored, copy.file)
@@ -236,17 +233,24 @@ class PostgresConnection(Connection):
         if catalog.find(self.session, relation.name) is None:
             return
         views = [view for view, _ in catalog.views_over(self.session, [relation.oid])]
-        for table, key, _ in catalog.foreign_keys_to(self.session, [relation.oid]):
-            self.query(f"alter table {quoted(*table.name)} drop constraint {quoted(key)}")
+        self._drop_keys_to([relation.oid])
         self.query(*(f"drop {one.kind} {quoted(*one.name)}" for one in (*views[::-1], relation)))
+
+    def _drop_keys_to(self, oids: list[int]) -> None:
+        for table, key, _ in catalog.foreign_keys_to(self.session, oids):
+            self.query(f"alter table {quoted(*table.name)} drop constraint {quoted(key)}")
+
+    def _try(self, sql: str) -> None:
+        """If it is rejected, the transaction goes on without it."""
+        with suppress(QueryError), self.tolerating():
+            self.query(sql)
 
     def _create_schema(self, schema: str) -> None:
         """To ask for one that is there needs a privilege that the user may not have."""
         there = f"select 1 from pg_namespace where nspname = {literal(schema)}"
         if not self.query(there):
             # Another step may be making it, and this then waits for that one to end.
-            with suppress(QueryError), self.tolerating():
-                self.query(f"create schema {quoted(schema)}")
+            self._try(f"create schema {quoted(schema)}")
 
     def _present(self, tables: Collection[Name]) -> list[Relation]:
         return [found for table in tables if (found := catalog.find(self.session, table))]
