@@ -1,24 +1,15 @@
-"""The Python API: a folder's configuration, its store, and every operation on them.
+"""Compile plans, approve them and run them."""
 
-Whatever a question about the graph does not need is imported where it is used, so that questions
-start without a SQL parser, DuckDB or Pydantic.
-"""
-
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from lineal.explore import questions
 from lineal.explore.lookup import find_asset, find_asset_or_column
-from lineal.model.answers import Details, Graph, Lineage, ScanReport, Verification
-from lineal.model.assets import Asset
+from lineal.model.answers import Verification
 from lineal.model.errors import InputError
 from lineal.model.words import some
-from lineal.store.database import Store
-from lineal.store.graph import GraphReader
+from lineal.workspace.folder import Folder, given
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -31,88 +22,15 @@ if TYPE_CHECKING:
     from lineal.plans.runs import Runs
     from lineal.recover.planner import Incident
     from lineal.recover.recoveries import Recoveries
-    from lineal.scan.scanner import Scanner
 
 
-class Workspace:
-    """A folder with an optional `lineal.toml`, and its state in `.lineal/`.
-
-    An asset is named by its id, or by any unambiguous dotted tail of its name. Bad input raises
-    `InputError`; a plan that may not run raises `RefusedError`. `on_message` is told of slow work.
-    """
-
-    def __init__(
-        self, root: str | os.PathLike[str] = ".", *, on_message: Callable[[str], None] | None = None
-    ) -> None:
-        self.root = Path(root).resolve()
-        if not self.root.is_dir():
-            raise InputError(f"{root} is not a folder.", "A workspace is your project's folder.")
-        if os.environ.get("LINEAL_STORE"):
-            message = "LINEAL_STORE is set, but the only store is the SQLite file in .lineal/."
-            raise InputError(message, "Unset LINEAL_STORE.")
-        self._state = self.root / ".lineal"
-        self._say = on_message or (lambda _: None)
-        self._opened: Store | None = None
-        self._fuzzing: Campaigns | None = None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+class PlanOperations(Folder):
+    _fuzzing: "Campaigns | None" = None
 
     def close(self) -> None:
-        """Close the store, and remove any copy of the data. The workspace can be used again."""
         if self._fuzzing is not None:
             self._fuzzing.close()
-        self._close_store()
-
-    def scan(
-        self,
-        *paths: str | os.PathLike[str],
-        type: str | None = None,
-        dialect: str | None = None,
-        target: str | None = None,
-        profiles_dir: str | os.PathLike[str] | None = None,
-        vars: str | None = None,
-        on_progress: Callable[[str, int, int], None] | None = None,
-    ) -> ScanReport:
-        """Read `paths`, else the sources in `lineal.toml`, else the folder. All or nothing.
-
-        `on_progress` is told what is being done, how much of that is done, and of how much.
-        """
-        options = _given(dialect=dialect, target=target, profiles_dir=profiles_dir, vars=vars)
-        return self._scanner(on_progress).scan([os.fspath(path) for path in paths], type, options)
-
-    def ls(self, pattern: str | None = None) -> tuple[Asset, ...]:
-        """The assets whose name holds `pattern`, or matches it as a glob."""
-        with self._graph() as graph:
-            return questions.list_assets(graph, pattern)
-
-    def show(self, asset: str) -> Details:
-        """An asset with its neighbours, recipe, checks and findings."""
-        with self._graph() as graph:
-            return questions.describe(graph, asset)
-
-    def impact(self, asset: str, *, depth: int | None = None) -> Lineage:
-        """Everything downstream of an asset."""
-        with self._graph() as graph:
-            return questions.impact(graph, asset, depth)
-
-    def trace(self, asset: str, *, depth: int | None = None) -> Lineage:
-        """Everything upstream of an asset."""
-        with self._graph() as graph:
-            return questions.trace(graph, asset, depth)
-
-    def path(self, start: str, end: str) -> tuple[Asset, ...]:
-        """A shortest way downstream from `start` to `end`; empty if there is none."""
-        with self._graph() as graph:
-            return questions.shortest_path(graph, start, end)
-
-    def export(self) -> Graph:
-        """The whole graph, sorted."""
-        with self._graph() as graph:
-            return questions.whole_graph(graph)
+        super().close()
 
     def snapshot(
         self,
@@ -125,7 +43,7 @@ class Workspace:
 
         With `assets`, only they and what they are made from. It is `healthy` if all checks pass.
         """
-        self._scanner().refresh(_given(target=target))
+        self._scanner().refresh(given(target=target))
         return self._recoveries().snapshot(self._ids(assets), self._ids(allow_empty), skip_checks)
 
     def snapshots(self) -> "tuple[Snapshot, ...]":
@@ -193,7 +111,7 @@ class Workspace:
         kinds = kinds_named([faults] if isinstance(faults, str) else faults)
         names = [select] if isinstance(select, str) else select
         options = FuzzOptions(seed, write_tests, min_score, sample)
-        self._scanner().refresh(_given(target=target))
+        self._scanner().refresh(given(target=target))
         with self._graph() as graph:
             selected = [find_asset_or_column(graph, name) for name in names]
             scope = self._scope(near=[asset.id for asset, _ in selected])
@@ -288,7 +206,7 @@ class Workspace:
     ) -> "Incident":
         from lineal.recover.planner import Incident
 
-        self._scanner().refresh(_given(target=target))
+        self._scanner().refresh(given(target=target))
         return Incident(self._ids(assets), self._ids(allow_empty), skip_checks, self._ids(keep))
 
     def _ids(self, names: Sequence[str]) -> set[str]:
@@ -336,54 +254,10 @@ class Workspace:
             raise InputError(f"{name} is not a {kind} of plan {plan.id}.", hint)
         return id
 
-    def _store(self, *, create: bool = False) -> Store:
-        """A question about a folder with no store gets an empty one, and leaves nothing behind."""
-        path = self._state / "store.sqlite"
-        if create and not path.exists():
-            try:
-                self._state.mkdir(exist_ok=True)
-                (self._state / ".gitignore").write_text("*\n")
-            except OSError as error:
-                hint = "Use a folder that you can write to: lineal -C DIR scan PATH"
-                raise InputError(f"Cannot make {self._state}: {error.strerror}.", hint) from error
-        wanted = path if create or path.exists() else None
-        if self._opened is None or self._opened.path != wanted:
-            self._close_store()
-            self._opened = Store(wanted)
-        return self._opened
-
-    def _close_store(self) -> None:
-        if self._opened is not None:
-            self._opened.close()
-            self._opened = None
-
-    @contextmanager
-    def _graph(self) -> Iterator[GraphReader]:
-        with self._store().reading() as connection:
-            yield GraphReader(connection)
-
-    def _scanner(self, progress: Callable[[str, int, int], None] | None = None) -> "Scanner":
-        from lineal.scan.scanner import Scanner
-
-        with self._store().reading() as connection:
-            open_store = partial(self._store, create=True)
-            return Scanner(
-                self.root,
-                self._state,
-                connection,
-                open_store,
-                self._say,
-                progress or (lambda *_: None),
-            )
-
     def _runs(self) -> "Runs":
         from lineal.plans.runs import Runs
 
         return Runs(self._store(), self.root, self._state)
-
-
-def _given(**options: str | os.PathLike[str] | None) -> dict[str, str]:
-    return {name: os.fspath(value) for name, value in options.items() if value is not None}
 
 
 def _caller() -> str:

@@ -1,0 +1,17 @@
+"""The Python API: a folder's configuration, its store, and every operation on them.
+
+Whatever a question about the graph does not need is imported where it is used, so that questions
+start without a SQL parser, DuckDB or Pydantic.
+"""
+
+from lineal.workspace.exports import ExportOperations
+from lineal.workspace.graph import GraphOperations
+from lineal.workspace.plans import PlanOperations
+
+
+class Workspace(GraphOperations, ExportOperations, PlanOperations):
+    """A folder with an optional `lineal.toml`, and its state in `.lineal/`.
+
+    An asset is named by its id, or by any unambiguous dotted tail of its name. Bad input raises
+    `InputError`; a plan that may not run raises `RefusedError`. `on_message` is told of slow work.
+    """

@@ -1,0 +1,87 @@
+"""What all of a workspace's operations share: its folder and its store."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from lineal.model.errors import InputError
+from lineal.store.database import Store
+from lineal.store.graph import GraphReader
+
+if TYPE_CHECKING:
+    from lineal.scan.scanner import Scanner
+
+
+class Folder:
+    def __init__(
+        self, root: str | os.PathLike[str] = ".", *, on_message: Callable[[str], None] | None = None
+    ) -> None:
+        self.root = Path(root).resolve()
+        if not self.root.is_dir():
+            raise InputError(f"{root} is not a folder.", "A workspace is your project's folder.")
+        if os.environ.get("LINEAL_STORE"):
+            message = "LINEAL_STORE is set, but the only store is the SQLite file in .lineal/."
+            raise InputError(message, "Unset LINEAL_STORE.")
+        self._state = self.root / ".lineal"
+        self._say = on_message or (lambda _: None)
+        self._opened: Store | None = None
+        self._opening = threading.RLock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the store, and remove any copy of the data. The workspace can be used again."""
+        with self._opening:
+            if self._opened is not None:
+                self._opened.close()
+                self._opened = None
+
+    def _store(self, *, create: bool = False) -> Store:
+        """A question about a folder with no store gets an empty one, and leaves nothing behind."""
+        path = self._state / "store.sqlite"
+        if create and not path.exists():
+            try:
+                self._state.mkdir(exist_ok=True)
+                (self._state / ".gitignore").write_text("*\n")
+            except OSError as error:
+                hint = "Use a folder that you can write to: lineal -C DIR scan PATH"
+                raise InputError(f"Cannot make {self._state}: {error.strerror}.", hint) from error
+        if not create and not path.exists():
+            return Store(None)
+        with self._opening:
+            if self._opened is not None and not path.exists():  # Someone removed it meanwhile.
+                self._opened.close()
+                self._opened = None
+            self._opened = self._opened or Store(path)
+            return self._opened
+
+    @contextmanager
+    def _graph(self) -> Iterator[GraphReader]:
+        with self._store().reading() as connection:
+            yield GraphReader(connection)
+
+    def _scanner(self, progress: Callable[[str, int, int], None] | None = None) -> "Scanner":
+        from lineal.scan.scanner import Scanner
+
+        with self._store().reading() as connection:
+            open_store = partial(self._store, create=True)
+            return Scanner(
+                self.root,
+                self._state,
+                connection,
+                open_store,
+                self._say,
+                progress or (lambda *_: None),
+            )
+
+
+def given(**options: str | os.PathLike[str] | None) -> dict[str, str]:
+    return {name: os.fspath(value) for name, value in options.items() if value is not None}
