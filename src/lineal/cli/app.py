@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lineal.cli import graph_commands, plan_commands, recovery_commands
+from lineal.cli import export_commands, graph_commands, plan_commands, recovery_commands
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.errors import InputError, LinealError
 
@@ -17,7 +17,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (*graph_commands.COMMANDS, *recovery_commands.COMMANDS, *plan_commands.COMMANDS):
+for command in (
+    *graph_commands.COMMANDS,
+    *export_commands.COMMANDS,
+    *recovery_commands.COMMANDS,
+    *plan_commands.COMMANDS,
+):
     app.command()(command)
 
 

@@ -1,32 +1,17 @@
 """The JSON that commands print. Scripts rely on it: fields may be added, never changed."""
 
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from lineal.model.graph_documents import Document as Document
+from lineal.model.graph_documents import asset as asset
+from lineal.model.graph_documents import edge, finding
 
 if TYPE_CHECKING:
-    from lineal.model.answers import Details, Graph, Lineage, ScanReport
-    from lineal.model.assets import Asset, Finding
+    from lineal.model.answers import Details, Lineage, ScanReport
     from lineal.model.backups import Backup, Snapshot
     from lineal.model.plans import Plan, Step
     from lineal.model.runs import Run
-
-Document = dict[str, Any]
-
-
-def asset(one: "Asset") -> Document:
-    return {
-        "id": one.id,
-        "kind": one.kind,
-        "name": one.name,
-        "owners": one.owners,
-        "tags": one.tags,
-        "columns": [asdict(column) for column in one.columns],
-        **asdict(one.origin),
-    }
-
-
-def finding(one: "Finding") -> Document:
-    return {"asset": one.asset, "code": one.code, "message": one.message, **asdict(one.origin)}
 
 
 def scan(report: "ScanReport") -> Document:
@@ -66,26 +51,12 @@ def lineage(walked: "Lineage") -> Document:
             for one in walked.assets
         ],
         "hops": [
-            {**_flat(hop), "source": names[hop.source], "target": names[hop.target]}
+            {**edge(hop), "source": names[hop.source], "target": names[hop.target]}
             for hop in walked.hops
         ],
         "truncated": walked.truncated,
         "findings": [finding(one) for one in walked.findings],
     }
-
-
-def graph(whole: "Graph") -> Document:
-    return {
-        "assets": [asset(one) for one in whole.assets],
-        "edges": [_flat(edge) for edge in whole.edges],
-        "column_edges": [_flat(edge) for edge in whole.column_edges],
-        "findings": [finding(one) for one in whole.findings],
-    }
-
-
-def _flat(edge: Any) -> Document:
-    fields = {name: getattr(edge, name) for name in edge.__slots__ if name != "origin"}
-    return {**fields, "file": edge.origin.file, "line": edge.origin.line}
 
 
 def plan(saved: "Plan") -> Document:

@@ -1,7 +1,6 @@
 """The commands that build the graph and ask it questions."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,9 +8,8 @@ import typer
 from lineal.cli import documents, graph_views
 from lineal.cli.options import Json, Target, open_workspace
 from lineal.cli.progress import progress_bar
-from lineal.cli.terminal import Screen, as_json, print_json
+from lineal.cli.terminal import Screen, print_json
 from lineal.model.answers import Lineage
-from lineal.model.errors import InputError
 
 AssetName = Annotated[
     str, typer.Argument(metavar="ASSET", help="An id, or an unambiguous tail of a name.")
@@ -115,53 +113,4 @@ def path(
     raise typer.Exit(0 if assets else 1)
 
 
-def export(
-    context: typer.Context,
-    plan: Annotated[
-        str | None, typer.Argument(metavar="PLAN", help="An approved plan. By default, the graph.")
-    ] = None,
-    format: Annotated[
-        str | None,
-        typer.Option(metavar="F", help="json for the graph; airflow, dagster or prefect for PLAN."),
-    ] = None,
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file.")
-    ] = None,
-    json: Json = False,
-) -> None:
-    """Write the whole graph, sorted; or a plan, for an orchestrator to run."""
-    format = _export_format(format, is_plan=plan is not None)
-    workspace = open_workspace(context)
-    about: documents.Document = {}
-    if plan is None:
-        text = as_json(documents.graph(workspace.export()))
-    else:
-        text = workspace.export_plan(plan, format)
-        about = {"plan": workspace.plan(plan).id, "format": format}
-    if output is None:
-        sys.stdout.write(as_json({**about, "source": text}) if json and about else text)
-        return
-    (workspace.root / output).write_text(text, "utf-8", newline="\n")
-    if json:
-        print_json({**about, "file": str(workspace.root / output)})
-    else:
-        Screen(sys.stderr).line(f"Wrote {output}")
-
-
-def _export_format(given: str | None, *, is_plan: bool) -> str:
-    from lineal.plans.orchestrators import FORMATS
-
-    format, choice = (given or "json").lower(), f"--format {'|'.join(FORMATS)}"
-    if is_plan and format == "json":
-        hint = f"Give {choice}. For the plan as JSON: `lineal plans PLAN --json`."
-        raise InputError("A plan is exported for an orchestrator.", hint)
-    if not is_plan and format in FORMATS:
-        hint = f"Name one that `lineal plans` lists: `lineal export PLAN --format {format}`."
-        raise InputError(f"Only a plan can be exported for {format}.", hint)
-    if format not in ("json", *FORMATS):
-        hint = f"Use {choice if is_plan else '--format json'}."
-        raise InputError(f"There is no export format called {given}.", hint)
-    return format
-
-
-COMMANDS = (scan, ls, show, impact, trace, path, export)
+COMMANDS = (scan, ls, show, impact, trace, path)

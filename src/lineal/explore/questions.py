@@ -1,6 +1,6 @@
 """List, describe, walk and export the graph."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
@@ -43,8 +43,8 @@ def describe(graph: GraphReader, text: str) -> Details:
 def impact(graph: GraphReader, text: str, depth: int | None) -> Lineage:
     asset, column = find_asset_or_column(graph, text)
     if column is not None:
-        return column_lineage(graph, asset, column, _valid(depth), downstream=True)
-    return _lineage(graph, asset, walk.downstream([asset.id], graph.edges_from, _valid(depth)))
+        return column_lineage(graph, asset, column, valid_depth(depth), downstream=True)
+    return _lineage(graph, asset, walk.downstream([asset.id], graph.edges_from, valid_depth(depth)))
 
 
 def reach(graph: GraphReader, asset: Asset, column: str | None) -> list[Asset]:
@@ -59,8 +59,8 @@ def reach(graph: GraphReader, asset: Asset, column: str | None) -> list[Asset]:
 def trace(graph: GraphReader, text: str, depth: int | None) -> Lineage:
     asset, column = find_asset_or_column(graph, text)
     if column is not None:
-        return column_lineage(graph, asset, column, _valid(depth), downstream=False)
-    return _lineage(graph, asset, walk.upstream([asset.id], graph.edges_to, _valid(depth)))
+        return column_lineage(graph, asset, column, valid_depth(depth), downstream=False)
+    return _lineage(graph, asset, walk.upstream([asset.id], graph.edges_to, valid_depth(depth)))
 
 
 def shortest_path(graph: GraphReader, start: str, end: str) -> tuple[Asset, ...]:
@@ -73,15 +73,20 @@ def shortest_path(graph: GraphReader, start: str, end: str) -> tuple[Asset, ...]
     return tuple(assets[id] for id in ids)
 
 
-def whole_graph(graph: GraphReader) -> Graph:
+def whole_graph(graph: GraphReader, within: Collection[str] | None = None) -> Graph:
+    """Every asset, or those `within`, and all the edges between them."""
+    edges, column_edges = graph.edges_from(within), graph.column_edges_from(within)
+    if within is not None:
+        edges = [edge for edge in edges if edge.target in within]
+        column_edges = [edge for edge in column_edges if edge.target in within]
     return Graph(
-        assets=tuple(asset for _, asset in sorted(graph.assets().items())),
-        edges=_once(graph.edges_from(None), lambda e: (e.source, e.target, e.kind, e.via or "")),
+        assets=tuple(asset for _, asset in sorted(graph.assets(within).items())),
+        edges=_once(edges, lambda e: (e.source, e.target, e.kind, e.via or "")),
         column_edges=_once(
-            graph.column_edges_from(None),
+            column_edges,
             lambda e: (e.source, e.source_column, e.target, e.target_column or "", e.kind),
         ),
-        findings=tuple(graph.findings()),
+        findings=tuple(graph.findings(within)),
     )
 
 
@@ -99,7 +104,7 @@ def _lineage(graph: GraphReader, start: Asset, walked: walk.Walk) -> Lineage:
     return Lineage(start, None, tuple(reached), walked.truncated, findings)
 
 
-def _valid(depth: int | None) -> int | None:
+def valid_depth(depth: int | None) -> int | None:
     if depth is not None and depth < 0:
         raise InputError(f"The depth cannot be {depth}.", "Give a number of hops, or leave it out.")
     return depth
@@ -111,4 +116,9 @@ def _by_name(assets: Iterable[Asset]) -> tuple[Asset, ...]:
 
 def _once(edges: Iterable[T], key: Callable[[T], tuple[str, ...]]) -> tuple[T, ...]:
     """Sorted, with an edge that several files or sources give counted once."""
-    return tuple({key(e): e for e in sorted(edges, key=lambda e: (key(e), repr(e)))}.values())
+    chosen: dict[tuple[str, ...], T] = {}
+    for edge in edges:
+        other = chosen.setdefault(name := key(edge), edge)
+        if other is not edge:
+            chosen[name] = max(other, edge, key=repr)
+    return tuple(chosen[name] for name in sorted(chosen))

@@ -61,7 +61,7 @@ class Details:
 
 @dataclass(frozen=True, slots=True)
 class Graph:
-    """The whole graph, sorted."""
+    """The whole graph or a part of it, sorted."""
 
     assets: tuple[Asset, ...]
     edges: tuple[Edge, ...]

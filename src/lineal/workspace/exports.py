@@ -1,12 +1,52 @@
 """Hand the graph to other tools."""
 
-from lineal.explore import questions
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from lineal.explore.selection import Selection
 from lineal.model.answers import Graph
+from lineal.model.words import count
 from lineal.workspace.folder import Folder
 
 
 class ExportOperations(Folder):
-    def export(self) -> Graph:
-        """The whole graph, sorted."""
-        with self._graph() as graph:
-            return questions.whole_graph(graph)
+    def export(
+        self,
+        *assets: str,
+        upstream: bool = False,
+        downstream: bool = False,
+        depth: int | None = None,
+    ) -> Graph:
+        """The whole graph, sorted; or `assets` with their lineage, by default on both sides.
+
+        Each is an asset, a column or a glob. With `depth=0`, there are only those.
+        """
+        with self._selection(assets, upstream, downstream, depth) as selection:
+            return selection.graph
+
+    def export_as(
+        self,
+        format: str,
+        *assets: str,
+        upstream: bool = False,
+        downstream: bool = False,
+        depth: int | None = None,
+    ) -> bytes:
+        """What `export` gives, as a file. A format of several files gives a zip."""
+        from lineal.explore.exports import format_named
+
+        chosen = format_named(format)
+        with self._selection(assets, upstream, downstream, depth) as selection:
+            return chosen.write(selection)
+
+    @contextmanager
+    def _selection(
+        self, assets: Sequence[str], upstream: bool, downstream: bool, depth: int | None
+    ) -> Iterator[Selection]:
+        with self._store().reading() as connection:
+            selection = Selection(
+                connection, assets, upstream=upstream, downstream=downstream, depth=depth
+            )
+            if selection.truncated and depth:
+                self._say(f"The lineage goes on beyond {count(depth, 'hop')}.")
+            yield selection

@@ -1,0 +1,108 @@
+"""Take the whole graph from the store, or the lineage of some of its assets."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from sqlalchemy import Connection
+
+from lineal.explore.columns import column_lineage
+from lineal.explore.lookup import find_asset_or_column
+from lineal.explore.questions import list_assets, valid_depth, whole_graph
+from lineal.graph import walk
+from lineal.model.answers import Graph, Hop
+from lineal.model.assets import Asset, ColumnEdge
+from lineal.model.errors import InputError
+from lineal.store.graph import GraphReader
+
+
+class Selection:
+    """A part of the graph, which can be read while its `connection` is open.
+
+    `ids` is None for the whole graph. `named` are the ids that were asked for. `truncated` says
+    that there is more beyond the depth.
+    """
+
+    def __init__(
+        self,
+        connection: Connection,
+        names: Sequence[str] = (),
+        *,
+        upstream: bool = False,
+        downstream: bool = False,
+        depth: int | None = None,
+    ) -> None:
+        self.connection = connection
+        self.ids: frozenset[str] | None = None
+        self.named: frozenset[str] = frozenset()
+        self.truncated = False
+        self._reader = GraphReader(connection)
+        # Assets that were reached as a whole, and the steps by which columns were.
+        self._whole: set[str] = set()
+        self._hops: set[Hop] = set()
+        if names:
+            starts = [start for name in names for start in self._starts(name)]
+            self.named = frozenset(asset.id for asset, _ in starts)
+            sides = [True, False] if upstream == downstream else [downstream]
+            self.ids = self._reach(starts, sides, valid_depth(depth))
+        elif upstream or downstream or depth is not None:
+            hint = "Name one: `lineal export ASSET --downstream --depth 2`."
+            raise InputError("A direction or a depth needs an asset to start from.", hint)
+
+    @cached_property
+    def graph(self) -> Graph:
+        """Sorted, with every edge between two of its assets."""
+        graph = whole_graph(self._reader, self.ids)
+        if self.ids is None:
+            return graph
+        return replace(graph, column_edges=self._on_the_way(graph.column_edges))
+
+    def _starts(self, name: str) -> list[tuple[Asset, str | None]]:
+        try:
+            return [find_asset_or_column(self._reader, name)]
+        except InputError:
+            if not set(name) & set("*?["):
+                raise
+        if matched := list_assets(self._reader, name):
+            return [(asset, None) for asset in matched]
+        raise InputError(f"No asset matches {name}.", "`lineal ls` lists them all.")
+
+    def _reach(
+        self, starts: Sequence[tuple[Asset, str | None]], sides: Sequence[bool], depth: int | None
+    ) -> frozenset[str]:
+        reader, ids = self._reader, set(self.named)
+        tables = {asset.id for asset, column in starts if column is None}
+        for is_down in sides:
+            walked = (
+                walk.downstream(tables, reader.edges_from, depth)
+                if is_down
+                else walk.upstream(tables, reader.edges_to, depth)
+            )
+            self._whole.update(walked.depth)
+            self.truncated |= walked.truncated
+            for asset, column in starts:
+                if column is not None:
+                    lineage = column_lineage(reader, asset, column, depth, downstream=is_down)
+                    ids.update(reached.asset.id for reached in lineage.assets)
+                    self._hops.update(lineage.hops)
+                    self.truncated |= lineage.truncated
+        ids |= self._whole
+        # An edge's `via` must name an asset that is there.
+        fresh = ids
+        while fresh:
+            edges = reader.edges_from(ids)
+            fresh = {edge.via for edge in edges if edge.via and edge.target in ids} - ids
+            ids |= fresh
+        return frozenset(ids)
+
+    def _on_the_way(self, edges: Iterable[ColumnEdge]) -> tuple[ColumnEdge, ...]:
+        """Without the other columns' edges, where a walk was from a column."""
+
+        def ends(one: Hop | ColumnEdge) -> tuple[str, str, str, str]:
+            first, last = one.source_column or "", one.target_column or ""
+            return one.source, first.lower(), one.target, last.lower()
+
+        walked, whole = set(map(ends, self._hops)), self._whole
+        return tuple(
+            e for e in edges if (e.source in whole and e.target in whole) or ends(e) in walked
+        )
