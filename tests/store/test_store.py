@@ -15,6 +15,7 @@ from lineal.store import database, migrations
 from lineal.store.database import Store
 from lineal.store.fragments import replace_fragments
 from lineal.store.graph import GraphReader
+from lineal.store.history import HistoryReader
 
 
 def fragment(pairs, namespace=""):
@@ -90,7 +91,8 @@ def test_a_question_costs_the_same_in_a_graph_twenty_times_the_size():
                 graph = GraphReader(connection)
                 assert len(questions.impact(graph, "c0_0", None).assets) == 50
                 assert len(questions.trace(graph, "c0_50", None).assets) == 50
-                assert questions.describe(graph, "c0_9").upstream[0].name == "s.c0_8"
+                shown = questions.describe(graph, HistoryReader(connection), "c0_9")
+                assert shown.upstream[0].name == "s.c0_8"
             return len(ticks)
 
     assert instructions(60) < 1.2 * instructions(3)

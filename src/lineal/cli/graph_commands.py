@@ -26,7 +26,9 @@ def scan(
     dialect: Annotated[
         str | None, typer.Option(metavar="D", help="The SQL files' dialect.")
     ] = None,
-    type: Annotated[str | None, typer.Option(metavar="T", help="Read only dbt, or sql.")] = None,
+    type: Annotated[
+        str | None, typer.Option(metavar="T", help="Only dbt, sql, openlineage or lineage_events.")
+    ] = None,
     target: Target = None,
     profiles_dir: Annotated[
         str | None, typer.Option(metavar="DIR", help="The folder of dbt's profiles.yml.")
@@ -34,7 +36,7 @@ def scan(
     vars: Annotated[str | None, typer.Option(metavar="YAML", help="As dbt's --vars.")] = None,
     json: Json = False,
 ) -> None:
-    """Read dbt projects, manifests and SQL files into the graph."""
+    """Read dbt projects, manifests, SQL files and lineage events into the graph."""
     with progress_bar() as on_progress:
         report = open_workspace(context).scan(
             *paths or (),

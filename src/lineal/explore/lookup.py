@@ -22,8 +22,11 @@ def find_asset_or_column(graph: GraphReader, text: str) -> tuple[Asset, str | No
     if asset := _find(graph, text):
         return asset, None
     *table, column = split_name(text)
-    if table and (asset := _find(graph, join_name(tuple(table)))):
+    if table and (asset := _find(graph, join_name(tuple(table)))) and asset.kind != "job":
         return asset, _column(graph, asset, column)
+    jobs = [name for name in graph.names(["job"]) if name.lower().endswith(f".{text.lower()}")]
+    if len(set(jobs)) == 1 and (asset := _find(graph, jobs[0])):
+        return asset, None
     names = graph.names()
     if not names:
         raise InputError("There is no graph here yet.", "Run `lineal scan` in your project.")
@@ -53,7 +56,8 @@ def _find(graph: GraphReader, text: str) -> Asset | None:
     parts = split_name(text)
     candidates = graph.ending_in({parts[-1].lower(), text.lower()})
     # A path is one part, dots and all.
-    found = matching(parts, candidates) or matching((text,), candidates)
+    found = matching(parts, candidates)
+    found = [a for a in found if a.kind != "job"] or matching((text,), candidates) or found
     by_id = graph.asset_ids([text])
     if text in by_id and (not found or by_id[text] == text):
         return graph.assets(by_id.values())[by_id[text]]

@@ -1,31 +1,26 @@
 """List, describe, walk and export the graph."""
 
 from collections.abc import Callable, Collection, Iterable
-from fnmatch import fnmatchcase
 from typing import TypeVar
 
 from lineal.explore.columns import column_lineage
 from lineal.explore.lookup import find_asset, find_asset_or_column
 from lineal.graph import walk
-from lineal.model.answers import Details, Graph, Lineage, Reached
+from lineal.model.answers import Details, Filter, Graph, Lineage, Reached
 from lineal.model.assets import Asset
 from lineal.model.errors import InputError
 from lineal.store.graph import GraphReader
+from lineal.store.history import HistoryReader
 
 T = TypeVar("T")
+_NEWEST_RUNS = 5
 
 
 def list_assets(graph: GraphReader, pattern: str | None) -> tuple[Asset, ...]:
-    """Assets whose name holds `pattern`; with `*` or `?`, whose name or a tail of it matches."""
-    text = (pattern or "").lower()
-
-    def wanted(name: str) -> bool:
-        return text in name or fnmatchcase(name, text) or fnmatchcase(name, f"*.{text}")
-
-    return _by_name(asset for asset in graph.assets().values() if wanted(asset.name.lower()))
+    return tuple(graph.listed(Filter(pattern), None, 0))
 
 
-def describe(graph: GraphReader, text: str) -> Details:
+def describe(graph: GraphReader, history: HistoryReader, text: str) -> Details:
     asset, _ = find_asset_or_column(graph, text)
     recipes = graph.recipes([asset.id]).get(asset.id, [])
     before = _lineage(graph, asset, walk.upstream([asset.id], graph.edges_to, 1))
@@ -37,6 +32,8 @@ def describe(graph: GraphReader, text: str) -> Details:
         recipe=recipes[0] if recipes and not asset.history else None,
         checks=tuple(graph.checks([asset.id]).get(asset.id, ())),
         findings=tuple(graph.findings([asset.id])),
+        runs=tuple(history.runs(asset.id, limit=_NEWEST_RUNS)),
+        facets=history.facets(asset.id),
     )
 
 
@@ -108,10 +105,6 @@ def valid_depth(depth: int | None) -> int | None:
     if depth is not None and depth < 0:
         raise InputError(f"The depth cannot be {depth}.", "Give a number of hops, or leave it out.")
     return depth
-
-
-def _by_name(assets: Iterable[Asset]) -> tuple[Asset, ...]:
-    return tuple(sorted(assets, key=lambda asset: (asset.name.lower(), asset.id)))
 
 
 def _once(edges: Iterable[T], key: Callable[[T], tuple[str, ...]]) -> tuple[T, ...]:

@@ -44,7 +44,7 @@ class Scope:
         near: Collection[str] = (),
         source: str = "",
     ) -> None:
-        graph, self.root, self.config = GraphReader(connection), root, config
+        graph, self.root, self.config = GraphReader(connection, recorded=False), root, config
         self.assets = graph.assets()
         self.recipes, self.checks = graph.recipes(self.assets), graph.checks(self.assets)
         # What each asset needs, and those of them whose rows flow into it.

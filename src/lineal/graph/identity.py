@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from lineal.graph.naming import LOCAL
+from lineal.graph.recorded import join_recorded
 from lineal.model.assets import Asset, Finding
 from lineal.model.names import DECLARED, DEFAULT_SCHEMAS, Name, Ref, fold, is_tail
 
@@ -23,7 +25,8 @@ def merge(mentions: Iterable[Asset]) -> Merged:
     for mention in mentions:
         by_id[mention.id].append(mention)
     names = {id: combine(group) for id, group in by_id.items()}
-    found_names = [name for name in names.values() if name.ref.namespace != DECLARED]
+    declared = [n for n in names.values() if n.ref.namespace == DECLARED and not n.recorded]
+    found_names = [n for n in names.values() if n.ref.namespace != DECLARED or n.recorded]
     ending_in: dict[Name, list[Asset]] = defaultdict(list)
     for name in found_names:
         for start in range(len(name.ref.parts)):
@@ -34,15 +37,26 @@ def merge(mentions: Iterable[Asset]) -> Merged:
     }
     matches = {id: [one for one in found if not fuller[one.id]] for id, found in fuller.items()}
     asset_of = {id: found[0].id if len(found) == 1 else id for id, found in matches.items()}
+    if any(name.recorded or name.links for name in found_names):
+        join_recorded(names, asset_of)
 
-    declared = [name for name in names.values() if name.ref.namespace == DECLARED]
     known: dict[str, list[Asset]] = defaultdict(list)
     for asset in _assets(by_id, names, asset_of) if declared else ():
         for leaf in {ref.leaf for ref in (asset.ref, *asset.aliases)}:
             known[leaf].append(asset)
     for name in declared:
-        found = matches[name.id] = matching(name.ref.parts, known.get(name.ref.leaf, []))
+        # No event may take away the meaning of a heading in `lineal.toml`.
+        near = known.get(name.ref.leaf, [])
+        found = matching(name.ref.parts, [one for one in near if not one.recorded])
+        found = matches[name.id] = found or matching(name.ref.parts, near)
         asset_of[name.id] = found[0].id if len(found) == 1 else name.id
+    # Nor may it change the id of an asset that `lineal.toml` alone defines.
+    owned = {
+        asset_of[name.id]: name.id
+        for name in sorted(declared, key=lambda name: name.id)
+        if name.defined and names[asset_of[name.id]].recorded
+    }
+    asset_of = {id: owned.get(root, root) for id, root in asset_of.items()} if owned else asset_of
 
     findings = [_ambiguous(names[id], found) for id, found in matches.items() if len(found) > 1]
     findings += (
@@ -54,7 +68,15 @@ def merge(mentions: Iterable[Asset]) -> Merged:
 
 
 def matching(typed: Name, assets: Sequence[Asset]) -> list[Asset]:
-    """What a typed name can mean: a whole name, else the tail of one, else the tail of an alias."""
+    """What a typed name can mean: a whole name, else the tail of one, else the tail of an alias.
+
+    A job is often called after its table, and so is meant only if nothing else is.
+    """
+    data = [asset for asset in assets if asset.kind != "job"]
+    return _matching(typed, data) or _matching(typed, assets)
+
+
+def _matching(typed: Name, assets: Sequence[Asset]) -> list[Asset]:
     return (
         [asset for asset in assets if fold(asset.ref.parts) == fold(typed)]
         or [asset for asset in assets if is_tail(typed, asset.ref.parts)]
@@ -81,10 +103,15 @@ def combine(mentions: Sequence[Asset]) -> Asset:
     is_tied = len(set(map(_rank, mentions))) < len(mentions)
     ranked = sorted(sorted(mentions, key=repr) if is_tied else mentions, key=_rank)
     made = sorted(ranked, key=lambda mention: mention.ref.namespace == DECLARED)
-    described = min(made, key=lambda one: (not one.observed, not one.columns, one.partial))
+    described = min(
+        made, key=lambda one: (not one.observed, not one.columns, one.partial, bool(one.fate))
+    )
+    scanned = [one for one in made if not one.recorded and one.ref.namespace != DECLARED]
+    kinds = (one.kind for one in ranked if not (scanned and one.recorded))
+    fates = sorted({one.fate for one in ranked if one.recorded})
     return replace(
         made[0],
-        kind=next((mention.kind for mention in ranked if mention.kind), ""),
+        kind=next(filter(None, kinds), ""),
         defined=any(mention.defined for mention in ranked),
         pinned=any(mention.pinned for mention in ranked),
         aliases=tuple(dict.fromkeys(ref for mention in made for ref in mention.aliases)),
@@ -99,13 +126,16 @@ def combine(mentions: Sequence[Asset]) -> Asset:
         external=any(mention.external for mention in ranked),
         note=next((mention.note for mention in ranked if mention.note), ""),
         task=next((mention.task for mention in ranked if mention.task), ""),
+        recorded=all(mention.recorded for mention in ranked),
+        links=tuple(dict.fromkeys(ref for mention in made for ref in mention.links)),
+        fate=fates[0] if fates else "",
     )
 
 
-def _rank(mention: Asset) -> tuple[bool, bool, bool, str, int, str]:
+def _rank(mention: Asset) -> tuple[bool | str | int, ...]:
     declared, origin = mention.ref.namespace == DECLARED, mention.origin
     place = origin.file or "", origin.line or 0, mention.name
-    return not declared, not mention.defined, not mention.kind, *place
+    return not declared, mention.recorded, not mention.defined, not mention.kind, *place
 
 
 def _assets(
@@ -119,14 +149,33 @@ def _assets(
         fullest = merged = names[id]
         if len(group) > len(by_id[id]):
             merged = replace(combine(group), ref=fullest.ref, name=fullest.name)
+            if others := [one for one in group if one.recorded and one.id != id]:
+                merged = _with_recorded_names(merged, fullest, others)
         assets.append(merged if merged.kind else replace(merged, kind="table"))
     return assets
+
+
+def _with_recorded_names(merged: Asset, own: Asset, others: list[Asset]) -> Asset:
+    """They become aliases, and the fullest spelling of its own name is shown."""
+    refs = sorted({one.ref for one in others}, key=repr)
+    fuller = [ref for ref in refs if not ref.exact and is_tail(own.ref.parts, ref.parts[1:])]
+    is_table = not own.ref.exact and merged.kind == "path"
+    return replace(
+        merged,
+        name=max(fuller, key=lambda ref: len(ref.parts)).name if fuller else own.name,
+        kind=own.kind if is_table else merged.kind,
+        aliases=tuple(dict.fromkeys((*merged.aliases, *refs))),
+        fate="" if merged.fate == "renamed" else merged.fate,
+    )
 
 
 def _shortens(short: Asset, long: Asset) -> bool:
     """Whether `short`, a tail of `long`, is a less qualified way to write it."""
     a, b = short.ref, long.ref
     if a.exact or b.exact or short is long or not _within(a, b):
+        return False
+    # Events and scans are joined afterwards; and the feed's keys are whole names.
+    if short.recorded != long.recorded or a.namespace == LOCAL:
         return False
     # `create table orders as select * from raw.orders` makes a second table. So does any bare name
     # in a known database: there the engine, not a guess, supplies the schema.

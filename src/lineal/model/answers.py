@@ -1,10 +1,21 @@
 """What questions about the graph return."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin
+from lineal.model.history import RecordedRun
 from lineal.model.recipes import Check, Recipe
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """Which assets to list. `pattern` is a part of a name, or a glob."""
+
+    pattern: str | None = None
+    kind: str | None = None
+    owner: str | None = None
+    tag: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +68,10 @@ class Details:
     recipe: Recipe | None
     checks: tuple[Check, ...]
     findings: tuple[Finding, ...]
+    # The newest few that events record.
+    runs: tuple[RecordedRun, ...] = ()
+    # The newest of each OpenLineage facet, known to Lineal or not.
+    facets: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

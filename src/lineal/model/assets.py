@@ -14,6 +14,12 @@ EdgeKind = Literal["feeds", "reads", "writes", "uses", "changed"]
 #   columns  its column edges are all there is
 Traced = Literal["table", "star", "columns"]
 
+# How an edge is known.
+#   code      a scan read it
+#   observed  a lineage event reports it
+#   reported  likewise, but its columns come from SQL, which a scan of that SQL reads better
+Basis = Literal["code", "observed", "reported"]
+
 RELATION_KINDS = frozenset({"table", "view"})
 
 
@@ -91,6 +97,12 @@ class Asset:
     note: str = ""
     # How `lineal.toml` says to bring it back, in words.
     task: str = ""
+    # Only lineage events know of it.
+    recorded: bool = False
+    # The names that an event says are this very asset.
+    links: tuple[Ref, ...] = ()
+    # What the newest event says became of it under this name.
+    fate: Literal["", "dropped", "renamed"] = ""
 
     @property
     def id(self) -> str:
@@ -111,6 +123,7 @@ class Edge:
     via: str | None = None
     origin: Origin = NOWHERE
     traced: Traced = "table"
+    basis: Basis = "code"
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +137,7 @@ class ColumnEdge:
     kind: Literal["direct", "indirect"] = "direct"
     expression: str = ""
     origin: Origin = NOWHERE
+    basis: Basis = "code"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,27 @@
 """What lineage events say has happened."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 RecordedStatus = Literal["running", "complete", "failed", "aborted"]
+
+
+class Write(NamedTuple):
+    """A row of `lineage_events`, with its columns in their order."""
+
+    event_id: str
+    actor: str
+    operation: str
+    input_table: str | None
+    input_snapshot: int | None
+    output_table: str
+    output_snapshot: int | None
+    source_system: str | None
+    source_instance: str | None
+    target_system: str | None
+    target_instance: str | None
+    ts_micros: int
+    commit_seq: int | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 Name = tuple[str, ...]
 
@@ -48,6 +49,14 @@ def qualify(name: Name, catalog: str, schema: str) -> Name:
 def is_tail(short: Name, long: Name) -> bool:
     """Whether `short` is `long`, less some of its leading parts."""
     return 0 < len(short) <= len(long) and fold(long[-len(short) :]) == fold(short)
+
+
+def name_matches(name: str, pattern: str) -> bool:
+    """Whether it holds `pattern`, in lower case; or it or a tail of it matches that as a glob."""
+    name = name.lower()
+    if pattern in name or not ("*" in pattern or "?" in pattern or "[" in pattern):
+        return pattern in name
+    return fnmatchcase(name, pattern) or fnmatchcase(name, f"*.{pattern}")
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,6 +49,11 @@ def scrub(text: str) -> str:
         value = os.environ.get(name, "")
         if len(value) >= _SHORTEST_SECRET:
             text = text.replace(value, MASK)
+    return scrub_by_form(text)
+
+
+def scrub_by_form(text: str) -> str:
+    """For text from another machine, of which this one's variables say nothing."""
     if "://" in text:
         text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
     # The search is slow, and most text can be ruled out by what stands before its `=` signs.

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str)
 
 
@@ -19,6 +20,12 @@ def digest(*values: object) -> str:
 def now() -> str:
     """UTC, at a fixed width, so that times sort as text."""
     return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def stamp_of(micros: int) -> str:
+    """Microseconds since 1970 as `now` writes them, or the nearest time that has a date."""
+    held = min(max(micros, -62_135_596_800_000_000), 253_402_300_799_999_999)
+    return (EPOCH + timedelta(microseconds=held)).isoformat(timespec="microseconds")
 
 
 def age(stamp: str) -> float:

@@ -59,7 +59,11 @@ class Estate:
         self.headings = {id: written[ref] for ref, id in self.graph.asset_ids(written).items()}
 
     def edges_from(self, ids: Collection[str]) -> list[Edge]:
-        return [edge for edge in self.graph.edges_from(ids) if edge.kind in ("feeds", "uses")]
+        edges = [edge for edge in self.graph.edges_from(ids) if edge.kind in ("feeds", "uses")]
+        coded = self.graph.recipes({edge.target for edge in edges if edge.basis != "code"})
+        return [
+            e for e in edges if e.basis == "code" or (e.kind == "feeds" and e.target not in coded)
+        ]
 
     def load(self, ids: Iterable[str], *, survey: bool = True) -> None:
         wanted = set(ids)
@@ -69,6 +73,8 @@ class Estate:
         parents: dict[str, set[str]] = {id: set() for id in assets}
         for edge in self.graph.edges_to(assets):
             recipes = self.recipes.get(edge.target, [])
+            if edge.basis != "code" and (recipes or edge.kind != "feeds"):
+                continue  # A recipe's code says what it needs; and a job is not rebuilt.
             if edge.kind == "writes":
                 if recipes and self._source_of(edge.origin) not in {r.source for r in recipes}:
                     self.overwritten[edge.target] = edge.origin

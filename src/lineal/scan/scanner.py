@@ -12,12 +12,14 @@ from lineal.config import FILE, load_config
 from lineal.model.answers import ScanReport, SourceReport
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
+from lineal.scan.recorder import StoreRecorder
 from lineal.scan.schemas import KnownSchemas
 from lineal.scan.selection import Selection, Selector
 from lineal.scan.warehouse import WarehouseView
 from lineal.sources.base import Context, Source, installed_sources
 from lineal.sources.declared import SPEC as DECLARED
 from lineal.sources.declared import DeclaredSource, places_digest
+from lineal.sources.logs import LogSource
 from lineal.store.database import Store
 from lineal.store.fragments import replace_fragments
 from lineal.store.graph import GraphReader
@@ -56,6 +58,7 @@ class Scanner:
         stored, self._sighted = GraphReader(connection).sources(), sighted_warehouses(connection)
         self._stored = {source.spec.id: source for source in stored}
         self._config = load_config(root)
+        self._recorder = StoreRecorder(open_store)
         self._types = installed_sources()
         self._selector = Selector(root, self._config, self._types, stored)
 
@@ -97,9 +100,17 @@ class Scanner:
     @_few_collections()
     def _read(self, selection: Selection, *, look_again: bool) -> ScanReport:
         store, context = self._open_store(), self._context(selection)
+        specs = {id: spec for id, (spec, _) in selection.read.items()}
+        logs = [id for id, spec in specs.items() if isinstance(self._source(spec), LogSource)]
         with store.reading() as connection:
-            fragments = self._fragments(selection, context, connection)
+            others = {id: spec for id, spec in specs.items() if id not in logs}
+            fragments = self._fragments(others, selection.forget, context, connection)
         view = WarehouseView(context, store, list(fragments.values()), look_again)
+        # Last, since what is appended stays; and outside any reading, which would hold up the WAL.
+        try:
+            fragments |= {id: self._source(specs[id]).read(specs[id], context) for id in logs}
+        finally:
+            self._recorder.settle(self._progress)
         with store.writing() as connection:
             revisions = {one.spec.id: one.revision for one in GraphReader(connection).sources()}
             read = [
@@ -126,19 +137,21 @@ class Scanner:
             )
 
     def _fragments(
-        self, selection: Selection, context: Context, connection: Connection
+        self,
+        specs: dict[str, SourceSpec],
+        forget: set[str],
+        context: Context,
+        connection: Connection,
     ) -> dict[str, Fragment]:
         """A source is read again if a later one knows more of the tables that it asked about."""
-        schemas = KnownSchemas(
-            connection, context.warehouses, self._stored.keys() - selection.forget
-        )
-        due = list(selection.read)
+        schemas = KnownSchemas(connection, context.warehouses, self._stored.keys() - forget)
+        due = list(specs)
         for _ in range(_MOST_ROUNDS):
             for id in due:
-                spec = selection.read[id][0]
+                spec = specs[id]
                 asking = replace(context, schema=schemas.asked_by(id))
                 schemas.take(id, self._source(spec).read(spec, asking))
-            due = [id for id in selection.read if schemas.have_changed_for(id)]
+            due = [id for id in specs if schemas.have_changed_for(id)]
         return schemas.fragments
 
     def _scanned(
@@ -162,6 +175,7 @@ class Scanner:
             stored=self._stored,
             say=self._say,
             progress=self._progress,
+            record=self._recorder,
         )
 
     def _source(self, spec: SourceSpec) -> Source:

@@ -116,7 +116,9 @@ class Selector:
                     return
 
     def _nothing(self, place: Path, type: str | None) -> InputError:
-        wanted = f"{type} source" if type else "dbt project, manifest.json or .sql file"
+        wanted = (
+            f"{type} source" if type else "dbt project, manifest.json, .sql file or lineage event"
+        )
         return InputError(
             f"Found nothing to scan: there is no {wanted} in {place}.",
             "Run `lineal scan` in your project, or give its path. `lineal demo` makes one to try.",

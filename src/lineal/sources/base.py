@@ -1,6 +1,6 @@
 """What a source is, what it is handed, and which ones are installed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -10,7 +10,17 @@ from lineal.config import Config
 from lineal.files.folders import absolute
 from lineal.model.assets import Asset, Schema
 from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
+from lineal.model.history import Write
+from lineal.sources.openlineage.events import Event
 from lineal.warehouses.locate import Warehouses
+
+
+class Recorder(Protocol):
+    """Appends to the log of events, and tells how many were new."""
+
+    def events(self, events: Sequence[Event]) -> int: ...
+
+    def writes(self, writes: Sequence[Write]) -> int: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +36,7 @@ class Context:
     say: Callable[[str], None]
     # What is being done, how much of it is done, and of how much.
     progress: Callable[[str, int, int], None]
+    record: Recorder
     # A table's columns, as the warehouse or another source knows them.
     schema: Callable[[Asset], Schema] = lambda _: Schema()
 

@@ -9,6 +9,7 @@ from sqlalchemy import URL, Connection, StaticPool, create_engine, event
 from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
 
 from lineal.model.errors import InputError
+from lineal.model.names import name_matches
 from lineal.store.migrations import MIGRATIONS, migrate, version_of
 
 _BUSY_SECONDS = 60
@@ -69,4 +70,7 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
     # Left to itself, the driver begins no transaction before a read or a schema change.
     connection.isolation_level = None
     connection.execute("PRAGMA journal_mode = WAL")
+    # Some builds default to less in this mode, and an acknowledged event must outlast a power cut.
+    connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.create_function("name_matches", 2, name_matches, deterministic=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any
 
-from lineal.model.assets import Asset, Column, ColumnEdge, Origin
+from lineal.model.assets import Asset, Basis, Column, ColumnEdge, Origin
 from lineal.model.names import Ref
 
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -23,6 +23,8 @@ _PLAIN = (
     "external",
     "note",
     "task",
+    "recorded",
+    "fate",
 )
 _values = attrgetter(*_PLAIN)
 _DEFAULTS = _values(Asset(Ref("", ()), ""))
@@ -36,6 +38,8 @@ def encode_asset(asset: Asset) -> str:
     data["name"], data["origin"] = asset.name, (asset.origin.file, asset.origin.line)
     if asset.columns:
         data["columns"] = [(column.name, column.type) for column in asset.columns]
+    if asset.links:
+        data["links"] = [(ref.namespace, ref.parts, ref.exact) for ref in asset.links]
     return _encode(data)
 
 
@@ -45,6 +49,8 @@ def decode_asset(text: str) -> Asset:
     data["origin"] = Origin(*data["origin"])
     data["owners"], data["tags"] = tuple(data.get("owners", ())), tuple(data.get("tags", ()))
     data["columns"] = tuple(Column(*column) for column in data.get("columns", ()))
+    if "links" in data:
+        data["links"] = tuple(Ref(space, tuple(parts), x) for space, parts, x in data["links"])
     return Asset(ref=ref, aliases=tuple(aliases), **data)
 
 
@@ -54,10 +60,10 @@ def encode_column_edges(edges: Iterable[ColumnEdge]) -> str:
     return _encode(rows)
 
 
-def decode_column_edges(source: str, target: str, file: str | None, text: str) -> list[ColumnEdge]:
+def decode_column_edges(
+    source: str, target: str, file: str | None, basis: Basis, text: str
+) -> list[ColumnEdge]:
     return [
-        ColumnEdge(
-            source, source_column, target, target_column, kind, expression, Origin(file, line)
-        )
-        for source_column, target_column, kind, expression, line in json.loads(text)
+        ColumnEdge(source, column, target, to, kind, expression, Origin(file, line), basis)
+        for column, to, kind, expression, line in json.loads(text)
     ]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import marshal
+import secrets
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
@@ -12,7 +13,7 @@ from sqlalchemy import Connection, TableClause, delete, func, insert, select, up
 from lineal.graph.identity import merge
 from lineal.model.assets import Asset, ColumnEdge, Finding
 from lineal.model.documents import dump
-from lineal.model.fragments import Fragment, ScannedSource
+from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
 from lineal.model.stamps import canonical
 from lineal.store import tables as t
 from lineal.store.encoding import decode_asset, encode_asset, encode_column_edges
@@ -39,26 +40,61 @@ def replace_fragments(
     for source_id in forgotten:
         stale += _units(connection, source_id).values()
     for source, fragment in scanned:
-        _save_source(connection, source)
+        _save_source(connection, source, source.spec.id)
         stored = _units(connection, source.spec.id, fragment.only)
         for file, rows in _by_file(fragment, decoded).items():
-            content = hashlib.sha256(marshal.dumps(list(rows.values()), _BY_VALUE)).hexdigest()
-            if stored.pop((file, content), None) is None:
+            if stored.pop((file, content := _content(rows)), None) is None:
                 fresh.append(((source.spec.id, file, content), rows))
         stale += stored.values()
+    _swap(connection, stale, fresh, decoded)
+    connection.execute(delete(t.sources).where(t.sources.c.id.in_(forgotten)))
 
+
+def replace_recorded(connection: Connection, fragments: Mapping[str, Fragment]) -> None:
+    """Store what events say of each of some jobs, datasets or edges, in place of what they said."""
+    stored = _units(connection, t.RECORDED, fragments.keys())
+    fresh: list[tuple[Row, Rows]] = []
+    decoded: dict[str, Asset] = {}
+    for key, fragment in fragments.items():
+        rows: Rows = defaultdict(list)
+        for _, table, row in _rows(fragment, decoded):
+            rows[table].append(row)
+        if rows and stored.pop((key, content := _content(rows)), None) is None:
+            fresh.append(((t.RECORDED, key, content), rows))
+    if fresh:
+        _save_source(connection, ScannedSource(SourceSpec(t.RECORDED, ""), "", False), t.RECORDED)
+    _swap(connection, list(stored.values()), fresh, decoded)
+
+
+def renew_revision(connection: Connection) -> None:
+    """Random, so that a copy derived from one store is never taken for that of another."""
+    connection.execute(update(t.version).values(revision=secrets.token_hex(8)))
+
+
+def _content(rows: Rows) -> str:
+    return hashlib.sha256(marshal.dumps(list(rows.values()), _BY_VALUE)).hexdigest()
+
+
+def _swap(
+    connection: Connection,
+    stale: list[int],
+    fresh: list[tuple[Row, Rows]],
+    decoded: Mapping[str, Asset],
+) -> None:
+    if not stale and not fresh:
+        return
+    renew_revision(connection)
     touched: set[Row] = set()
     for chunk in t.chunks(stale):
         names = select(t.leaves.c.leaf, t.leaves.c.ref).where(t.leaves.c.unit_id.in_(chunk))
         touched.update(map(tuple, connection.execute(names)))
         connection.execute(delete(t.units).where(t.units.c.id.in_(chunk)))
-    connection.execute(delete(t.sources).where(t.sources.c.id.in_(forgotten)))
     _insert_units(connection, fresh)
     touched.update(row for _, rows in fresh for row in rows.get(t.leaves, ()))
     _merge_again(connection, {leaf for leaf, _ in touched}, {ref for _, ref in touched}, decoded)
 
 
-def _save_source(connection: Connection, source: ScannedSource) -> None:
+def _save_source(connection: Connection, source: ScannedSource, id: str) -> None:
     spec = source.spec
     row = {
         "type": spec.type,
@@ -68,8 +104,8 @@ def _save_source(connection: Connection, source: ScannedSource) -> None:
         "discovered": source.discovered,
         "revision": source.revision,
     }
-    if not connection.execute(update(t.sources).where(t.sources.c.id == spec.id), row).rowcount:
-        connection.execute(insert(t.sources), {"id": spec.id, **row})
+    if not connection.execute(update(t.sources).where(t.sources.c.id == id), row).rowcount:
+        connection.execute(insert(t.sources), {"id": id, **row})
 
 
 def _units(
@@ -92,13 +128,7 @@ def _insert_units(connection: Connection, fresh: list[tuple[Row, Rows]]) -> None
         for table, listed in rows.items():
             pending[table] += [(unit_id, *row) for row in listed]
     for table, listed in pending.items():
-        _insert(connection, table, listed)
-
-
-def _insert(connection: Connection, table: TableClause, rows: list[Row]) -> None:
-    """Straight to the driver, since to bind each value takes longer than to store it."""
-    if rows:
-        connection.exec_driver_sql(str(insert(table).compile(connection)), rows)
+        t.insert_rows(connection, table, listed)
 
 
 def _by_file(fragment: Fragment, decoded: dict[str, Asset]) -> dict[str, Rows]:
@@ -115,18 +145,18 @@ def _rows(
         id, file, data = asset.id, asset.origin.file, encode_asset(asset)
         decoded[data] = asset
         yield file, t.mentions, (id, data)
-        for leaf in sorted({ref.leaf for ref in (asset.ref, *asset.aliases)}):
+        for leaf in sorted({ref.leaf for ref in (asset.ref, *asset.aliases, *asset.links)}):
             yield file, t.leaves, (leaf, id)
     for edge in fragment.edges:
         file, line = edge.origin.file, edge.origin.line
         yield (
             file,
             t.edges,
-            (edge.source, edge.target, edge.kind, edge.via, file, line, edge.traced),
+            (edge.source, edge.target, edge.kind, edge.via, file, line, edge.traced, edge.basis),
         )
-    between: dict[tuple[str, str, str | None], list[ColumnEdge]] = defaultdict(list)
+    between: dict[tuple[str, str, str | None, str], list[ColumnEdge]] = defaultdict(list)
     for one in fragment.column_edges:
-        between[one.source, one.target, one.origin.file].append(one)
+        between[one.source, one.target, one.origin.file, one.basis].append(one)
     for key, edges in between.items():
         yield key[2], t.column_edges, (*key, encode_column_edges(edges))
     for table, items in ((t.checks, fragment.checks), (t.recipes, fragment.recipes)):
@@ -158,9 +188,11 @@ def _merge_again(
             select(t.mentions.c.data).where(t.mentions.c.ref.in_(chunk))
         ).all()
     )
-    _insert(connection, t.assets, [(a.id, a.name, a.kind, encode_asset(a)) for a in merged.assets])
-    _insert(connection, t.refs, list(merged.asset_of.items()))
-    _insert(connection, t.findings, [(None, *_finding_row(one)) for one in merged.findings])
+    t.insert_rows(
+        connection, t.assets, [(a.id, a.name, a.kind, encode_asset(a)) for a in merged.assets]
+    )
+    t.insert_rows(connection, t.refs, list(merged.asset_of.items()))
+    t.insert_rows(connection, t.findings, [(None, *_finding_row(one)) for one in merged.findings])
 
 
 def _kin(connection: Connection, leaves: set[str]) -> set[str]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ColumnElement, Connection, Select, TableClause, func, select
 
+from lineal.model.answers import Filter
 from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin
 from lineal.model.documents import load
 from lineal.model.fragments import ScannedSource, SourceSpec
@@ -22,10 +23,14 @@ _source, _target, _via = t.refs.alias(), t.refs.alias(), t.refs.alias()
 
 
 class GraphReader:
-    """All ids, in and out, are those of merged assets."""
+    """All ids, in and out, are those of merged assets. Without `recorded`, it ignores events."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, *, recorded: bool = True) -> None:
+        self._connection, self._recorded = connection, recorded
+
+    def revision(self) -> str:
+        """Changes whenever the graph does, or the runs that events record."""
+        return str(self._connection.scalar(select(t.version.c.revision)))
 
     def sources(self) -> list[ScannedSource]:
         return [
@@ -36,12 +41,26 @@ class GraphReader:
                 row.revision,
             )
             for row in self._connection.execute(select(t.sources).order_by(t.sources.c.id))
+            if row.id != t.RECORDED
         ]
 
     def assets(self, ids: Collection[str] | None = None) -> dict[str, Asset]:
         """The assets with these ids, or all of them."""
         rows = self._rows(select(t.assets.c.id, t.assets.c.data), t.assets.c.id, ids)
-        return {id: decode_asset(data) for id, data in rows}
+        found = {id: decode_asset(data) for id, data in rows}
+        return found if self._recorded else {id: a for id, a in found.items() if not a.recorded}
+
+    def listed(self, wanted: Filter, limit: int | None, offset: int) -> list[Asset]:
+        """By name."""
+        order = func.lower(t.assets.c.name), t.assets.c.id
+        query = select(t.assets.c.id).where(*_conditions(wanted)).order_by(*order)
+        ids = self._connection.scalars(query.limit(limit).offset(offset)).all()
+        found = self.assets(ids)
+        return [found[id] for id in ids]
+
+    def count(self, wanted: Filter) -> int:
+        query = select(func.count()).select_from(t.assets).where(*_conditions(wanted))
+        return self._connection.execute(query).scalar_one()
 
     def asset_ids(self, written: Collection[str]) -> dict[str, str]:
         """The asset that each id, as some source wrote it, stands for."""
@@ -137,25 +156,41 @@ class GraphReader:
             .add_columns(_via.c.asset_id.label("via_id"))
             .outerjoin(_via, _via.c.ref == t.edges.c.via)
         )
-        return [
+        edges = [
             Edge(
-                row.source_id,
-                row.target_id,
-                row.kind,
-                row.via_id,
-                Origin(row.file, row.line),
-                row.traced,
+                r.source_id,
+                r.target_id,
+                r.kind,
+                r.via_id,
+                Origin(r.file, r.line),
+                r.traced,
+                r.basis,
             )
-            for row in self._rows(query, end, ids)
+            for r in self._rows(query, end, ids)
+            if r.basis == "code" or self._recorded
+        ]
+        if all(edge.basis == "code" for edge in edges):
+            return edges
+        # An event that names no columns is most likely about the very code that does.
+        traced = {(e.source, e.target) for e in edges if e.basis == "code" and e.kind == "feeds"}
+        return [
+            replace(e, traced="columns")
+            if e.basis != "code" and (e.source, e.target) in traced
+            else e
+            for e in edges
         ]
 
     def _column_edges(
         self, end: ColumnElement[Any], ids: Collection[str] | None
     ) -> list[ColumnEdge]:
+        rows = list(self._rows(_with_ends(t.column_edges), end, ids))
+        traced = {(r.source_id, r.target_id) for r in rows if r.basis == "code"}
         return [
             edge
-            for row in self._rows(_with_ends(t.column_edges), end, ids)
-            for edge in decode_column_edges(row.source_id, row.target_id, row.file, row.data)
+            for r in rows
+            if r.basis == "code" or self._recorded
+            if r.basis != "reported" or (r.source_id, r.target_id) not in traced
+            for edge in decode_column_edges(r.source_id, r.target_id, r.file, r.basis, r.data)
         ]
 
     def _documents(self, table: TableClause, ids: Collection[str]) -> list[tuple[str, str, object]]:
@@ -182,4 +217,21 @@ def _with_ends(table: TableClause) -> "Query":
         select(table, _source.c.asset_id.label("source_id"), _target.c.asset_id.label("target_id"))
         .join_from(table, _source, _source.c.ref == table.c.source)
         .join(_target, _target.c.ref == table.c.target)
+        # A rename, or a copy from a table's path to its name, moves nothing.
+        .where(
+            (table.c.basis == "code")
+            | (table.c.source == table.c.target)
+            | (_source.c.asset_id != _target.c.asset_id)
+        )
     )
+
+
+def _conditions(wanted: Filter) -> Iterator[ColumnElement[bool]]:
+    if wanted.pattern:
+        yield func.name_matches(t.assets.c.name, wanted.pattern.lower())
+    if wanted.kind:
+        yield t.assets.c.kind == wanted.kind
+    for field, value in (("owners", wanted.owner), ("tags", wanted.tag)):
+        if value:
+            each = func.json_each(t.assets.c.data, f"$.{field}").table_valued("value")
+            yield select(each).where(func.lower(each.c.value) == func.lower(value)).exists()

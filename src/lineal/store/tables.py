@@ -1,9 +1,12 @@
 """The store's tables as queries see them. Types, keys and indexes are in the migrations."""
 
-from collections.abc import Collection, Iterator
-from typing import TypeVar
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from typing import Any, TypeVar
 
-from sqlalchemy import TableClause, column, table
+from sqlalchemy import Connection, TableClause, column, table
+
+from lineal.model.history import Write
 
 T = TypeVar("T")
 
@@ -16,8 +19,8 @@ sources = _table("sources", "id type path options digest discovered revision")
 units = _table("units", "id source_id file digest")
 mentions = _table("mentions", "unit_id ref data")
 leaves = _table("leaves", "unit_id leaf ref")
-edges = _table("edges", "unit_id source target kind via file line traced")
-column_edges = _table("column_edges", "unit_id source target file data")
+edges = _table("edges", "unit_id source target kind via file line traced basis")
+column_edges = _table("column_edges", "unit_id source target file basis data")
 checks = _table("checks", "unit_id ref data")
 recipes = _table("recipes", "unit_id ref data")
 findings = _table("findings", "unit_id ref code message file line of_columns")
@@ -29,9 +32,45 @@ approvals = _table("approvals", "id plan_id approver created_at")
 runs = _table("runs", "id approval_id status started_at ended_at")
 ledger = _table("ledger", "seq run_id step_id event created_at data")
 evidence = _table("evidence", "id run_id folder seal")
+version = _table("store_version", "version revision")
+events = _table("events", "seq time subject digest body")
+writes = _table("writes", f"seq {' '.join(Write._fields)} source target digest")
+subjects = _table("subjects", "id system data")
+job_runs = _table("job_runs", "id job status time weight shape data")
+shapes = _table("shapes", "id job data")
+touches = _table("touches", "ref side shape")
+mortals = _table("mortals", "ref subject")
+pending = _table("pending", "subject")
+
+# The source that owns all that is derived from events. No scan reads or forgets it.
+RECORDED = "events"
 
 
 def chunks(values: Collection[T]) -> Iterator[list[T]]:
     """Pieces that fit the smallest limit that SQLite builds put on a statement's parameters."""
     listed = list(values)
     return (listed[start : start + 900] for start in range(0, len(listed), 900))
+
+
+def insert_rows(
+    connection: Connection, into: TableClause, rows: Sequence[tuple[Any, ...]], ending: str = ""
+) -> int:
+    """Straight to the driver, since to bind each value takes longer than to store it.
+
+    Rows are in the order of the table's columns, less any `seq`. Returns how many were written.
+    """
+    return connection.exec_driver_sql(f"{_insert(into)} {ending}", [*rows]).rowcount if rows else 0
+
+
+def rows_among(connection: Connection, query: str, values: Collection[Any]) -> Iterator[Any]:
+    """Of a statement in plain SQL, whose one `(?)` stands for the list of `values`."""
+    for chunk in chunks(values):
+        text = query.replace("(?)", f"({', '.join('?' * len(chunk))})")
+        result = connection.exec_driver_sql(text, tuple(chunk))
+        yield from result.all() if result.returns_rows else ()
+
+
+@cache
+def _insert(into: TableClause) -> str:
+    names = [one.name for one in into.c if one.name != "seq"]
+    return f"INSERT INTO {into.name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"

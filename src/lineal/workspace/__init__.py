@@ -4,12 +4,13 @@ Whatever a question about the graph does not need is imported where it is used, 
 start without a SQL parser, DuckDB or Pydantic.
 """
 
+from lineal.workspace.events import EventOperations
 from lineal.workspace.exports import ExportOperations
 from lineal.workspace.graph import GraphOperations
 from lineal.workspace.plans import PlanOperations
 
 
-class Workspace(GraphOperations, ExportOperations, PlanOperations):
+class Workspace(GraphOperations, EventOperations, ExportOperations, PlanOperations):
     """A folder with an optional `lineal.toml`, and its state in `.lineal/`.
 
     An asset is named by its id, or by any unambiguous dotted tail of its name. Bad input raises

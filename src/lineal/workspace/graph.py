@@ -4,8 +4,10 @@ import os
 from collections.abc import Callable
 
 from lineal.explore import questions
-from lineal.model.answers import Details, Lineage, ScanReport
+from lineal.model.answers import Details, Filter, Lineage, ScanReport
 from lineal.model.assets import Asset
+from lineal.store.graph import GraphReader
+from lineal.store.history import HistoryReader
 from lineal.workspace.folder import Folder, given
 
 
@@ -27,15 +29,36 @@ class GraphOperations(Folder):
         options = given(dialect=dialect, target=target, profiles_dir=profiles_dir, vars=vars)
         return self._scanner(on_progress).scan([os.fspath(path) for path in paths], type, options)
 
-    def ls(self, pattern: str | None = None) -> tuple[Asset, ...]:
-        """The assets whose name holds `pattern`, or matches it as a glob."""
+    def ls(
+        self,
+        pattern: str | None = None,
+        *,
+        kind: str | None = None,
+        owner: str | None = None,
+        tag: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> tuple[Asset, ...]:
+        """The assets whose name holds `pattern`, or matches it as a glob; by name."""
         with self._graph() as graph:
-            return questions.list_assets(graph, pattern)
+            return tuple(graph.listed(Filter(pattern, kind, owner, tag), limit, offset))
+
+    def count_assets(
+        self,
+        pattern: str | None = None,
+        *,
+        kind: str | None = None,
+        owner: str | None = None,
+        tag: str | None = None,
+    ) -> int:
+        """How many `ls` would give, with no limit."""
+        with self._graph() as graph:
+            return graph.count(Filter(pattern, kind, owner, tag))
 
     def show(self, asset: str) -> Details:
         """An asset with its neighbours, recipe, checks and findings."""
-        with self._graph() as graph:
-            return questions.describe(graph, asset)
+        with self._store().reading() as connection:
+            return questions.describe(GraphReader(connection), HistoryReader(connection), asset)
 
     def impact(self, asset: str, *, depth: int | None = None) -> Lineage:
         """Everything downstream of an asset."""

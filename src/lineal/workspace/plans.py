@@ -9,6 +9,7 @@ from lineal.explore.lookup import find_asset, find_asset_or_column
 from lineal.model.answers import Verification
 from lineal.model.errors import InputError
 from lineal.model.words import some
+from lineal.store.graph import GraphReader
 from lineal.workspace.folder import Folder, given
 
 if TYPE_CHECKING:
@@ -112,7 +113,9 @@ class PlanOperations(Folder):
         names = [select] if isinstance(select, str) else select
         options = FuzzOptions(seed, write_tests, min_score, sample)
         self._scanner().refresh(given(target=target))
-        with self._graph() as graph:
+        with self._store().reading() as connection:
+            # The copy is built from code alone, so what only events know of is beyond its reach.
+            graph = GraphReader(connection, recorded=False)
             selected = [find_asset_or_column(graph, name) for name in names]
             scope = self._scope(near=[asset.id for asset, _ in selected])
             self._say("Copying the database, and profiling its sources")

@@ -112,6 +112,10 @@ class _Builder:
             ref = Ref(self._obtained.namespace, node.table)
             name, kind = ref.name, _KINDS.get(node.materialized, "table")
         aliases = [Ref("dbt", tuple(node.unique_id.split(".")))]
+        # dbt-ol takes an ephemeral model for a table, and a source's name for its identifier.
+        reported = (*node.table[:-1], node.name) if node.resource_type == "source" else node.table
+        if kind == "ephemeral" or reported != node.table:
+            aliases.append(Ref(self._obtained.namespace, reported))
         if node.version is not None and node.version == node.latest_version:
             aliases.append(Ref("dbt", (node.resource_type, node.package_name, node.name)))
         documented = tuple(Column(c.name, c.data_type) for c in node.columns.values())

@@ -1,0 +1,65 @@
+"""Join the names in lineage events to each other, and to the assets that scans know."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from lineal.graph.naming import may_be_one, place_of
+from lineal.model.assets import Asset
+from lineal.model.names import DEFAULT_SCHEMAS, Ref, fold
+
+
+def join_recorded(names: Mapping[str, Asset], asset_of: dict[str, str]) -> None:
+    """Update `asset_of`. What a scan knows keeps its id, so that no event makes a plan stale."""
+    roots = [names[id] for id in sorted(set(asset_of.values()))]
+    made = {asset_of[id] for id in asset_of if names[id].defined}
+    leader: dict[str, str] = {}
+
+    def find(id: str) -> str:
+        while id in leader:
+            id = leader[id]
+        return id
+
+    def rank(id: str) -> tuple[bool | int | str, ...]:
+        one = names[id]
+        lesser = one.fate == "renamed", one.ref.exact, bool(one.links), -len(one.ref.parts)
+        return one.recorded, id not in made, *lesser, id
+
+    linked = [(id, a.id) for id in sorted(asset_of) for a in names[id].links if a.id in asset_of]
+    for ends in (*_same_tables(roots), *linked):
+        first, second = sorted((find(asset_of[id]) for id in ends), key=rank)
+        if first != second and second not in made:
+            leader[second] = first
+    asset_of.update({id: find(root) for id, root in asset_of.items()} if leader else {})
+
+
+def _same_tables(roots: Sequence[Asset]) -> Iterator[tuple[str, str]]:
+    """A recorded name and a scanned one, where neither could as well be another."""
+    scanned: dict[str, list[tuple[Asset, Ref]]] = defaultdict(list)
+    for one in (one for one in roots if not one.recorded):
+        for ref in (one.ref, *(alias for alias in one.aliases if alias.namespace != "dbt")):
+            if not ref.exact:
+                scanned[ref.leaf].append((one, ref))
+    suitors: dict[tuple[str, Ref], list[Asset]] = defaultdict(list)
+    for one in (one for one in roots if scanned and one.recorded and not one.ref.exact):
+        found = [(s, ref) for s, ref in scanned.get(one.ref.leaf, ()) if _fits(one, s, ref)]
+        found = [pair for pair in found if pair[1] is pair[0].ref] or found
+        if len(found) == 1:
+            suitors[found[0][0].id, found[0][1]].append(one)
+    for (id, ref), listed in suitors.items():
+        located = bool(place_of(ref.namespace)[1])
+        fuller = {
+            one.id: (fold(one.ref.parts), located or place_of(one.ref.namespace))
+            for one in listed
+            if len(one.ref.parts) > len(ref.parts) or (one.ref.namespace and not located)
+        }
+        is_one = len(set(fuller.values())) < 2
+        yield from ((one.id, id) for one in listed if is_one or one.id not in fuller)
+
+
+def _fits(recorded: Asset, scanned: Asset, ref: Ref) -> bool:
+    mine, theirs = fold(recorded.ref.parts), fold(ref.parts)
+    short, long = sorted((mine, theirs), key=len)
+    if long[-len(short) :] != short or not may_be_one(recorded.ref.namespace, ref.namespace):
+        return False
+    is_placed = short is mine or scanned.defined or scanned.pinned or ref.namespace
+    return not (len(short) == 1 < len(long) and is_placed) or long[-2] in DEFAULT_SCHEMAS

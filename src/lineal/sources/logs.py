@@ -1,0 +1,92 @@
+"""What sources of events share: find their files, and read those that have changed."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from lineal.files.folders import relative, walk
+from lineal.model.assets import Finding, Origin
+from lineal.model.errors import InputError
+from lineal.model.fragments import Fragment, SourceSpec
+from lineal.model.stamps import canonical, digest
+from lineal.model.words import count
+from lineal.sources.base import Context
+
+
+class LogSource:
+    """Its events go to `context.record`, and stay when the file goes. Its fragment has findings.
+
+    Its revision is the cursor: the size and time of each file that was read to its end.
+    """
+
+    options: frozenset[str] = frozenset()
+    by_file = True
+    suffixes: tuple[str, ...]
+
+    def is_log(self, path: Path, *, named: bool) -> bool:
+        """`named`: the user gave this very file, and is owed an error if it is a broken one."""
+        raise NotImplementedError
+
+    def load(self, path: Path, file: str, context: Context) -> tuple[int, int, list[Finding]]:
+        """How many events it holds, how many of those were new, and what was wrong."""
+        raise NotImplementedError
+
+    def find(self, path: Path, root: Path) -> list[Path]:
+        return [path] if any(self._files(path, set())) else []
+
+    def digest(self, spec: SourceSpec, context: Context) -> str:
+        return digest(self._stamps(spec, context))
+
+    def read(self, spec: SourceSpec, context: Context) -> Fragment:
+        stamps, stored = self._stamps(spec, context), context.stored.get(spec.id)
+        cursor = json.loads(stored.revision) if stored and stored.revision else {}
+        changed = [file for file, stamp in stamps.items() if cursor.get(file) != stamp]
+        events, new, findings = 0, 0, list[Finding]()
+        for file in changed:
+            try:
+                held, added, found = self.load(context.root / file, file, context)
+            except UnreadableError as error:
+                if context.path(spec).is_file():
+                    raise
+                held, added = 0, 0
+                found = [Finding("unparsed", error.problem, None, error.origin)]
+            events, new, findings = events + held, new + added, findings + found
+        same = len(stamps) - len(changed)
+        told = [
+            f"{count(events, 'event')} in {count(len(changed), 'file')}, {new:,} new"
+            * bool(changed),
+            f"{count(same, 'file')} as at the last scan" * bool(same),
+        ]
+        return Fragment(
+            findings=tuple(findings),
+            summary="; ".join(filter(None, told)),
+            digest=digest(stamps),
+            revision=canonical(stamps),
+            only=frozenset({*changed, *cursor.keys() - stamps.keys()}) if cursor else None,
+        )
+
+    def _stamps(self, spec: SourceSpec, context: Context) -> dict[str, str]:
+        others = {context.path(s) for s in context.sources if s.type == spec.type and s != spec}
+        return {
+            relative(path, context.root): f"{(stat := path.stat()).st_size} {stat.st_mtime_ns}"
+            for path in self._files(context.path(spec), others)
+        }
+
+    def _files(self, path: Path, excluded: set[Path]) -> Iterator[Path]:
+        if not path.is_dir():
+            yield from [path] if path.is_file() and self.is_log(path, named=True) else []
+            return
+        for folder, names in walk(path, excluded.__contains__):
+            for file in (folder / name for name in names if name.lower().endswith(self.suffixes)):
+                if file not in excluded and self.is_log(file, named=False):
+                    yield file
+
+
+class UnreadableError(InputError):
+    """A file has no event that can be read. In a folder, that is a finding."""
+
+    def __init__(self, origin: Origin, problem: str, hint: str) -> None:
+        super().__init__(
+            problem if problem.startswith(str(origin)) else f"{origin}: {problem}", hint
+        )
+        self.origin, self.problem = origin, f"{problem} {hint}"

@@ -1,0 +1,1 @@
+"""OpenLineage events: checked, added up, and turned into fragments."""

@@ -1,0 +1,129 @@
+"""Take a file apart into events, in memory that does not grow with it."""
+
+import codecs
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, cast
+
+from lineal.files.text import MEGABYTE, encoding_of
+from lineal.sources.openlineage.events import LENIENT, MOST_BYTES, BadEventError, not_json, parse
+
+# The line on which it starts, and a JSON value, or why there is none.
+Piece = tuple[int, Any]
+BROKEN = (OSError, EOFError, zlib.error, UnicodeError)
+
+_HEAD = 1 << 16
+_TOO_LARGE = f"This is over the limit of {MOST_BYTES // MEGABYTE} MB for one event."
+# What lies between events: the brackets and commas of an array, or of Marquez's page of events.
+_BETWEEN = re.compile(
+    r'(?:[\s,\[\]\x1a\x1e\ufeff]|\{\s*"events"\s*:\s*\[|"totalCount"\s*:\s*\d+\s*|\})*'
+)
+_LINES = re.compile(
+    r"\s*(?:\{[^\n]*\}\s*(?:\n|$)|[^\n]*\n\s*?(?<=\n)\{[^\n]*\}\s*\n\s*\{|\{[^\n]*\n\{)"
+)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """The file, and its contents."""
+    with path.open("rb") as file:
+        is_gzip = file.read(2) == b"\x1f\x8b"
+        file.seek(0)
+        yield file, cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_gzip else file
+
+
+def head_of(contents: IO[bytes], size: int = _HEAD) -> tuple[str, str | None]:
+    """How it begins, and its encoding if that is marked."""
+    head = b""
+    try:
+        while len(head) < size and (
+            more := cast(io.BufferedIOBase, contents).read1(size - len(head))
+        ):
+            head += more
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        pass  # Reading it will come to the same place, and say so.
+    contents.seek(0)
+    encoding = encoding_of(head[:400])
+    return head.decode(encoding or "utf-8", "ignore"), encoding
+
+
+def pieces(contents: IO[bytes]) -> Iterator[Piece]:
+    head, encoding = head_of(contents, MEGABYTE)
+    is_lines = _LINES.match(head) is not None and not head.lstrip().startswith(('{"events"', "["))
+    if (
+        is_lines
+        and encoding in (None, "utf-8-sig")
+        and (b"\n" in head.encode() or "\r" not in head)
+    ):
+        return _lines(contents)
+    text = io.TextIOWrapper(contents, encoding or "utf-8", errors="lineal.cp1252")
+    return _lines(text) if is_lines else _values(text)
+
+
+def _lines(file: IO[Any]) -> Iterator[Piece]:
+    """JSON Lines, in which a broken line costs only itself."""
+    number = 0
+    while line := file.readline(MOST_BYTES + 2):
+        number += 1
+        if len(line) > MOST_BYTES + 1:
+            while line and line[-1:] not in ("\n", b"\n"):
+                line = file.readline(MEGABYTE)
+            yield number, BadEventError(_TOO_LARGE)
+        elif line := line.strip(
+            "\r\n\t ,\x1a\x1e" if isinstance(line, str) else b"\r\n\t ,\x1a\x1e"
+        ):
+            try:
+                value = parse(line)
+            except BadEventError as error:
+                value = error
+            except RecursionError:
+                value = BadEventError("The event is nested too deeply.")
+            yield from ((number, one) for one in (value if type(value) is list else [value]))
+
+
+def _values(file: IO[str]) -> Iterator[Piece]:
+    """Objects of any layout, in arrays or not. Past a fault, their starts cannot be told."""
+    text, start, line, is_all = "", 0, 1, False
+    while True:
+        between = _BETWEEN.match(text, start)
+        assert between is not None
+        line, start = line + between[0].count("\n"), between.end()
+        if start == len(text) and is_all:
+            return
+        try:
+            if not is_all and len(text) - start < _HEAD:
+                raise json.JSONDecodeError("", text, start)
+            value, end = LENIENT.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            # A fault that the end of the text cannot explain will not go away with more of it.
+            is_cut = not error.msg or error.msg.startswith("Unterm") or len(text) - error.pos < 16
+            if is_all or not is_cut:
+                fault = f"{not_json(error)} What follows it was not read."
+                yield line + text.count("\n", start, error.pos), BadEventError(fault)
+                return
+            if len(text) - start > 2 * MOST_BYTES:
+                yield line, BadEventError(f"{_TOO_LARGE} What follows it was not read.")
+                return
+            more = file.read(max(MEGABYTE, len(text) - start))
+            text, start, is_all = text[start:] + more, 0, not more
+        except (RecursionError, ValueError):
+            yield line, BadEventError("This is nested too deeply. What follows it was not read.")
+            return
+        else:
+            yield line, value
+            line, start = line + text.count("\n", start, end), end
+
+
+def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeDecodeError) or error.encoding != "utf-8":
+        raise error
+    return bytes(error.object[error.start : error.end]).decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("lineal.cp1252", _as_cp1252)

@@ -1,0 +1,74 @@
+"""Files of OpenLineage events: one object, an array or JSON Lines, plain or gzipped."""
+
+import re
+from pathlib import Path
+
+from lineal.model.assets import Finding, Origin
+from lineal.model.words import count
+from lineal.sources.base import Context
+from lineal.sources.logs import LogSource, UnreadableError
+from lineal.sources.openlineage.events import BadEventError, Event, read_event
+from lineal.sources.openlineage.files import BROKEN, head_of, opened, pieces
+
+# One transaction, for which a server on the same store must wait.
+_BATCH_EVENTS, _BATCH_BYTES = 5_000, 16 << 20
+_MOST_FINDINGS = 100
+_TIME = re.compile(r'"eventTime"\s*:\s*"')
+_PART = re.compile(r'"(?:run|job|dataset)"\s*:\s*\{')
+
+
+class OpenLineageSource(LogSource):
+    suffixes = tuple(f".{kind}{gz}" for kind in ("json", "jsonl", "ndjson") for gz in ("", ".gz"))
+
+    def is_log(self, path: Path, *, named: bool) -> bool:
+        name = path.name.lower()
+        if named and name.removesuffix(".gz").endswith((".jsonl", ".ndjson")):
+            return True
+        try:
+            with opened(path) as (_, contents):
+                head = head_of(contents, 1 << 20 if named else 1 << 16)[0]
+        except BROKEN:
+            return False
+        if (
+            head.lstrip("\ufeff \t\r\n\x1e")[:1] not in ("{", "[")
+            or "dbt_schema_version" in head[:400]
+        ):
+            return False
+        found = [bool(sign.search(head)) for sign in (_TIME, _PART)]
+        return any(found) if named else all(found)
+
+    def load(self, path: Path, file: str, context: Context) -> tuple[int, int, list[Finding]]:
+        batch: list[Event] = []
+        held = new = size = bad = line = 0
+        findings: list[Finding] = []
+        total = path.stat().st_size >> 10
+        try:
+            with opened(path) as (raw, contents):
+                for line, piece in pieces(contents):
+                    try:
+                        if type(piece) is BadEventError:
+                            raise piece
+                        batch.append(event := read_event(piece, parsed=True))
+                    except BadEventError as error:
+                        if (bad := bad + 1) <= _MOST_FINDINGS:
+                            findings.append(
+                                Finding("unparsed", str(error), None, Origin(file, line))
+                            )
+                        continue
+                    held, size = held + 1, size + len(event.body)
+                    if len(batch) == _BATCH_EVENTS or size > _BATCH_BYTES:
+                        new += context.record.events(batch)
+                        batch, size = [], 0
+                        context.progress("Reading events", raw.tell() >> 10, total)
+        except BROKEN as error:
+            why = getattr(error, "strerror", None) or str(error).rstrip(".")
+            message = f"The file cannot be read from here on: {why}."
+            findings.append(Finding("unparsed", message, None, Origin(file, line + 1)))
+        if findings and not held:
+            first = findings[0]
+            hint = "The file holds no OpenLineage event that can be read."
+            raise UnreadableError(first.origin, first.message, hint)
+        if bad > _MOST_FINDINGS:
+            message = f"{count(bad - _MOST_FINDINGS, 'more event')} could not be read."
+            findings.append(Finding("unparsed", message, None, Origin(file, line)))
+        return held, new + context.record.events(batch), findings
