@@ -8,6 +8,7 @@ from pathlib import Path
 
 import duckdb
 from columns import peers, scale, scans
+from events import event_questions, events
 from faults import fuzz, fuzz_large
 from timing import LINEAL, command, compare, find_dbt
 
@@ -125,6 +126,7 @@ BENCHMARKS = {
     function.__name__: function
     for function in (
         *(startup, questions, recovery, planning, backups),
+        *(events, event_questions),
         *(peers, scans, scale, fuzz, fuzz_large),
     )
 }

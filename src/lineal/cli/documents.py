@@ -30,6 +30,9 @@ def details(shown: "Details") -> Document:
         "no_recipe": None if shown.recipe else shown.asset.note or None,
         "checks": [asdict(check) for check in shown.checks],
         "findings": [finding(one) for one in shown.findings],
+        "dropped": shown.asset.fate == "dropped",
+        "runs": [asdict(one) for one in shown.runs],
+        "facets": shown.facets,
     }
 
 

@@ -59,14 +59,19 @@ def ls(
     pattern: Annotated[
         str | None, typer.Argument(metavar="PATTERN", help="Part of a name, or a glob: 'raw.*'.")
     ] = None,
+    kind: Annotated[
+        str | None, typer.Option(metavar="K", help="Only this kind, such as table or job.")
+    ] = None,
+    owner: Annotated[str | None, typer.Option(metavar="NAME", help="Only this owner's.")] = None,
+    tag: Annotated[str | None, typer.Option(metavar="T", help="Only those with this tag.")] = None,
     json: Json = False,
 ) -> None:
     """List the assets."""
-    assets = open_workspace(context).ls(pattern)
+    assets = open_workspace(context).ls(pattern, kind=kind, owner=owner, tag=tag)
     if json:
         print_json({"assets": [documents.asset(asset) for asset in assets]})
     else:
-        graph_views.listing(Screen(), assets, pattern)
+        graph_views.listing(Screen(), assets, pattern or kind or owner or tag)
 
 
 def show(context: typer.Context, asset: AssetName, json: Json = False) -> None:

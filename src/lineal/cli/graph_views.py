@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from lineal.cli import event_views
 from lineal.cli.column_views import column_trees
 from lineal.cli.terminal import Piece, Screen
 from lineal.model.answers import Details, Lineage, Reached, ScanReport
@@ -36,10 +37,10 @@ def findings(screen: Screen, found: Sequence[Finding]) -> None:
     if found:
         screen.heading(count(len(found), "finding"))
     for finding in found[:_MOST_FINDINGS]:
-        screen.line("  ", (str(finding.origin), "warn"))
+        screen.line("  ", (str(finding.origin) or finding.asset or "", "warn"))
         screen.paragraph(finding.message, "    ")
     if rest := found[_MOST_FINDINGS:]:
-        files = list(dict.fromkeys(finding.origin.file or "" for finding in rest))
+        files = list(dict.fromkeys(finding.origin.file or "events" for finding in rest))
         screen.paragraph(f"and {len(rest):,} more, in {some(files, 20)}. --json lists them.", "  ")
 
 
@@ -49,23 +50,36 @@ def listing(screen: Screen, assets: Sequence[Asset], pattern: str | None) -> Non
         screen.next(["ls" if pattern else "scan"])
         return
     screen.line((count(len(assets), "asset"), "bold"))
-    screen.table(((a.name, "name"), (a.kind, "dim"), ", ".join(a.owners)) for a in assets)
-    screen.next(["impact", next((a for a in assets if a.kind == "table"), assets[0]).name])
+    twice = Counter(asset.name for asset in assets)
+    screen.table(
+        (
+            (a.id if twice[a.name] > 1 else a.name, "name"),
+            (f"{a.kind} {a.fate}".strip(), "dim"),
+            ", ".join(a.owners),
+        )
+        for a in assets
+    )
+    first = next((a for a in assets if a.kind == "table"), assets[0])
+    screen.next(["impact", first.id if twice[first.name] > 1 else first.name])
 
 
 def details(screen: Screen, shown: Details) -> None:
     asset, recipe = shown.asset, shown.recipe
     screen.line((asset.name, "bold"), "  ", (asset.kind, "dim"))
     screen.paragraph(asset.description.strip(), "  ")
+    no_recipe = f"none{': ' * bool(asset.note)}{asset.note}"
     facts = {
         "id": asset.id,
+        "also called": some([ref.id for ref in asset.aliases if ref.namespace != "dbt"]),
         "declared in": str(asset.origin),
         "owners": ", ".join(asset.owners) or "none",
         "tags": ", ".join(asset.tags),
         "upstream": ", ".join(one.name for one in shown.upstream),
         "downstream": ", ".join(one.name for one in shown.downstream),
         "history": "yes: it is never rebuilt" if asset.history else "",
-        "recipe": recipe.node if recipe else f"none{': ' * bool(asset.note)}{asset.note}",
+        "recipe": recipe.node if recipe else "" if asset.kind == "job" else no_recipe,
+        "state": f"{asset.fate}, by its newest event" if asset.fate else "",
+        "facets": ", ".join(shown.facets),
         "to recover": asset.task,
     }
     screen.table(((label, "dim"), value) for label, value in facts.items() if value)
@@ -79,6 +93,7 @@ def details(screen: Screen, shown: Details) -> None:
         screen.heading("Checks")
         for check in shown.checks:
             screen.beside(["  ", check.name, "  "], (_conditions(check), "dim"), 6)
+    event_views.runs(screen, asset.id, shown.runs)
     findings(screen, shown.findings)
     screen.next(["impact" if shown.downstream else "trace", asset.name])
 
@@ -128,7 +143,8 @@ def lineage(screen: Screen, walked: Lineage, side: str) -> None:
         unowned = sum(not one.asset.owners for one in walked.assets)
         screen.table([*rows, [("no owner", "dim"), count(unowned, "asset")]] if unowned else rows)
     findings(screen, walked.findings)
-    screen.next(["recover" if side == "downstream" and total else "show", start.name])
+    can_recover = side == "downstream" and total and not start.recorded
+    screen.next(["recover" if can_recover else "show", start.name])
 
 
 def _tree(walked: Lineage) -> Iterator[tuple[str, Reached]]:
@@ -150,7 +166,7 @@ def _tree(walked: Lineage) -> Iterator[tuple[str, Reached]]:
 
 
 def _facts(asset: Asset) -> Piece:
-    return "  ".join(filter(None, [asset.kind, ", ".join(asset.owners)])), "dim"
+    return "  ".join(filter(None, [asset.kind, asset.fate, ", ".join(asset.owners)])), "dim"
 
 
 def path(screen: Screen, assets: Sequence[Asset], start: str, end: str) -> None:

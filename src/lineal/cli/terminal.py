@@ -8,6 +8,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import TextIO
 
@@ -93,8 +94,13 @@ def _command(words: Sequence[str]) -> str:
     return shlex.join(["lineal", *folder, *words])
 
 
-def local_time(stamp: str) -> Piece:
-    return datetime.fromisoformat(stamp).astimezone().strftime("%Y-%m-%d %H:%M:%S"), "dim"
+def local_time(stamp: str) -> tuple[str, str]:
+    time = datetime.fromisoformat(stamp)
+    with suppress(
+        OverflowError, ValueError, OSError
+    ):  # An event's time may be at the calendar's end.
+        time = time.astimezone()
+    return time.strftime("%Y-%m-%d %H:%M:%S"), "dim"
 
 
 def plain(text: str) -> str:

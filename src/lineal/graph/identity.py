@@ -29,8 +29,9 @@ def merge(mentions: Iterable[Asset]) -> Merged:
     found_names = [n for n in names.values() if n.ref.namespace != DECLARED or n.recorded]
     ending_in: dict[Name, list[Asset]] = defaultdict(list)
     for name in found_names:
-        for start in range(len(name.ref.parts)):
-            ending_in[fold(name.ref.parts[start:])].append(name)
+        parts = fold(name.ref.parts)
+        for start in range(len(parts)):
+            ending_in[parts[start:]].append(name)
     fuller = {
         name.id: [other for other in ending_in[fold(name.ref.parts)] if _shortens(name, other)]
         for name in found_names
@@ -107,7 +108,9 @@ def combine(mentions: Sequence[Asset]) -> Asset:
         made, key=lambda one: (not one.observed, not one.columns, one.partial, bool(one.fate))
     )
     scanned = [one for one in made if not one.recorded and one.ref.namespace != DECLARED]
-    kinds = (one.kind for one in ranked if not (scanned and one.recorded))
+    kinds = [one.kind for one in ranked if not (scanned and one.recorded)]
+    if not scanned and ranked[0].recorded:  # An event calls a table whatever it cannot tell.
+        kinds.sort(key=lambda kind: kind == "table")
     fates = sorted({one.fate for one in ranked if one.recorded})
     return replace(
         made[0],

@@ -60,7 +60,7 @@ def dataset_named(namespace: str, name: str) -> Named:
         return Named(ref.id, ref, name, "topic" if scheme in _STREAMS else "path")
     else:
         ref = Ref(place, split_name(name))
-    return Named(ref.id, ref, ref.name, "")
+    return Named(ref.id, ref, ref.name, "table")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -72,7 +72,17 @@ def feed_named(system: str | None, instance: str | None, table: str) -> tuple[Na
     place = f"{system}:{instance}" if instance else system
     ref = Ref("", (f"{place}/{table}",), exact=True)
     usual = dataset_named(f"{system}://{instance}" if instance else system, table)
-    return Named(ref.id, ref, ref.name, usual.kind or "table"), usual.ref
+    return Named(ref.id, ref, ref.name, usual.kind), usual.ref
+
+
+def feed_columns(ref: Ref) -> tuple[str | None, str | None, str]:
+    """The system, instance and table by which `lineage_events` would name an asset."""
+    if ref.exact and not ref.namespace:
+        place, _, table = ref.name.partition("/")
+        system, _, instance = place.partition(":")
+        return system, instance or None, table
+    system, _, instance = ref.namespace.partition("://")
+    return None if system in ("", LOCAL, DECLARED) else system, instance or None, ref.name or "/"
 
 
 def openlineage_name(ref: Ref, default: str) -> tuple[str, str]:

@@ -10,6 +10,8 @@ from lineal.model.names import DEFAULT_SCHEMAS, Ref, fold
 
 def join_recorded(names: Mapping[str, Asset], asset_of: dict[str, str]) -> None:
     """Update `asset_of`. What a scan knows keeps its id, so that no event makes a plan stale."""
+    if all(one.recorded and not one.links for one in names.values()):
+        return
     roots = [names[id] for id in sorted(set(asset_of.values()))]
     made = {asset_of[id] for id in asset_of if names[id].defined}
     leader: dict[str, str] = {}

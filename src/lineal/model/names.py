@@ -78,7 +78,7 @@ class Ref:
 
     @property
     def id(self) -> str:
-        name = self.name if self.exact else self.name.lower()
+        name = ".".join(self.parts) if self.exact else join_name(self.parts).lower()
         if not self.namespace:
             return name
         return f"{self.namespace}{'/' if '://' in self.namespace else ':'}{name}"

@@ -5,11 +5,12 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from lineal.clients.openlineage import Emitter
 from lineal.config import load_config
 from lineal.model.backups import Snapshot
 from lineal.model.errors import InputError
 from lineal.model.plans import Plan
-from lineal.model.runs import Run
+from lineal.model.runs import Run, StepResult
 from lineal.plans.actions import Action
 from lineal.plans.documents import load_plan
 from lineal.plans.ledger import Ledger
@@ -23,6 +24,7 @@ from lineal.recover.estate import Estate
 from lineal.recover.fingerprint import ensure_fresh
 from lineal.recover.memory import remember, verified_in
 from lineal.recover.planner import Incident, compile_recovery
+from lineal.recover.reporting import LineageReport
 from lineal.recover.snapshots.library import Library
 from lineal.recover.snapshots.taking import take_snapshot
 from lineal.recover.undo import compile_undo
@@ -83,10 +85,20 @@ class Recoveries:
         def prepare() -> dict[str, Action]:
             self.ensure_fresh(plan)
             with self._estate() as estate:
-                return open_actions(estate, plan, request.jobs)
+                actions = open_actions(estate, plan, request.jobs)
+                if lineage:
+                    lineage.begin(estate)
+                return actions
 
+        def report(result: StepResult) -> None:
+            request.report(result)
+            if lineage:
+                lineage.take(result)
+
+        lineage = LineageReport(emitter, plan) if (emitter := Emitter.configured()) else None
         notices = Notices(load_config(self.runs.root).notify, plan, self.runs.root)
-        run = self.runs.run(plan, request, prepare, notices=notices)
+        conclude = lineage.conclude if lineage else lambda run: (run, {})
+        run = self.runs.run(plan, replace(request, report=report), prepare, conclude, notices)
         if not plan.undoes:
             with self._estate() as estate:
                 warehouses = estate.warehouses

@@ -72,5 +72,6 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA journal_mode = WAL")
     # Some builds default to less in this mode, and an acknowledged event must outlast a power cut.
     connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA cache_size = -32000")  # In KB, and only taken as it is needed.
     connection.execute("PRAGMA foreign_keys = ON")
     connection.create_function("name_matches", 2, name_matches, deterministic=True)

@@ -8,7 +8,6 @@ from typing import Any
 from lineal.model.assets import Asset, Basis, Column, ColumnEdge, Origin
 from lineal.model.names import Ref
 
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _PLAIN = (
     "owners",
     "tags",
@@ -28,6 +27,15 @@ _PLAIN = (
 )
 _values = attrgetter(*_PLAIN)
 _DEFAULTS = _values(Asset(Ref("", ()), ""))
+
+
+def _encode(value: object) -> str:
+    from msgspec.json import encode
+
+    try:
+        return encode(value).decode()
+    except UnicodeEncodeError:  # JSON can hold half of a surrogate pair, and so can a description.
+        return json.dumps(value)
 
 
 def encode_asset(asset: Asset) -> str:

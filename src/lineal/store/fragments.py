@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, TableClause, delete, func, insert, select, update
+from sqlalchemy import Connection, TableClause, delete, insert, update
 
 from lineal.graph.identity import merge
 from lineal.model.assets import Asset, ColumnEdge, Finding
 from lineal.model.documents import dump
-from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
+from lineal.model.fragments import Fragment, ScannedSource
 from lineal.model.stamps import canonical
 from lineal.store import tables as t
 from lineal.store.encoding import decode_asset, encode_asset, encode_column_edges
@@ -40,7 +40,7 @@ def replace_fragments(
     for source_id in forgotten:
         stale += _units(connection, source_id).values()
     for source, fragment in scanned:
-        _save_source(connection, source, source.spec.id)
+        _save_source(connection, source)
         stored = _units(connection, source.spec.id, fragment.only)
         for file, rows in _by_file(fragment, decoded).items():
             if stored.pop((file, content := _content(rows)), None) is None:
@@ -61,14 +61,12 @@ def replace_recorded(connection: Connection, fragments: Mapping[str, Fragment]) 
             rows[table].append(row)
         if rows and stored.pop((key, content := _content(rows)), None) is None:
             fresh.append(((t.RECORDED, key, content), rows))
-    if fresh:
-        _save_source(connection, ScannedSource(SourceSpec(t.RECORDED, ""), "", False), t.RECORDED)
     _swap(connection, list(stored.values()), fresh, decoded)
 
 
 def renew_revision(connection: Connection) -> None:
     """Random, so that a copy derived from one store is never taken for that of another."""
-    connection.execute(update(t.version).values(revision=secrets.token_hex(8)))
+    connection.exec_driver_sql("UPDATE store_version SET revision = ?", (secrets.token_hex(8),))
 
 
 def _content(rows: Rows) -> str:
@@ -84,17 +82,15 @@ def _swap(
     if not stale and not fresh:
         return
     renew_revision(connection)
-    touched: set[Row] = set()
-    for chunk in t.chunks(stale):
-        names = select(t.leaves.c.leaf, t.leaves.c.ref).where(t.leaves.c.unit_id.in_(chunk))
-        touched.update(map(tuple, connection.execute(names)))
-        connection.execute(delete(t.units).where(t.units.c.id.in_(chunk)))
+    names = t.rows_among(connection, "SELECT leaf, ref FROM leaves WHERE unit_id IN (?)", stale)
+    touched: set[Row] = set(map(tuple, names))
+    t.run_among(connection, "DELETE FROM units WHERE id IN (?)", stale)
     _insert_units(connection, fresh)
     touched.update(row for _, rows in fresh for row in rows.get(t.leaves, ()))
     _merge_again(connection, {leaf for leaf, _ in touched}, {ref for _, ref in touched}, decoded)
 
 
-def _save_source(connection: Connection, source: ScannedSource, id: str) -> None:
+def _save_source(connection: Connection, source: ScannedSource) -> None:
     spec = source.spec
     row = {
         "type": spec.type,
@@ -104,24 +100,24 @@ def _save_source(connection: Connection, source: ScannedSource, id: str) -> None
         "discovered": source.discovered,
         "revision": source.revision,
     }
-    if not connection.execute(update(t.sources).where(t.sources.c.id == id), row).rowcount:
-        connection.execute(insert(t.sources), {"id": id, **row})
+    if not connection.execute(update(t.sources).where(t.sources.c.id == spec.id), row).rowcount:
+        connection.execute(insert(t.sources), {"id": spec.id, **row})
 
 
 def _units(
     connection: Connection, source_id: str, files: Collection[str] | None = None
 ) -> dict[tuple[str, str], int]:
-    query = select(t.units.c.file, t.units.c.digest, t.units.c.id).where(
-        t.units.c.source_id == source_id
+    query = "SELECT file, digest, id FROM units WHERE source_id = ?"
+    rows = (
+        connection.exec_driver_sql(query, (source_id,))
+        if files is None
+        else t.rows_among(connection, f"{query} AND file IN (?)", files, source_id)
     )
-    parts = (
-        [query] if files is None else (query.where(t.units.c.file.in_(c)) for c in t.chunks(files))
-    )
-    return {(file, content): id for part in parts for file, content, id in connection.execute(part)}
+    return {(file, content): id for file, content, id in rows}
 
 
 def _insert_units(connection: Connection, fresh: list[tuple[Row, Rows]]) -> None:
-    last = connection.scalar(select(func.max(t.units.c.id))) or 0
+    last = connection.exec_driver_sql("SELECT max(id) FROM units").scalar() or 0
     pending: Rows = defaultdict(list)
     for unit_id, (unit, rows) in enumerate(fresh, last + 1):
         pending[t.units].append((unit_id, *unit))
@@ -175,22 +171,19 @@ def _merge_again(
 ) -> None:
     """`decoded` are mentions that are at hand, by their stored text."""
     refs = _kin(connection, leaves)
-    for chunk in t.chunks(refs | touched):
-        old = select(t.refs.c.asset_id).where(t.refs.c.ref.in_(chunk))
-        connection.execute(delete(t.assets).where(t.assets.c.id.in_(old)))
-        connection.execute(delete(t.refs).where(t.refs.c.ref.in_(chunk)))
-        derived = t.findings.c.ref.in_(chunk), t.findings.c.unit_id.is_(None)
-        connection.execute(delete(t.findings).where(*derived))
-    merged = merge(
-        decoded.get(data) or decode_asset(data)
-        for chunk in t.chunks(refs)
-        for data in connection.scalars(
-            select(t.mentions.c.data).where(t.mentions.c.ref.in_(chunk))
-        ).all()
-    )
-    t.insert_rows(
-        connection, t.assets, [(a.id, a.name, a.kind, encode_asset(a)) for a in merged.assets]
-    )
+    old = [
+        *t.rows_among(connection, "SELECT ref, asset_id FROM refs WHERE ref IN (?)", refs | touched)
+    ]
+    t.run_among(connection, "DELETE FROM assets WHERE id IN (?)", {id for _, id in old})
+    for stale in ("refs WHERE ref IN (?)", "findings WHERE ref IN (?) AND unit_id IS NULL"):
+        t.run_among(connection, f"DELETE FROM {stale}", [ref for ref, _ in old])
+    stored = t.rows_among(connection, "SELECT data FROM mentions WHERE ref IN (?)", sorted(refs))
+    mentions = [(decoded.get(data) or decode_asset(data), data) for (data,) in stored]
+    merged = merge(mention for mention, _ in mentions)
+    # Many an asset is its one mention.
+    texts = {id(mention): data for mention, data in mentions}
+    rows = [(a.id, a.name, a.kind, texts.get(id(a)) or encode_asset(a)) for a in merged.assets]
+    t.insert_rows(connection, t.assets, rows)
     t.insert_rows(connection, t.refs, list(merged.asset_of.items()))
     t.insert_rows(connection, t.findings, [(None, *_finding_row(one)) for one in merged.findings])
 
@@ -199,12 +192,8 @@ def _kin(connection: Connection, leaves: set[str]) -> set[str]:
     """Every name that shares a leaf with these, directly or through an alias."""
 
     def look_up(wanted: str, given: str, values: set[str]) -> set[str]:
-        query = select(t.leaves.c[wanted]).distinct()
-        return {
-            value
-            for chunk in t.chunks(values)
-            for value in connection.scalars(query.where(t.leaves.c[given].in_(chunk))).all()
-        }
+        query = f"SELECT DISTINCT {wanted} FROM leaves WHERE {given} IN (?)"
+        return {value for (value,) in t.rows_among(connection, query, sorted(values))}
 
     refs: set[str] = set()
     seen = set(leaves)

@@ -87,6 +87,11 @@ class HistoryReader:
             if wanted is None or subject in wanted:
                 yield body
 
+    def told_by_events(self) -> set[str]:
+        """The assets that OpenLineage events name."""
+        query = select(t.refs.c.asset_id).where(t.refs.c.ref.in_(select(t.subjects.c.id)))
+        return set(self._connection.scalars(query))
+
     def writes(self) -> Iterator[tuple[Write, str | None, str]]:
         """In the order in which they came, each with the assets that it joins."""
         source, target = t.refs.alias(), t.refs.alias()

@@ -62,12 +62,21 @@ def insert_rows(
     return connection.exec_driver_sql(f"{_insert(into)} {ending}", [*rows]).rowcount if rows else 0
 
 
-def rows_among(connection: Connection, query: str, values: Collection[Any]) -> Iterator[Any]:
-    """Of a statement in plain SQL, whose one `(?)` stands for the list of `values`."""
+def rows_among(
+    connection: Connection, query: str, values: Collection[Any], *before: object
+) -> Iterator[Any]:
+    """Of a query in plain SQL, whose `(?)` stands for `values`, after any other parameters."""
     for chunk in chunks(values):
-        text = query.replace("(?)", f"({', '.join('?' * len(chunk))})")
-        result = connection.exec_driver_sql(text, tuple(chunk))
-        yield from result.all() if result.returns_rows else ()
+        yield from connection.exec_driver_sql(_listing(query, chunk), (*before, *chunk)).all()
+
+
+def run_among(connection: Connection, statement: str, values: Collection[Any]) -> None:
+    for chunk in chunks(values):
+        connection.exec_driver_sql(_listing(statement, chunk), tuple(chunk))
+
+
+def _listing(statement: str, values: list[Any]) -> str:
+    return statement.replace("(?)", f"({', '.join('?' * len(values))})")
 
 
 @cache

@@ -12,7 +12,10 @@ from lineal.sources.openlineage.events import Facets
 from lineal.sources.openlineage.flows import Flows
 from lineal.sources.openlineage.tally import RENAMED_TO, Shape, Subject, renamed_from
 
-_KINDS = {"table": "table", "view": "view", "topic": "topic", "stream": "topic"}
+_KINDS = {kind: kind for kind in ("table", "view", "topic", "dashboard", "ml_model")} | {
+    "stream": "topic",
+    "model": "ml_model",
+}
 
 
 class Fate(NamedTuple):

@@ -122,7 +122,7 @@ def not_json(error: json.JSONDecodeError, with_line: bool = False) -> str:
 
 
 def short_digest(data: bytes) -> int:
-    return int.from_bytes(hashlib.sha256(data).digest()[:8], signed=True)
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), signed=True)
 
 
 def explained(error: msgspec.ValidationError) -> str:

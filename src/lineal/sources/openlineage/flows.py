@@ -1,7 +1,9 @@
 """Collect the edges that a job's runs, or a dataset's own facets, state."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from typing import Literal
 
 from lineal.graph.naming import dataset_named
 from lineal.model.assets import NOWHERE, Asset, Basis, ColumnEdge, Edge, EdgeKind, Origin, Traced
@@ -83,28 +85,23 @@ class Flows:
     ) -> None:
         self.stated[target][source] = "columns"
         field = one.field or ""
-        for is_direct, how in _ways(one) if one.transformations else ((True, described),):
+        # Whether the value flows, and how. It may do both, as a key that is selected and joined on.
+        ways: dict[bool, str | None] = {} if one.transformations else {True: described}
+        for way in one.transformations or ():
+            is_direct, how = _way(way.type, way.subtype)
+            ways.setdefault(is_direct, way.description or (how and f"{field} ({how})"))
+        for is_direct, told in ways.items():
+            kind: Literal["direct", "indirect"] = (
+                "direct" if is_direct and column is not None else "indirect"
+            )
             self.column_edges.append(
                 ColumnEdge(
-                    source,
-                    field,
-                    target,
-                    column,
-                    "direct" if is_direct and column is not None else "indirect",
-                    how or field,
-                    self.origin,
-                    self.basis,
+                    source, field, target, column, kind, told or field, self.origin, self.basis
                 )
             )
 
 
-def _ways(one: f.Input) -> Iterator[tuple[bool, str | None]]:
-    """Whether the value flows, and how; each of the two at most once."""
-    ways: dict[bool, str | None] = {}
-    for way in one.transformations or ():
-        subtype = (way.subtype or "").lower().replace("_", " ")
-        how = way.description or (
-            f"{one.field} ({subtype})" if subtype not in ("", "identity") else None
-        )
-        ways.setdefault((way.type or "").upper() != "INDIRECT", how)
-    return iter(ways.items())
+@lru_cache(maxsize=64)
+def _way(type: str | None, subtype: str | None) -> tuple[bool, str]:
+    how = (subtype or "").lower().replace("_", " ")
+    return (type or "").upper() != "INDIRECT", "" if how == "identity" else how

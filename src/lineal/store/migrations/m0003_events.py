@@ -10,6 +10,7 @@ def upgrade(connection: Connection) -> None:
         "ALTER TABLE store_version ADD COLUMN revision TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE edges ADD COLUMN basis TEXT NOT NULL DEFAULT 'code'",
         "ALTER TABLE column_edges ADD COLUMN basis TEXT NOT NULL DEFAULT 'code'",
+        "INSERT INTO sources VALUES ('events', 'events', '', '{}', '', FALSE, '')",
         "DROP INDEX ix_units_source_id",
         "CREATE INDEX ix_units_file ON units (source_id, file)",
     ):
