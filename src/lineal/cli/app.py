@@ -7,7 +7,13 @@ from typing import Annotated
 
 import typer
 
-from lineal.cli import export_commands, graph_commands, plan_commands, recovery_commands
+from lineal.cli import (
+    event_commands,
+    export_commands,
+    graph_commands,
+    plan_commands,
+    recovery_commands,
+)
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.errors import InputError, LinealError
 
@@ -19,6 +25,7 @@ app = typer.Typer(
 )
 for command in (
     *graph_commands.COMMANDS,
+    *event_commands.COMMANDS,
     *export_commands.COMMANDS,
     *recovery_commands.COMMANDS,
     *plan_commands.COMMANDS,

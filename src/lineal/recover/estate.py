@@ -48,6 +48,8 @@ class Estate:
         self.foreign_keys: set[tuple[str, str]] = set()
         # Tables that a script from outside their recipe's source also writes to.
         self.overwritten: dict[str, Origin] = {}
+        # The jobs that events say write each asset.
+        self.writers: dict[str, set[str]] = defaultdict(set)
         self.recipes: dict[str, list[Recipe]] = {}
         self.states: dict[str, TableState | None] = {}
         # How each should be: as the healthy snapshot has it, or else as it was last seen.
@@ -73,6 +75,8 @@ class Estate:
         parents: dict[str, set[str]] = {id: set() for id in assets}
         for edge in self.graph.edges_to(assets):
             recipes = self.recipes.get(edge.target, [])
+            if edge.basis != "code" and edge.kind == "writes":
+                self.writers[edge.target].add(edge.source)
             if edge.basis != "code" and (recipes or edge.kind != "feeds"):
                 continue  # A recipe's code says what it needs; and a job is not rebuilt.
             if edge.kind == "writes":
@@ -198,7 +202,8 @@ class Estate:
     def local_file(self, id: str) -> str:
         """The path of a file on this machine, from the workspace; empty for any other asset."""
         asset = self.assets[id]
-        return asset.ref.parts[0] if asset.kind == "path" and asset.ref.namespace == "file" else ""
+        is_here = asset.kind == "path" and asset.ref.namespace == "file" and not asset.recorded
+        return asset.ref.parts[0] if is_here else ""
 
     def condition(self, id: str) -> Condition:
         if (file := self.local_file(id)) and id in self.recipes:

@@ -64,7 +64,10 @@ class Steps:
         return replace(step, action=NONE, note=f"{asset.kind}: nothing to rebuild or check")
 
     def manual(self, step: Step, why: str) -> Step:
-        task = self._estate.assets[step.id].task or "restore it from a backup or its origin"
+        writers = self._estate.graph.assets(self._estate.writers[step.id]).values()
+        jobs = some(sorted(one.name for one in writers))
+        usual = f"run the job {jobs} again" if jobs else "restore it from a backup or its origin"
+        task = self._estate.assets[step.id].task or usual
         # If it is there and has rows, no check can tell that it has been put right.
         visible = self._estate.condition(step.id) in (*_LOST, "empty")
         note = f"{why}: {task}" if why else task

@@ -21,6 +21,7 @@ from lineal.sources.declared import SPEC as DECLARED
 from lineal.sources.declared import DeclaredSource, places_digest
 from lineal.sources.logs import LogSource
 from lineal.store.database import Store
+from lineal.store.events import EventLog
 from lineal.store.fragments import replace_fragments
 from lineal.store.graph import GraphReader
 from lineal.store.sightings import sighted_warehouses, write_sightings
@@ -60,7 +61,9 @@ class Scanner:
         self._config = load_config(root)
         self._recorder = StoreRecorder(open_store)
         self._types = installed_sources()
-        self._selector = Selector(root, self._config, self._types, stored)
+        self._selector = Selector(
+            root, self._config, self._types, stored, EventLog(connection).has_any()
+        )
 
     def scan(self, paths: Sequence[str], type: str | None, options: dict[str, str]) -> ScanReport:
         return self._read(self._selector.select(paths, type, options), look_again=True)

@@ -12,6 +12,7 @@ from lineal.model.fragments import ScannedSource, SourceSpec
 from lineal.model.secrets import is_secret_name, scrub
 from lineal.sources.base import Source
 from lineal.sources.declared import SPEC as DECLARED
+from lineal.sources.logs import LogSource
 
 
 @dataclass(slots=True)
@@ -29,7 +30,9 @@ class Selector:
         config: Config,
         types: Mapping[str, Source],
         stored: Sequence[ScannedSource],
+        has_events: bool,
     ) -> None:
+        self._has_events = has_events
         self._root, self._config, self._types = root, config, types
         self._stored = {source.spec.id: source for source in stored}
 
@@ -57,7 +60,8 @@ class Selector:
         for place in places:
             settings = configured.get(place, {})
             found = self._at(place, type or settings.get("type"), {**settings, **options})
-            has_graph = not paths and not sections and (self._config.assets or self._others())
+            is_known = self._config.assets or self._has_events or self._others()
+            has_graph = not paths and not sections and is_known
             if not found and not has_graph and not (type and len(places) > 1 and not paths):
                 raise self._nothing(place, type)
             specs += found
@@ -77,7 +81,7 @@ class Selector:
         if not place.exists():
             raise InputError(f"{place} does not exist.", "Give a project's folder or a file in it.")
         _refuse_secrets(options.get("vars", ""))
-        return [
+        found = [
             SourceSpec(
                 name,
                 relative(path, self._root),
@@ -87,6 +91,9 @@ class Selector:
             if type in (None, name)
             for path in source.find(place, self._root)
         ]
+        # dbt takes any JSON file for a manifest, whereas events are known by what they hold.
+        logs = [spec for spec in found if isinstance(self._types[spec.type], LogSource)]
+        return logs if logs and place.is_file() else found
 
     def _settle_overlaps(self, spec: SourceSpec, selection: Selection) -> None:
         """A file that two scans reach must count once."""

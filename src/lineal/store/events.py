@@ -86,6 +86,10 @@ class EventLog:
             refs,
         )
 
+    def has_any(self) -> bool:
+        query = "SELECT 1 FROM events UNION ALL SELECT 1 FROM writes LIMIT 1"
+        return bool(self._connection.exec_driver_sql(query).all())
+
     def has_mortals(self) -> bool:
         """Whether any event has dropped or renamed a dataset."""
         return bool(self._connection.exec_driver_sql("SELECT 1 FROM mortals LIMIT 1").all())

@@ -35,6 +35,14 @@ class EventOperations(Folder):
             received, new = received + len(writes), new + recorder.writes(writes)
         return IngestReport(received, new)
 
+    def lineage_events(self, *assets: str) -> Any:
+        """The Arrow table that the export of this name holds."""
+        from lineal.explore.exports.lineage_events import table
+        from lineal.explore.selection import Selection
+
+        with self._store().reading() as connection:
+            return table(Selection(connection, assets))
+
     def summary(self) -> Summary:
         """What all the events add up to."""
         with self._store().reading() as connection:

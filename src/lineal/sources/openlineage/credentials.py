@@ -7,7 +7,10 @@ from lineal.model.secrets import MASK, is_secret_name, scrub_by_form
 from lineal.sql.text.masking import masked
 
 # What follows a word when it names a value: as a key, in an assignment, or in a name-value pair.
-_VALUED = rb"""[\w.-]*+(?:":"|","value":"|\\?["']?\s*[=:(]\s*[^\s{\[]|\s+[^\s"])"""
+_VALUED = (
+    rb"""[\w.-]*+(?:":"|",(?:"(?:name|type)":"[^"]*",)*"value":"|"""
+    rb"""\\?["']?\s*[=:(]\s*[^\s{\[]|\s+[^\s"])"""
+)
 # To walk an event costs more than all else that is done with it. Each of these begins with a
 # literal, which is quick to look for, and no event without one has anything to mask.
 _SIGNS = [
@@ -34,7 +37,7 @@ _IN_CODE = re.compile(
     re.I,
 )
 _STATEMENT = re.compile(r"(?:'[^']*'|[^;])++")
-# A shorter value, such as `true`, is a setting about a credential and not the credential.
+# Such a value is a setting about a credential and not the credential.
 _PLAIN_VALUES = ("", "true", "false", "none", "null")
 
 
@@ -48,8 +51,8 @@ def may_hold_credential(body: bytes) -> bool:
 def without_credentials(value: Any, key: str = "") -> Any:
     if isinstance(value, dict):
         # Variables and parameters come as pairs. A tag called `secret` says what the data is.
-        label = value.get("name") or value.get("key") if key != "tags" else None
-        named = label if isinstance(label, str) else "value"
+        labels = (value.get("name"), value.get("key")) if key != "tags" else ()
+        named = next((one for one in labels if isinstance(one, str) and _is_secret(one)), "value")
         return {k: without_credentials(v, named if k == "value" else k) for k, v in value.items()}
     if isinstance(value, list):
         return [without_credentials(one, key) for one in value]
@@ -57,13 +60,17 @@ def without_credentials(value: Any, key: str = "") -> Any:
 
 
 def _masked(text: str, key: str) -> str:
-    setting = key.replace(".", "_").replace("-", "_")
-    if is_secret_name(setting) or setting.lower().endswith(("authorization", "pwd")):
+    if _is_secret(key):
         return text if text.lower() in _PLAIN_VALUES else MASK
     if key == "query":
         text = _STATEMENT.sub(lambda found: masked(found[0]), text)
         return _IN_CODE.sub(lambda found: _hidden(found) if "'" in found[0] else found[0], text)
     return _IN_CODE.sub(_hidden, scrub_by_form(text))
+
+
+def _is_secret(name: str) -> bool:
+    setting = name.replace(".", "_").replace("-", "_")
+    return is_secret_name(setting) or setting.lower().endswith(("authorization", "pwd"))
 
 
 def _hidden(found: re.Match[str]) -> str:

@@ -24,9 +24,8 @@ _TOO_LARGE = f"This is over the limit of {MOST_BYTES // MEGABYTE} MB for one eve
 _BETWEEN = re.compile(
     r'(?:[\s,\[\]\x1a\x1e\ufeff]|\{\s*"events"\s*:\s*\[|"totalCount"\s*:\s*\d+\s*|\})*'
 )
-_LINES = re.compile(
-    r"\s*(?:\{[^\n]*\}\s*(?:\n|$)|[^\n]*\n\s*?(?<=\n)\{[^\n]*\}\s*\n\s*\{|\{[^\n]*\n\{)"
-)
+# One of the first lines is a whole object, and another follows; or two begin one at the margin.
+_LINES = re.compile(r"(?:[^\n]*\n){0,3}?\{[^\n]*\}[ \t\r]*\n\s*\S|\s*\{[^\n]*\n\{")
 
 
 @contextmanager
@@ -55,12 +54,8 @@ def head_of(contents: IO[bytes], size: int = _HEAD) -> tuple[str, str | None]:
 
 def pieces(contents: IO[bytes]) -> Iterator[Piece]:
     head, encoding = head_of(contents, MEGABYTE)
-    is_lines = _LINES.match(head) is not None and not head.lstrip().startswith(('{"events"', "["))
-    if (
-        is_lines
-        and encoding in (None, "utf-8-sig")
-        and (b"\n" in head.encode() or "\r" not in head)
-    ):
+    is_lines = bool(_LINES.match(head := head.lstrip("\ufeff"))) and head.lstrip()[:1] != "["
+    if is_lines and encoding is None:
         return _lines(contents)
     text = io.TextIOWrapper(contents, encoding or "utf-8", errors="lineal.cp1252")
     return _lines(text) if is_lines else _values(text)

@@ -22,7 +22,7 @@ class OpenLineageSource(LogSource):
 
     def is_log(self, path: Path, *, named: bool) -> bool:
         name = path.name.lower()
-        if named and name.removesuffix(".gz").endswith((".jsonl", ".ndjson")):
+        if named and name.endswith(self.suffixes) and not name.endswith(".json"):
             return True
         try:
             with opened(path) as (_, contents):
