@@ -12,6 +12,7 @@ from lineal.cli import (
     export_commands,
     graph_commands,
     plan_commands,
+    query_commands,
     recovery_commands,
 )
 from lineal.cli.terminal import Screen, print_json
@@ -26,6 +27,7 @@ app = typer.Typer(
 for command in (
     *graph_commands.COMMANDS,
     *event_commands.COMMANDS,
+    *query_commands.COMMANDS,
     *export_commands.COMMANDS,
     *recovery_commands.COMMANDS,
     *plan_commands.COMMANDS,

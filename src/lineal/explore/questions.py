@@ -70,17 +70,19 @@ def shortest_path(graph: GraphReader, start: str, end: str) -> tuple[Asset, ...]
     return tuple(assets[id] for id in ids)
 
 
-def whole_graph(graph: GraphReader, within: Collection[str] | None = None) -> Graph:
+def whole_graph(
+    graph: GraphReader, within: Collection[str] | None = None, *, column_edges: bool = True
+) -> Graph:
     """Every asset, or those `within`, and all the edges between them."""
-    edges, column_edges = graph.edges_from(within), graph.column_edges_from(within)
+    edges, flows = graph.edges_from(within), graph.column_edges_from(within if column_edges else ())
     if within is not None:
         edges = [edge for edge in edges if edge.target in within]
-        column_edges = [edge for edge in column_edges if edge.target in within]
+        flows = [edge for edge in flows if edge.target in within]
     return Graph(
         assets=tuple(asset for _, asset in sorted(graph.assets(within).items())),
         edges=_once(edges, lambda e: (e.source, e.target, e.kind, e.via or "")),
         column_edges=_once(
-            column_edges,
+            flows,
             lambda e: (e.source, e.source_column, e.target, e.target_column or "", e.kind),
         ),
         findings=tuple(graph.findings(within)),

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+DEFAULT_LIMIT = 10_000
+DEFAULT_SECONDS = 30.0
+
 
 @dataclass(frozen=True, slots=True)
 class QueryResult:

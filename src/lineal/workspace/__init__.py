@@ -8,9 +8,12 @@ from lineal.workspace.events import EventOperations
 from lineal.workspace.exports import ExportOperations
 from lineal.workspace.graph import GraphOperations
 from lineal.workspace.plans import PlanOperations
+from lineal.workspace.queries import QueryOperations
 
 
-class Workspace(GraphOperations, EventOperations, ExportOperations, PlanOperations):
+class Workspace(
+    GraphOperations, EventOperations, QueryOperations, ExportOperations, PlanOperations
+):
     """A folder with an optional `lineal.toml`, and its state in `.lineal/`.
 
     An asset is named by its id, or by any unambiguous dotted tail of its name. Bad input raises
