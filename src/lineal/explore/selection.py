@@ -13,14 +13,15 @@ from lineal.graph import walk
 from lineal.model.answers import Graph, Hop
 from lineal.model.assets import Asset, ColumnEdge
 from lineal.model.errors import InputError
+from lineal.model.words import count
 from lineal.store.graph import GraphReader
 
 
 class Selection:
     """A part of the graph, which can be read while its `connection` is open.
 
-    `ids` is None for the whole graph. `named` are the ids that were asked for. `truncated` says
-    that there is more beyond the depth.
+    `ids` is None for the whole graph. `named` are the ids that were asked for. `warnings` are for
+    the user, and a writer may add to them.
     """
 
     def __init__(
@@ -35,7 +36,7 @@ class Selection:
         self.connection = connection
         self.ids: frozenset[str] | None = None
         self.named: frozenset[str] = frozenset()
-        self.truncated = False
+        self.warnings: list[str] = []
         self._reader = GraphReader(connection)
         # Assets that were reached as a whole, and the steps by which columns were.
         self._whole: set[str] = set()
@@ -57,6 +58,11 @@ class Selection:
             return graph
         return replace(graph, column_edges=self._on_the_way(graph.column_edges))
 
+    def fed_from_outside(self) -> set[str]:
+        """Those of its assets that come from one that it leaves out."""
+        ids = self.ids or frozenset()
+        return {edge.target for edge in self._reader.edges_to(ids) if edge.source not in ids}
+
     def _starts(self, name: str) -> list[tuple[Asset, str | None]]:
         try:
             return [find_asset_or_column(self._reader, name)]
@@ -70,7 +76,7 @@ class Selection:
     def _reach(
         self, starts: Sequence[tuple[Asset, str | None]], sides: Sequence[bool], depth: int | None
     ) -> frozenset[str]:
-        reader, ids = self._reader, set(self.named)
+        reader, ids, is_cut = self._reader, set(self.named), False
         tables = {asset.id for asset, column in starts if column is None}
         for is_down in sides:
             walked = (
@@ -79,13 +85,15 @@ class Selection:
                 else walk.upstream(tables, reader.edges_to, depth)
             )
             self._whole.update(walked.depth)
-            self.truncated |= walked.truncated
+            is_cut |= walked.truncated
             for asset, column in starts:
                 if column is not None:
                     lineage = column_lineage(reader, asset, column, depth, downstream=is_down)
                     ids.update(reached.asset.id for reached in lineage.assets)
                     self._hops.update(lineage.hops)
-                    self.truncated |= lineage.truncated
+                    is_cut |= lineage.truncated
+        if is_cut and depth:
+            self.warnings.append(f"The lineage goes on beyond {count(depth, 'hop')}.")
         ids |= self._whole
         # An edge's `via` must name an asset that is there.
         fresh = ids

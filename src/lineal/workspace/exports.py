@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from lineal.explore.selection import Selection
 from lineal.model.answers import Graph
-from lineal.model.words import count
 from lineal.workspace.folder import Folder
 
 
@@ -47,6 +46,6 @@ class ExportOperations(Folder):
             selection = Selection(
                 connection, assets, upstream=upstream, downstream=downstream, depth=depth
             )
-            if selection.truncated and depth:
-                self._say(f"The lineage goes on beyond {count(depth, 'hop')}.")
             yield selection
+        for warning in selection.warnings:
+            self._say(warning)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from lineal.explore.exports import document
+from lineal.explore.exports import document, dot, graphml, mermaid, neo4j, spreadsheet, svg
 from lineal.explore.selection import Selection
 from lineal.model.errors import InputError
 
@@ -31,7 +31,18 @@ class Format:
         return _encoded(written) if isinstance(written, str) else written
 
 
-FORMATS = {one.name: one for one in (Format("json", "application/json", ".json", document.write),)}
+FORMATS = {
+    one.name: one
+    for one in (
+        Format("json", "application/json", ".json", document.write),
+        Format("csv", "text/csv", ".csv", spreadsheet.write),
+        Format("dot", "text/vnd.graphviz", ".dot", dot.write, others=(".gv",)),
+        Format("mermaid", "text/plain", ".mmd", mermaid.write, others=(".mermaid",)),
+        Format("graphml", "application/graphml+xml", ".graphml", graphml.write),
+        Format("svg", "image/svg+xml", ".svg", svg.write),
+        Format("neo4j", "application/zip", ".zip", neo4j.write, is_binary=True),
+    )
+}
 
 
 def format_named(name: str) -> Format:
@@ -51,7 +62,7 @@ def format_of(file: PurePath) -> Format:
 
 def _choice() -> str:
     *most, last = FORMATS
-    return f"Use --format {', '.join(most)} or {last}." if most else f"Use --format {last}."
+    return f"Use --format {', '.join(most)} or {last}."
 
 
 def _encoded(text: str) -> bytes:

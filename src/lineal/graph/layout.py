@@ -1,0 +1,158 @@
+"""Lay a graph out from left to right, in layers, with a way round the boxes for each edge.
+
+The same graph gives the same layout, in whatever order it is given.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from math import isqrt
+from typing import NamedTuple
+
+from lineal.graph.layers import Layers, layered
+from lineal.graph.untangling import centres, untangle
+
+Point = tuple[float, float]
+Size = tuple[float, float]
+Pair = tuple[str, str]
+
+_ROW_GAP, _LANE_GAP, _PART_GAP = 18.0, 10.0, 40.0
+_COLUMN_GAP, _WIDEST_GAP = 64.0, 320.0
+_LOOP = 12.0
+
+
+class Box(NamedTuple):
+    """`x` and `y` are its top left corner."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    layer: int
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """A route's points lead from the edge of its source's box to that of its target's.
+
+    Join them by lines, or by curves that are level at each point. A route runs from right to left
+    if it closes a cycle, and over the top of the box if it is a self-edge.
+    """
+
+    boxes: dict[str, Box]
+    routes: dict[Pair, tuple[Point, ...]]
+    width: float
+    height: float
+
+
+def lay_out(sizes: Mapping[str, Size], edges: Iterable[Pair]) -> Layout:
+    """`sizes` has each node's width and height. Edges to other nodes are ignored.
+
+    Parts that no edge joins lie one below the other, largest first, and lone nodes come last.
+    """
+    pairs = sorted({(a, b) for a, b in edges if a in sizes and b in sizes})
+    joined = [(a, b) for a, b in pairs if a != b]
+    sheet = _Sheet(sizes, {a for a, b in pairs if a == b}, len(joined))
+    for ids, links in _parts(joined):
+        sheet.add_part(ids, links)
+    sheet.add_lone(sorted(sizes.keys() - sheet.boxes.keys()))
+    return sheet.finish()
+
+
+def _parts(pairs: list[Pair]) -> list[tuple[list[str], list[Pair]]]:
+    neighbours: dict[str, list[str]] = {}
+    for a, b in pairs:
+        neighbours.setdefault(a, []).append(b)
+        neighbours.setdefault(b, []).append(a)
+    part_of: dict[str, int] = {}
+    parts: list[tuple[list[str], list[Pair]]] = []
+    for start in neighbours:
+        if start not in part_of:
+            members, part_of[start] = [start], len(parts)
+            for id in members:
+                for other in neighbours[id]:
+                    if other not in part_of:
+                        part_of[other] = len(parts)
+                        members.append(other)
+            parts.append((sorted(members), []))
+    for pair in pairs:
+        parts[part_of[pair[0]]][1].append(pair)
+    return sorted(parts, key=lambda part: -len(part[0]))
+
+
+class _Sheet:
+    """A layout that is filled from the top down."""
+
+    def __init__(self, sizes: Mapping[str, Size], looped: set[str], edges: int) -> None:
+        self._sizes, self._looped, self._edges = sizes, looped, edges
+        self.boxes: dict[str, Box] = {}
+        self._routes: dict[Pair, tuple[Point, ...]] = {}
+        self._top = self._width = self._height = 0.0
+
+    def add_part(self, ids: list[str], links: list[Pair]) -> None:
+        number = {id: n for n, id in enumerate(ids)}
+        graph = layered(len(ids), [(number[a], number[b]) for a, b in links])
+        layer, waypoints = graph.layer, len(graph.layer) - len(ids)
+        # A small graph gets every pass that helps, and a huge one the two that help most.
+        passes = max(2, min(16, 60_000 // (self._edges + waypoints)))
+        untangle(graph, passes)
+        heights = [self._height_of(id) for id in ids] + [0.0] * waypoints
+        room = [own + _ROW_GAP for own in heights[: len(ids)]] + [_LANE_GAP] * waypoints
+        ys = centres(graph, room, len(ids), passes)
+        shift = self._top - min(y - own / 2 for y, own in zip(ys, heights, strict=True))
+        ys = [float(round(y + shift)) for y in ys]
+        lefts, rights = _columns(graph, [self._sizes[id][0] for id in ids], ys)
+        for n, id in enumerate(ids):
+            width, height = self._sizes[id]
+            self.boxes[id] = Box(lefts[layer[n]], ys[n] - height / 2, width, height, layer[n])
+        for (source, target), chain in zip(links, graph.chains, strict=True):
+            first, last = self.boxes[ids[chain[0]]], self.boxes[ids[chain[-1]]]
+            # An edge that runs backwards keeps off the boxes' middles, where the others meet.
+            is_back = ids[chain[0]] != source
+            start = ys[chain[0]] + is_back * first.height / 4
+            points = [(first.x + first.width, start)]
+            if points[0][0] < rights[first.layer]:
+                points.append((rights[first.layer], start))
+            for n in chain[1:-1]:
+                points += (lefts[layer[n]], ys[n]), (rights[layer[n]], ys[n])
+            points.append((last.x, ys[chain[-1]] + is_back * last.height / 4))
+            self._routes[source, target] = tuple(points[::-1] if is_back else points)
+        self._width = max(self._width, rights[-1])
+        self._height = max(y + own / 2 for y, own in zip(ys, heights, strict=True))
+        self._top = self._height + _PART_GAP
+
+    def add_lone(self, ids: list[str]) -> None:
+        """In a grid, as wide as the rest, or about as wide as it is high."""
+        step = max((self._sizes[id][0] for id in ids), default=0.0) + _ROW_GAP
+        across = max(1, int(self._width // step), isqrt(len(ids) // 4))
+        for start in range(0, len(ids), across):
+            shelf = ids[start : start + across]
+            top = self._top + _LOOP * (not self._looped.isdisjoint(shelf))
+            for place, id in enumerate(shelf):
+                box = self.boxes[id] = Box(place * step, top, *self._sizes[id], 0)
+                self._width = max(self._width, box.x + box.width)
+                self._height = max(self._height, top + box.height)
+            self._top = self._height + _ROW_GAP
+
+    def finish(self) -> Layout:
+        for id in sorted(self._looped):
+            x, y, width, _, _ = self.boxes[id]
+            right, left = x + width * 0.9, x + max(width * 0.5, width * 0.9 - 26)
+            self._routes[id, id] = ((right, y), (right, y - _LOOP), (left, y - _LOOP), (left, y))
+        return Layout(self.boxes, self._routes, self._width, self._height)
+
+    def _height_of(self, id: str) -> float:
+        """With room for a loop, on both sides so that the box stays in the middle."""
+        return self._sizes[id][1] + 2 * _LOOP * (id in self._looped)
+
+
+def _columns(
+    graph: Layers, widths: list[float], ys: list[float]
+) -> tuple[list[float], list[float]]:
+    """Each layer's left and right. The steeper the edges between two, the wider their gap."""
+    lefts, rights, x, real = [], [], 0.0, len(widths)
+    for row in graph.rows:
+        lefts.append(x)
+        rights.append(x := x + max((widths[n] for n in row if n < real), default=0.0))
+        drop = max((abs(ys[n] - ys[m]) for n in row for m in graph.after[n]), default=0.0)
+        x += min(_WIDEST_GAP, _COLUMN_GAP + drop // 8)
+    return lefts, rights
