@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from lineal.workspace import Workspace
 
 _FORMATS = (
-    "json, csv, dot, mermaid, graphml, svg or neo4j; for a PLAN, airflow, dagster or prefect. "
-    "By default, as FILE's extension says, else json."
+    "json, csv, dot, mermaid, graphml, svg, neo4j, openlineage, lineage_events or arrow; "
+    "for a PLAN, airflow, dagster or prefect. By default, as FILE's extension says, else json."
 )
 
 
@@ -59,7 +59,7 @@ def export(
         _deliver(workspace, content, about, output, json)
         return
     try:
-        chosen = format_named(format) if format else format_of(output or Path())
+        chosen = format_named(format, output) if format else format_of(output or Path())
         if chosen.is_binary and output is None and (json or sys.stdout.isatty()):
             hint = f"Give a file: -o lineage{chosen.extension}"
             raise InputError(f"The {chosen.name} format is not text.", hint)

@@ -5,7 +5,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from lineal.explore.exports import document, dot, graphml, mermaid, neo4j, spreadsheet, svg
+from lineal.explore.exports import (
+    document,
+    dot,
+    graphml,
+    lineage_events,
+    mermaid,
+    neo4j,
+    openlineage,
+    spreadsheet,
+    svg,
+)
 from lineal.explore.selection import Selection
 from lineal.model.errors import InputError
 
@@ -31,6 +41,7 @@ class Format:
         return _encoded(written) if isinstance(written, str) else written
 
 
+_IPC = (".feather", ".ipc")
 FORMATS = {
     one.name: one
     for one in (
@@ -41,14 +52,30 @@ FORMATS = {
         Format("graphml", "application/graphml+xml", ".graphml", graphml.write),
         Format("svg", "image/svg+xml", ".svg", svg.write),
         Format("neo4j", "application/zip", ".zip", neo4j.write, is_binary=True),
+        Format(
+            "openlineage", "application/x-ndjson", ".jsonl", openlineage.write, others=(".ndjson",)
+        ),
+        Format(
+            "lineage_events",
+            "application/vnd.apache.parquet",
+            ".parquet",
+            lineage_events.parquet,
+            True,
+        ),
+        Format(
+            "arrow", "application/vnd.apache.arrow.file", ".arrow", lineage_events.ipc, True, _IPC
+        ),
     )
 }
 
 
-def format_named(name: str) -> Format:
-    if name.lower() not in FORMATS:
+def format_named(name: str, file: PurePath | None = None) -> Format:
+    """`lineage_events` is Parquet, unless it goes to a `file` that is named as Arrow IPC is."""
+    key = name.lower().replace("-", "_").replace("parquet", "lineage_events")
+    if key not in FORMATS:
         raise InputError(f"There is no export format called {name}.", _choice())
-    return FORMATS[name.lower()]
+    is_ipc = key == "lineage_events" and file and file.suffix.lower() in (".arrow", *_IPC)
+    return FORMATS["arrow" if is_ipc else key]
 
 
 def format_of(file: PurePath) -> Format:
