@@ -11,7 +11,7 @@ from lineal.store.database import Store
 from lineal.store.records import Entry, Records
 
 _BEGIN, _END, _DOUBT, _SPENT = "begin", "end", "doubt", "spent"
-_CONFIRM, _ASKED, _NOTIFIED = "confirm", "asked", "notified"
+_CONFIRM, _ASKED, _NOTIFIED, _RESUMED = "confirm", "asked", "notified", "resumed"
 
 
 class Ledger:
@@ -24,6 +24,8 @@ class Ledger:
         # Steps that were done, and have neither acted nor failed since; and how each last ended.
         self.done: dict[str, StepResult] = {}
         self.last: dict[str, StepResult] = {}
+        # What the newest invocation has made of each step so far; None while the step acts.
+        self.recent: dict[str, StepResult | None] = {}
         # The place at which each step's table was last found to differ from the time before.
         self.altered: dict[str, int] = {}
         self._checksums: dict[str, str] = {}
@@ -42,6 +44,10 @@ class Ledger:
         To do a finished step over, from other inputs, is another piece of work.
         """
         return f"{self.run}-{digest(step, self._keys_used[step])[:12]}"
+
+    def resume(self) -> None:
+        """Another invocation starts, and will look at every step again."""
+        self._append("", _RESUMED, {})
 
     def begin(self, step: str) -> None:
         if step in self.done:
@@ -78,6 +84,11 @@ class Ledger:
             self.attempts[step] += 1
             self.began[step] = entry.seq
             self.done.pop(step, None)
+            self.recent[step] = None
+        elif entry.event == _RESUMED:
+            self.recent.clear()
+        elif entry.event == _DOUBT:
+            self.recent[step] = load(StepResult, data)
         elif entry.event == _SPENT:
             self._keys_used[step] += 1
         elif entry.event == _CONFIRM:
@@ -87,7 +98,7 @@ class Ledger:
         elif entry.event == _NOTIFIED:
             self.notified.add((step, data["status"], data["channel"]))
         elif entry.event == _END:
-            result = self.last[step] = load(StepResult, data)
+            result = self.last[step] = self.recent[step] = load(StepResult, data)
             if result.checksum:
                 if differ(self._checksums.get(step, ""), result.checksum):
                     self.altered[step] = entry.seq

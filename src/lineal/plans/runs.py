@@ -38,6 +38,8 @@ class Request:
     # The one step to run; by default, all.
     step: str | None = None
     report: Callable[[StepResult], None] = lambda _: None
+    # Is told the run's id, once nothing can refuse it.
+    started: Callable[[str], None] = lambda _: None
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +76,8 @@ class Runs:
                     Records(connection).open_run(id, approval)
                 Records(connection).set_status(id, "running")
             ledger, only = Ledger(self.store, id), None
+            if earlier:
+                ledger.resume()
             for step in request.confirmed:
                 ledger.confirm(step, request.by)
             if request.step:
@@ -94,6 +98,7 @@ class Runs:
 
             executor = Executor(plan, actions, ledger, request.jobs, report, only)
             try:
+                request.started(id)
                 executor.run()
             except KeyboardInterrupt:
                 close()
@@ -111,8 +116,8 @@ class Runs:
 
     def find(self, text: str) -> RunRecord:
         """The run whose id is `text`, or starts with it."""
-        runs = {run.id: run for run in self.runs()}
-        return runs[complete_id(text, list(runs), "run")]
+        runs = self._recorded()
+        return self._current(runs[complete_id(text, list(runs), "run")])
 
     def plans(self) -> tuple[PlanRecord, ...]:
         listed = []
@@ -120,7 +125,7 @@ class Runs:
             records = Records(connection)
             for id in records.plan_ids():
                 plan, (approval, run) = load_plan(records, id), records.approval(id)
-                status = self._status(run) if run else "approved" if approval else "saved"
+                status = self._current(run).status if run else "approved" if approval else "saved"
                 about = (s.asset or "" for s in plan.all_steps if s.role == "damaged" or s.fault)
                 assets = tuple(dict.fromkeys(about))
                 created = records.plan(id)[1]
@@ -128,9 +133,7 @@ class Runs:
         return tuple(listed)
 
     def runs(self) -> tuple[RunRecord, ...]:
-        with self.store.reading() as connection:
-            runs = Records(connection).runs()
-        return tuple(replace(run, status=self._status(run)) for run in runs)
+        return tuple(map(self._current, self._recorded().values()))
 
     def verify(self, text: str) -> Verification:
         id = self.find(text).id
@@ -177,15 +180,20 @@ class Runs:
     def _home(self, run: str) -> Path:
         return self.state / "evidence" / run
 
-    def _status(self, run: RunRecord) -> RunStatus:
+    def _recorded(self) -> dict[str, RunRecord]:
+        with self.store.reading() as connection:
+            return {run.id: run for run in Records(connection).runs()}
+
+    def _current(self, run: RunRecord) -> RunRecord:
         """A run that was killed could not record it, but its lock is free."""
         if run.status != "running":
-            return run.status
+            return run
         try:
             with self.lock(run.plan):
-                return "failed"
+                run = self._recorded()[run.id]  # It may have ended while we waited for the lock.
         except RefusedError:
-            return "running"
+            return run
+        return replace(run, status="failed") if run.status == "running" else run
 
     def turn(self, name: str) -> FileLock:
         """A lock that is waited for."""

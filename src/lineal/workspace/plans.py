@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from lineal.model.plans import Plan
     from lineal.model.runs import Approval, PlanRecord, Run, RunRecord, StepResult
     from lineal.plans.runs import Runs
+    from lineal.plans.standing import Standing
     from lineal.recover.planner import Incident
     from lineal.recover.recoveries import Recoveries
 
@@ -145,10 +146,12 @@ class PlanOperations(Folder):
         done: Sequence[str] = (),
         step: str | None = None,
         on_step: "Callable[[StepResult], None] | None" = None,
+        on_start: Callable[[str], None] | None = None,
     ) -> "Run":
         """Run an approved plan, or resume its run. `done` names manual steps that are now done.
 
         With `step`, an asset, only its step is run, if those before it are done.
+        `on_start` is told the run's id, once nothing can refuse it.
         """
         from lineal.plans.runs import Request
 
@@ -164,6 +167,7 @@ class PlanOperations(Folder):
             [self._step(saved, name, is_manual=True) for name in done],
             None if step is None else self._step(saved, step),
             on_step or (lambda _: None),
+            on_start or (lambda _: None),
         )
         if saved.fuzz:
             fresh_scope = partial(self._fresh_scope, saved)
@@ -187,6 +191,14 @@ class PlanOperations(Folder):
     def runs(self) -> "tuple[RunRecord, ...]":
         """The runs, newest first."""
         return self._runs().runs()
+
+    def standing(self, run: str) -> "Standing":
+        """How a run and each of its steps stand, while it is under way or after it has ended."""
+        from lineal.plans.standing import standing
+
+        runs = self._runs()
+        record = runs.find(run)
+        return standing(runs, record, self.plan(record.plan))
 
     def verify(self, run: str) -> Verification:
         """Compare a run's evidence with the hashes that it was sealed with."""

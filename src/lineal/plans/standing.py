@@ -1,0 +1,100 @@
+"""Say how a run stands, from its ledger and, once it has ended, its evidence."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from lineal.model.documents import load
+from lineal.model.errors import InputError
+from lineal.model.faults import Campaign
+from lineal.model.plans import Plan, Step
+from lineal.model.runs import Drill, RunRecord, StepResult
+from lineal.model.words import some
+from lineal.plans.ledger import Ledger
+from lineal.plans.runs import Runs
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """`pending` are the ids of the steps that a run under way has yet to come to.
+
+    Only a run whose last invocation sealed its evidence has `evidence` and what follows it.
+    """
+
+    record: RunRecord
+    kind: str
+    steps: tuple[StepResult, ...]
+    kept: tuple[StepResult, ...]
+    pending: frozenset[str]
+    evidence: str | None = None
+    warnings: tuple[str, ...] = ()
+    campaign: Campaign | None = None
+    drill: Drill | None = None
+
+    def step(self, id: str) -> StepResult:
+        results = {result.id: result for result in (*self.steps, *self.kept)}
+        if id not in results:
+            hint = f"Its steps: {some(list(results), 12)}."
+            raise InputError(f"Run {self.record.id} has no step {id}.", hint)
+        return results[id]
+
+
+def standing(runs: Runs, record: RunRecord, plan: Plan) -> Standing:
+    ledger, is_live = Ledger(runs.store, record.id), record.status == "running"
+    results = {step.id: _result(step, ledger, is_live) for step in plan.all_steps}
+    unlisted = (results[step.id] for step in plan.all_steps if not step.listed)
+    causes = [result for result in unlisted if result.status == "failed"]
+    ahead = results.keys() - ledger.recent.keys() - ledger.done.keys()
+    found = Standing(
+        record,
+        plan.kind,
+        steps=(*causes, *(results[step.id] for step in plan.steps)),
+        kept=tuple(results[step.id] for step in plan.kept),
+        pending=frozenset(ahead if is_live else ()),
+    )
+    if not (record.ended and record.evidence):
+        return found
+    folder = runs.root / record.evidence
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return _concluded(found, folder)
+    warning = f"The evidence in {folder} cannot be read. See `lineal verify {record.id}`."
+    return replace(found, warnings=(warning,))
+
+
+def _result(step: Step, ledger: Ledger, is_live: bool) -> StepResult:
+    if result := ledger.recent.get(step.id) or ledger.done.get(step.id):
+        return result
+    blank = StepResult(step.id, step.asset, step.role, "blocked", ledger.attempts[step.id])
+    if not is_live:
+        return replace(blank, message="interrupted")
+    return replace(blank, status="running") if step.id in ledger.recent else blank
+
+
+def _concluded(found: Standing, folder: Path) -> Standing:
+    """With what is only worked out at the end, and so is not in the ledger."""
+    run = json.loads((folder / "run.json").read_bytes())
+    said = {step["id"]: load(StepResult, step) for step in run["steps"]}
+    steps = (
+        replace(one, status=said[one.id].status, message=said[one.id].message)
+        if one.id in said
+        else one
+        for one in found.steps
+    )
+    return replace(
+        found,
+        steps=tuple(steps),
+        evidence=str(folder),
+        warnings=tuple(map(str, run["warnings"])),
+        campaign=_campaign(folder, found.record) if found.kind == "fuzz" else None,
+        drill=load(Drill, run) if "critical_path" in run else None,
+    )
+
+
+def _campaign(folder: Path, record: RunRecord) -> Campaign:
+    """Its document is flat: each part's fields stand beside the others'."""
+    flat: dict[str, Any] = json.loads((folder / "campaign.json").read_bytes())
+    faults = [{**one, "fault": one} for one in flat["faults"]]
+    parts = {"options": flat, "clean": flat, "faults": faults}
+    return load(Campaign, {**flat, **parts, "complete": record.status == "succeeded"})
