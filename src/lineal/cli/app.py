@@ -14,6 +14,7 @@ from lineal.cli import (
     plan_commands,
     query_commands,
     recovery_commands,
+    server_commands,
 )
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.errors import InputError, LinealError
@@ -31,6 +32,7 @@ for command in (
     *export_commands.COMMANDS,
     *recovery_commands.COMMANDS,
     *plan_commands.COMMANDS,
+    *server_commands.COMMANDS,
 ):
     app.command()(command)
 

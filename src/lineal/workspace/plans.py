@@ -174,6 +174,12 @@ class PlanOperations(Folder):
             return self._campaigns().run(self._runs(), saved, fresh_scope, request)
         return self._recoveries().run(saved, request)
 
+    def ensure_ready(self, plan: "Plan") -> None:
+        """Refuse a plan that is not approved, or is running. Only `run` sees if it is stale."""
+        runs = self._runs()
+        with runs.lock(plan.id):
+            runs.open_approval(plan)
+
     def export_plan(self, plan: "Plan | str", format: str) -> str:
         """An approved plan, as the Python of an `airflow` DAG, `dagster` job or `prefect` flow."""
         from lineal.plans import orchestrators

@@ -1,0 +1,63 @@
+"""Assemble the routes, and what every request passes on its way to one."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import PlainTextResponse
+from fastapi.routing import APIRoute
+from pydantic.alias_generators import to_camel
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+
+from lineal.server.bodies import Bodies
+from lineal.server.documents.base import Failure, Health
+from lineal.server.guard import Guard
+from lineal.server.problems import Problems, on_invalid, on_unrouted
+from lineal.server.routes import collector, graph, history, plans, runs
+from lineal.server.services import Services
+
+_HOME = "This is Lineal. OpenLineage events go to /api/v1/lineage; /openapi.json has the rest.\n"
+
+
+def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> FastAPI:
+    app = FastAPI(
+        title="Lineal",
+        version=version("lineal"),
+        summary="Lineage you can run.",
+        # Both pages load their scripts from another site.
+        docs_url=None,
+        redoc_url=None,
+        # FastAPI would report to any OpenTelemetry collector that the environment names.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        redirect_slashes=False,
+        generate_unique_id_function=_operation_id,
+        responses={
+            "4XX": {"model": Failure, "description": "Wrong input, or refused."},
+            "5XX": {"model": Failure, "description": "With 503, ask again after Retry-After."},
+        },
+        middleware=[
+            Middleware(Guard, proxies),
+            Middleware(Problems),
+            Middleware(Bodies, collector.LIMITS),
+        ],
+        exception_handlers={RequestValidationError: on_invalid, HTTPException: on_unrouted},
+    )
+    app.state.services = services
+    for routes in (collector, graph, history, plans, runs):
+        app.include_router(routes.router)
+
+    @app.get("/api/health", tags=["server"])
+    async def health() -> Health:
+        """Answers as long as the server does, whatever the store is doing."""
+        return Health(status="ok", version=app.version)
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> PlainTextResponse:
+        return PlainTextResponse(_HOME)
+
+    return app
+
+
+def _operation_id(route: APIRoute) -> str:
+    return to_camel(route.name)

@@ -1,0 +1,1 @@
+"""The JSON of requests and answers. Clients are generated from it: add fields, change none."""

@@ -1,0 +1,82 @@
+"""Build the graph, and ask it questions."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Depends, Query
+
+from lineal.server.documents.base import SAFE, Offset, Paging, Text, Window
+from lineal.server.documents.graph import Asset, Assets, Details, Lineage, Route, Scan, ScanOrder
+from lineal.server.problems import looking_up
+from lineal.server.services import Served
+
+router = APIRouter(prefix="/api/v1", tags=["graph"])
+
+# In the query and not the path, where browsers and proxies would tidy an id's slashes and dots.
+Name = Annotated[Text, Query(description="An id or the tail of a name, perhaps with `.column`.")]
+Depth = Annotated[int | None, Query(ge=0, le=SAFE, description="Go no further than so many hops.")]
+
+
+async def _whole_unless_asked(
+    limit: Annotated[int | None, Query(ge=1, le=SAFE, description="By default, all.")] = None,
+    offset: Offset = 0,
+) -> Window:
+    return Window(limit or SAFE, offset)
+
+
+Whole = Annotated[Window, Depends(_whole_unless_asked)]
+
+
+@router.post("/scan")
+async def scan(
+    served: Served, order: Annotated[ScanOrder, Body(default_factory=ScanOrder)]
+) -> Scan:
+    """Read the sources in `lineal.toml`, or else the workspace's folder."""
+    return await served.in_turn(lambda own: Scan.model_validate(own.scan(**order.model_dump())))
+
+
+@router.get("/assets")
+def list_assets(
+    served: Served,
+    window: Paging,
+    pattern: Annotated[str, Query(max_length=1000, description="Part of a name, or a glob.")] = "",
+    kind: Text | None = None,
+    owner: Text | None = None,
+    tag: Text | None = None,
+) -> Assets:
+    """Assets, by name."""
+    workspace, wanted = served.workspace, {"kind": kind, "owner": owner, "tag": tag}
+    page = workspace.ls(pattern or None, limit=window.limit, offset=window.offset, **wanted)
+    total = workspace.count_assets(pattern or None, **wanted)
+    return Assets(assets=Asset.each(page), **window.among(total))
+
+
+@router.get("/show")
+def show_asset(served: Served, asset: Name) -> Details:
+    """An asset with its neighbours, recipe, checks and findings."""
+    with looking_up():
+        return Details.of(served.workspace.show(asset))
+
+
+@router.get("/impact")
+def get_impact(served: Served, asset: Name, window: Whole, depth: Depth = None) -> Lineage:
+    """Everything downstream of an asset or a column, nearest first."""
+    with looking_up():
+        return Lineage.of(served.workspace.impact(asset, depth=depth), window)
+
+
+@router.get("/trace")
+def get_trace(served: Served, asset: Name, window: Whole, depth: Depth = None) -> Lineage:
+    """Everything upstream of an asset or a column, nearest first."""
+    with looking_up():
+        return Lineage.of(served.workspace.trace(asset, depth=depth), window)
+
+
+@router.get("/path")
+def get_path(
+    served: Served,
+    start: Annotated[Text, Query(alias="from")],
+    end: Annotated[Text, Query(alias="to")],
+) -> Route:
+    """A shortest way from one asset down to another."""
+    with looking_up():
+        return Route.of(served.workspace.path(start, end))

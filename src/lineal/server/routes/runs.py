@@ -1,0 +1,90 @@
+"""Start runs, watch them, stop them, and look back on them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Depends, Path, Query, Response
+
+from lineal.plans.standing import Standing
+from lineal.server.documents.base import Paging
+from lineal.server.documents.plans import NoPlan, Plan, plan_of
+from lineal.server.documents.runs import (
+    AnyRun,
+    RunOrder,
+    RunRecord,
+    Runs,
+    StepLog,
+    Verification,
+    run_of,
+)
+from lineal.server.problems import looking_up
+from lineal.server.routes.plans import Saved
+from lineal.server.services import Served
+
+router = APIRouter(prefix="/api/v1", tags=["runs"])
+
+
+def _found(
+    served: Served, run: Annotated[str, Path(description="A run's id, or the start of it.")]
+) -> Standing:
+    with looking_up():
+        return served.workspace.standing(run)
+
+
+Found = Annotated[Standing, Depends(_found)]
+
+
+@router.post("/plans/{plan}/run", status_code=202)
+def run_plan(
+    served: Served,
+    saved: Saved,
+    order: Annotated[RunOrder, Body(default_factory=RunOrder)],
+    response: Response,
+) -> AnyRun:
+    """Start an approved plan, or resume its run. Poll `Location` until it is not `running`."""
+    served.workspace.ensure_ready(saved)  # To start a process only for it to refuse is slow.
+    run = served.runners.start(saved.id, order.jobs, order.done)
+    response.headers["Location"] = f"/api/v1/runs/{run}"
+    return run_of(served.workspace.standing(run))
+
+
+@router.get("/runs")
+def list_runs(served: Served, window: Paging) -> Runs:
+    """The runs of plans, newest first."""
+    listed = served.workspace.runs()
+    page = [RunRecord.beside(one, run=one.id) for one in window.of(listed)]
+    return Runs(runs=page, **window.among(len(listed)))
+
+
+@router.get("/runs/{run}")
+def get_run(found: Found) -> AnyRun:
+    """A run and its steps as they stand now, whoever started it."""
+    return run_of(found)
+
+
+@router.get("/runs/{run}/log")
+def get_step_log(found: Found, step: Annotated[str, Query(description="A step's id.")]) -> StepLog:
+    """What a step printed. It is empty until the step ends."""
+    with looking_up():
+        return StepLog(step=step, log=found.step(step).log)
+
+
+@router.post("/runs/{run}/stop")
+def stop_run(served: Served, found: Found) -> AnyRun:
+    """Interrupt a run that this server started. It seals its evidence, and can be resumed."""
+    served.runners.stop(found.record.id)
+    return run_of(served.workspace.standing(found.record.id))
+
+
+@router.get("/runs/{run}/verify")
+def verify_run(served: Served, found: Found) -> Verification:
+    """Compare a run's evidence with the hashes that it was sealed with."""
+    result = served.workspace.verify(found.record.id)
+    return Verification.beside(result, intact=not result.problems)
+
+
+@router.post("/runs/{run}/undo")
+def plan_undo(served: Served, found: Found) -> Plan | NoPlan:
+    """Compile and save a plan that puts back what a run set aside. Nothing runs."""
+    with served.own_workspace() as workspace:
+        plan = workspace.undo(found.record.id)
+    return plan_of(plan) if plan else NoPlan()

@@ -1,0 +1,53 @@
+"""The process in which the server runs one plan. When its input closes, the run is interrupted."""
+
+import json
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+from lineal.model.errors import LinealError
+from lineal.server.log import whereabouts
+from lineal.workspace import Workspace
+
+
+def main() -> None:
+    order = json.loads(sys.stdin.buffer.readline())
+    signal.signal(signal.SIGTERM, _interrupt_once)
+    threading.Thread(target=_await_the_end_of_input, daemon=True).start()
+    try:
+        with Workspace(order["root"]) as workspace:
+            run = workspace.run(
+                order["plan"],
+                jobs=order["jobs"],
+                done=order["done"],
+                on_start=lambda id: _tell(run=id),
+            )
+        _tell(status=run.status)
+    except KeyboardInterrupt:
+        _tell(status="interrupted")
+    except LinealError as error:
+        _tell(error=type(error).__name__, message=error.message, hint=error.hint)
+    except Exception as error:
+        _tell(fault=whereabouts(error))
+
+
+def _interrupt_once(*_: object) -> None:
+    """A service manager signals this process and the server both, and sealing must not be cut."""
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    raise KeyboardInterrupt
+
+
+def _await_the_end_of_input() -> None:
+    os.read(0, 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _tell(**word: str) -> None:
+    with suppress(OSError):  # The server may have been killed.
+        os.write(1, b"\n" + json.dumps({"lineal": word}).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    main()

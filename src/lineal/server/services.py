@@ -1,0 +1,73 @@
+"""What the routes work with, from the server's start to its end."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from fastapi import Depends, Request
+from starlette.concurrency import run_in_threadpool
+
+from lineal.model.history import IngestReport
+from lineal.server.runners import Runners
+from lineal.server.writer import Writer
+from lineal.workspace import Workspace
+
+T = TypeVar("T")
+
+_QUERIES_AT_ONCE = 4
+
+
+class Services:
+    """`workspace` is for questions, from any thread."""
+
+    def __init__(self, root: Path) -> None:
+        self.workspace, self._ingesting = Workspace(root), Workspace(root)
+        self.writer, self.runners = Writer(self._ingesting.ingest), Runners(root)
+        self._turn, self._table_turn = asyncio.Lock(), asyncio.Lock()
+        self._query_room = asyncio.Semaphore(_QUERIES_AT_ONCE)
+
+    def own_workspace(self, on_message: Callable[[str], None] | None = None) -> Workspace:
+        """For work that keeps state, such as a campaign's copy of the data."""
+        return Workspace(self.workspace.root, on_message=on_message)
+
+    async def in_turn(
+        self, work: Callable[[Workspace], T], on_message: Callable[[str], None] | None = None
+    ) -> T:
+        """Work that reads the project or the warehouse queues, and holds no thread as it waits."""
+
+        def alone() -> T:
+            with self.own_workspace(on_message) as workspace:
+                return work(workspace)
+
+        async with self._turn:
+            return await run_in_threadpool(alone)
+
+    async def ingest_table(self, file: bytes) -> IngestReport:
+        """A table is a transaction of its own size already, and gains nothing from the writer."""
+        async with self._table_turn:
+            return await run_in_threadpool(self._ingesting.ingest_lineage_events, file)
+
+    async def as_a_query(self, work: Callable[[Workspace], T]) -> T:
+        """Each query has an engine of its own, which may take gigabytes."""
+        async with self._query_room:
+            return await run_in_threadpool(work, self.workspace)
+
+    def close(self) -> None:
+        self.runners.close()
+        self.writer.close()
+        self._ingesting.close()
+        self.workspace.close()
+
+
+def services_of(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+# FastAPI would give a plain function a thread of its own for each request.
+async def _services(request: Request) -> Services:
+    return services_of(request)
+
+
+Served = Annotated[Services, Depends(_services)]
