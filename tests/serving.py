@@ -37,9 +37,9 @@ class Server:
             time.sleep(0.02)
         return found
 
-    def carry_out(self, plan):
+    def carry_out(self, plan, **options):
         self.post(f"/plans/{plan}/approve")
-        return self.wait_for(self.post(f"/plans/{plan}/run")["run"])
+        return self.wait_for(self.post(f"/plans/{plan}/run", options)["run"])
 
     @property
     def log(self):

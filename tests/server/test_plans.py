@@ -26,13 +26,13 @@ run = "true"
 rehearse = true
 
 [assets.notice]
-needs = ["raw.memos"]
+needs = ["mail"]
 manual = "Pin it up"
 """,
     "sql/clean.sql": "create or replace table clean as select id, cents / 100 as amount from raw.orders;",
     "sql/totals.sql": "create or replace table totals as select sum(amount) as total from clean;",
 }
-DATA = """create schema raw; create table raw.memos as select 1 as id;
+DATA = """create schema raw;
     create table raw.orders as select range as id, range * 100 as cents from range(1, 41);"""
 
 
@@ -97,6 +97,7 @@ def test_damage_is_found_approved_recovered_verified_and_undone(api, shop, linea
         "totals",
         "report",
         "mail",
+        "notice",
     ]
 
     refused = api.http.post(f"/api/v1/plans/{plan['plan']}/run")
@@ -104,7 +105,7 @@ def test_damage_is_found_approved_recovered_verified_and_undone(api, shop, linea
     assert "is not approved" in refused.json()["error"]["message"]
     assert shop.sql("select cents from raw.orders where id = 7") == [(-1,)]
 
-    run = api.carry_out(plan["plan"][:8])
+    run = api.carry_out(plan["plan"][:8], done=["notice"])
     assert (run["status"], statuses(run)["totals"]) == ("succeeded", "verified")
     assert shop.sql("select total from totals") == [(820,)]
     assert covers(run, sealed(run, "run.json"))
@@ -148,7 +149,7 @@ def test_assets_are_filtered_by_owner(api):
 
 def test_a_run_is_watched_while_the_server_works_and_is_stopped_and_resumed(api, hold):
     run = start_report(api)
-    assert statuses(run) == {"report": "running", "mail": "pending"}
+    assert statuses(run) == {"report": "running", "mail": "pending", "notice": "pending"}
     api.post("/lineage", event("meanwhile", outputs=["elsewhere.made"]))
     assert api.get("/show", asset="elsewhere.made")["name"] == "elsewhere.made"
     again = api.http.post(f"/api/v1/plans/{run['plan']}/run")
@@ -164,7 +165,8 @@ def test_a_run_is_watched_while_the_server_works_and_is_stopped_and_resumed(api,
     assert (resumed["run"], resumed["status"], resumed["evidence"]) == (run["run"], "running", None)
     hold.unlink()
     ended = api.wait_for(run["run"])
-    assert (ended["status"], ended["steps"][0]["attempts"]) == ("succeeded", 2)
+    assert (ended["status"], ended["steps"][0]["attempts"]) == ("waiting", 2)
+    assert statuses(ended) == {"report": "unchecked", "mail": "unchecked", "notice": "waiting"}
 
 
 def test_stopping_the_server_interrupts_its_run_and_seals_the_evidence(api, shop, hold):
@@ -175,14 +177,6 @@ def test_stopping_the_server_interrupts_its_run_and_seals_the_evidence(api, shop
         assert second.process.wait(30) == 0
     assert api.get(f"/runs/{run}")["status"] == "failed"
     assert api.get(f"/runs/{run}/verify")["intact"]
-
-
-def test_a_manual_step_waits_until_it_is_said_to_be_done(api):
-    plan = api.post("/recover", {"assets": ["notice"]})["plan"]
-    waiting = api.carry_out(plan)
-    assert (waiting["status"], statuses(waiting)) == ("waiting", {"notice": "waiting"})
-    run = api.post(f"/plans/{plan}/run", {"done": ["notice"]})["run"]
-    assert api.wait_for(run)["status"] == "succeeded"
 
 
 def test_an_approved_plan_is_exported_and_refused_once_it_is_stale(api, shop):
@@ -202,8 +196,8 @@ def test_an_approved_plan_is_exported_and_refused_once_it_is_stale(api, shop):
 
 def test_a_drill_ends_with_what_it_showed(api):
     run = api.carry_out(api.post("/drill", {"assets": ["totals"]})["plan"])
-    assert (run["status"], run["unrecoverable"]) == ("succeeded", {})
-    assert list(map(short, run["critical_path"]))[-3:] == ["totals", "report", "mail"]
+    assert (statuses(run)["totals"], run["losses"]) == ("verified", {})
+    assert {"totals", "report", "mail"} <= set(map(short, run["critical_path"]))
     assert covers(run, sealed(run, "run.json"))
 
 

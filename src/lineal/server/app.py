@@ -14,7 +14,7 @@ from lineal.server.bodies import Bodies
 from lineal.server.documents.base import Failure, Health
 from lineal.server.guard import Guard
 from lineal.server.problems import Problems, on_invalid, on_unrouted
-from lineal.server.routes import collector, graph, history, plans, runs
+from lineal.server.routes import collector, exports, graph, history, plans, runs
 from lineal.server.services import Services
 
 _HOME = "This is Lineal. OpenLineage events go to /api/v1/lineage; /openapi.json has the rest.\n"
@@ -44,7 +44,7 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
         exception_handlers={RequestValidationError: on_invalid, HTTPException: on_unrouted},
     )
     app.state.services = services
-    for routes in (collector, graph, history, plans, runs):
+    for routes in (collector, graph, exports, history, plans, runs):
         app.include_router(routes.router)
 
     @app.get("/api/health", tags=["server"])

@@ -6,7 +6,6 @@ from io import BytesIO
 
 from lineal.server.bodies import MIB
 from lineal.server.problems import HttpError
-from lineal.sources.feed.arrow import PARQUET, pyarrow
 
 _MOST_EVENTS = 100_000
 _MOST_ROWS, _MOST_UNPACKED = 1_000_000, 256 * MIB
@@ -51,6 +50,8 @@ def events_in(body: bytes) -> list[bytes]:
 
 def ensure_modest(table: bytes) -> None:
     """A few kilobytes of Parquet can hold millions of rows. Its footer says how many."""
+    from lineal.sources.feed.arrow import PARQUET, pyarrow
+
     if not table.startswith(PARQUET):
         return
     unreadable = pyarrow().ArrowException, OSError

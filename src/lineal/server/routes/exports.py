@@ -1,0 +1,49 @@
+"""Hand the graph over as a file, and answer Cypher."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+
+from lineal.explore.exports import FORMATS
+from lineal.server.documents.base import Text
+from lineal.server.documents.graph import Graph, QueryOrder, Rows
+from lineal.server.routes.graph import Depth
+from lineal.server.services import Served
+
+if TYPE_CHECKING:
+    FormatName = str
+else:
+    FormatName = Literal[*FORMATS]
+
+_FILES = {
+    one.media_type: {"schema": {"type": "string", "format": "binary"}}
+    for one in FORMATS.values()
+    if one.media_type != "application/json"
+}
+
+router = APIRouter(prefix="/api/v1", tags=["graph"])
+
+
+@router.get("/export", response_model=Graph, responses={200: {"content": _FILES}})
+def export_graph(
+    served: Served,
+    format: FormatName = "json",
+    asset: Annotated[tuple[Text, ...], Query(description="Assets, columns or globs.")] = (),
+    upstream: bool = False,
+    downstream: bool = False,
+    depth: Depth = None,
+) -> Response:
+    """The whole graph, or some assets with their lineage: the bytes that `lineal export` writes."""
+    file = served.workspace.export_as(
+        format, *asset, upstream=upstream, downstream=downstream, depth=depth
+    )
+    # As an attachment, since an SVG that a browser opened would be a page of this origin.
+    saved = {"Content-Disposition": f'attachment; filename="lineage{FORMATS[format].extension}"'}
+    return Response(file, headers=saved, media_type=FORMATS[format].media_type)
+
+
+@router.post("/query")
+async def query(served: Served, order: QueryOrder) -> Rows:
+    """Run one read-only Cypher query."""
+    given = dict(order)
+    return await served.as_a_query(lambda workspace: Rows.model_validate(workspace.query(**given)))
