@@ -24,6 +24,7 @@ def test_an_empty_folder_is_served_and_left_empty(tmp_path):
             url = re.fullmatch(r"Lineal is serving at (http://127.0.0.1:\d+)\. .*\n", said[0])[1]
             with httpx2.Client(base_url=url, trust_env=False) as client:
                 assert client.get("/api/health").json()["status"] == "ok"
+                assert client.head("/api/health").status_code == 200
                 assert "/api/v1/lineage" in client.get("/").text
                 for name in ("assets", "plans", "runs", "snapshots", "events"):
                     assert client.get(f"/api/v1/{name}").json()[name] == []

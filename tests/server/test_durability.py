@@ -1,6 +1,8 @@
+import asyncio
 import itertools
 import json
 import resource
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -14,6 +16,7 @@ import pytest
 from serving import event, serving
 
 from lineal import Workspace
+from lineal.server.services import Services
 
 
 @contextmanager
@@ -74,6 +77,20 @@ def test_a_scan_from_the_command_line_and_ingest_share_the_store(server):
     assert [source["type"] for source in json.loads(scanned.stdout)["sources"]] == ["sql"]
     assert "shared.b" in [one["name"] for one in server.get("/impact", asset="shared.a")["assets"]]
     assert set(acknowledged) - runs_in(server.root) == set()
+
+
+def test_events_go_to_the_new_store_after_the_old_one_is_removed_and_made_again(tmp_path):
+    sent = [event(f"job{number}") for number in range(4)]
+    with closing(Services(tmp_path)) as services:
+        for one in sent[:2]:
+            asyncio.run(services.writer.store([json.dumps(one).encode()]))
+        assert services.workspace.summary().events == 2
+        shutil.rmtree(tmp_path / ".lineal")
+        with Workspace(tmp_path) as workspace:
+            workspace.ingest([sent[2]])
+        asyncio.run(services.writer.store([json.dumps(sent[3]).encode()]))
+        assert [one.event for one in services.workspace.events()] == sent[2:]
+    assert runs_in(tmp_path) == {one["run"]["runId"] for one in sent[2:]}
 
 
 def test_while_the_store_is_locked_producers_are_told_to_retry_and_questions_answered(server):

@@ -25,7 +25,6 @@ def test_each_format_is_an_attachment_with_the_commands_bytes(server, lineal, tm
         written = lineal(
             server.root,
             "export",
-            "--select",
             "chain.t1",
             "--format",
             format,

@@ -23,10 +23,12 @@ def serve(
 ) -> None:
     """Collect OpenLineage events, and serve the workspace's REST API."""
     from lineal.server.addresses import listen, proxy_names, url_of
+    from lineal.server.environment import without_telemetry_settings
 
     root, names = open_workspace(context).root, proxy_names(allow_host or ())
     with listen(host, port) as listener:
-        from lineal.server.serving import serve_until_stopped
+        with without_telemetry_settings():
+            from lineal.server.serving import serve_until_stopped
 
         url, (address, taken) = url_of(listener), listener.getsockname()[:2]
 

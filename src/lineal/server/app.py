@@ -47,6 +47,7 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
     for routes in (collector, graph, exports, history, plans, runs):
         app.include_router(routes.router)
 
+    @app.head("/api/health", include_in_schema=False)
     @app.get("/api/health", tags=["server"])
     async def health() -> Health:
         """Answers as long as the server does, whatever the store is doing."""

@@ -12,11 +12,13 @@ from lineal.server.documents.base import (
     CountedPage,
     Document,
     Json,
+    JsonObject,
     Names,
     Order,
     Text,
     Window,
 )
+from lineal.server.documents.history import RecordedRun
 
 
 def _or_origin(name: str) -> AliasChoices:
@@ -57,6 +59,8 @@ class Details(Asset):
     no_recipe: str | None
     checks: Sequence[Check]
     findings: Sequence[Finding]
+    runs: Sequence[RecordedRun] = Field(description="The newest few that events record.")
+    facets: JsonObject
 
     @classmethod
     def of(cls, shown: answers.Details) -> Self:
@@ -72,6 +76,8 @@ class Details(Asset):
             no_recipe=None if shown.recipe else asset.note or None,
             checks=shown.checks,
             findings=Finding.each(shown.findings),
+            runs=RecordedRun.each(shown.runs),
+            facets=shown.facets,
         )
 
 
@@ -172,6 +178,7 @@ class Edge(Located):
     kind: model.EdgeKind
     via: str | None
     traced: model.Traced
+    basis: model.Basis
 
 
 class ColumnEdge(Located):
@@ -181,6 +188,7 @@ class ColumnEdge(Located):
     target_column: str | None
     kind: Literal["direct", "indirect"]
     expression: str
+    basis: model.Basis
 
 
 class Graph(Document):
