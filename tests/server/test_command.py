@@ -81,6 +81,8 @@ def test_every_route_describes_its_answer_and_its_failures(described):
         assert "Failure" in str(one["responses"]["4XX"]), route
     names = whole["components"]["schemas"]
     assert [name for name in names if not name.isalnum() or "Validation" in name] == []
+    assert names["Column"]["required"] == ["name", "type"]
+    assert "required" not in names["RecoverOrder"]
 
 
 def test_nothing_is_reported_to_a_telemetry_provider_that_is_installed(tmp_path, monkeypatch):

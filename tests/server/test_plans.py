@@ -179,6 +179,14 @@ def test_stopping_the_server_interrupts_its_run_and_seals_the_evidence(api, shop
     assert api.get(f"/runs/{run}/verify")["intact"]
 
 
+def test_a_resumed_run_does_not_show_how_its_steps_ended_the_time_before(api, shop):
+    workspace, seen = shop.workspace, []
+    first = shop.recover("notice")
+    seen.append(statuses(api.get(f"/runs/{first.id}")))
+    workspace.run(first.plan, on_start=lambda id: seen.append(statuses(api.get(f"/runs/{id}"))))
+    assert seen == [{"notice": "waiting"}, {"notice": "pending"}]
+
+
 def test_an_approved_plan_is_exported_and_refused_once_it_is_stale(api, shop):
     plan = api.post("/recover", {"assets": ["totals"]})["plan"]
     api.post(f"/plans/{plan}/approve")

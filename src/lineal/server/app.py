@@ -1,6 +1,7 @@
 """Assemble the routes, and what every request passes on its way to one."""
 
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -20,8 +21,18 @@ from lineal.server.services import Services
 _HOME = "This is Lineal. OpenLineage events go to /api/v1/lineage; /openapi.json has the rest.\n"
 
 
+class _Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """An answer has every field, default or not, so that a client need check for none."""
+        whole = super().openapi()
+        for name, schema in whole["components"]["schemas"].items():
+            if not name.endswith("Order"):
+                schema["required"] = list(schema["properties"])
+        return whole
+
+
 def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> FastAPI:
-    app = FastAPI(
+    app = _Application(
         title="Lineal",
         version=version("lineal"),
         summary="Lineage you can run.",

@@ -16,10 +16,7 @@ _DEEPEST = 200
 
 
 class Document(BaseModel):
-    # Every field is always sent, so that a client's types need have none that is optional.
-    model_config = ConfigDict(
-        from_attributes=True, json_schema_serialization_defaults_required=True
-    )
+    model_config = ConfigDict(from_attributes=True)
 
     @classmethod
     def each(cls, values: Iterable[object]) -> list[Self]:
@@ -34,6 +31,8 @@ class Document(BaseModel):
 
 
 class Order(BaseModel):
+    """The body of a request. Its name ends in `Order`, and no answer's does."""
+
     # A misspelt field must not be passed over: the plan would not be the one that was meant.
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
