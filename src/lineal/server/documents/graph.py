@@ -53,6 +53,7 @@ class Details(Asset):
     description: str
     aliases: Names
     history: bool
+    dropped: bool
     upstream: Names
     downstream: Names
     recipe: Recipe | None
@@ -70,6 +71,7 @@ class Details(Asset):
             description=asset.description,
             aliases=[ref.id for ref in asset.aliases],
             history=bool(asset.history),
+            dropped=asset.fate == "dropped",
             upstream=[one.name for one in shown.upstream],
             downstream=[one.name for one in shown.downstream],
             recipe=shown.recipe,
