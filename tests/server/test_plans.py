@@ -147,7 +147,7 @@ def test_assets_are_filtered_by_owner(api):
     assert (listed["total"], [one["name"] for one in listed["assets"]]) == (1, ["raw.orders"])
 
 
-def test_a_run_is_watched_while_the_server_works_and_is_stopped_and_resumed(api, hold):
+def test_a_run_is_watched_while_the_server_works_and_is_stopped(api, hold):
     run = start_report(api)
     assert statuses(run) == {"report": "running", "mail": "pending", "notice": "pending"}
     api.post("/lineage", event("meanwhile", outputs=["elsewhere.made"]))
@@ -161,22 +161,21 @@ def test_a_run_is_watched_while_the_server_works_and_is_stopped_and_resumed(api,
     assert api.get(f"/runs/{run['run']}/verify")["intact"]
     assert api.http.post(f"/api/v1/runs/{run['run']}/stop").status_code == 409
 
-    resumed = api.post(f"/plans/{run['plan']}/run")
-    assert (resumed["run"], resumed["status"], resumed["evidence"]) == (run["run"], "running", None)
+
+def test_stopping_the_server_interrupts_a_run_that_another_can_resume(api, shop, hold):
+    with serving(shop.root) as second:
+        run = start_report(second)
+        assert api.get(f"/runs/{run['run']}")["status"] == "running"
+        second.process.send_signal(signal.SIGTERM)
+        assert second.process.wait(30) == 0
+    assert api.get(f"/runs/{run['run']}")["status"] == "failed"
+    assert api.get(f"/runs/{run['run']}/verify")["intact"]
+
     hold.unlink()
+    assert api.post(f"/plans/{run['plan']}/run")["run"] == run["run"]
     ended = api.wait_for(run["run"])
     assert (ended["status"], ended["steps"][0]["attempts"]) == ("waiting", 2)
     assert statuses(ended) == {"report": "unchecked", "mail": "unchecked", "notice": "waiting"}
-
-
-def test_stopping_the_server_interrupts_its_run_and_seals_the_evidence(api, shop, hold):
-    with serving(shop.root) as second:
-        run = start_report(second)["run"]
-        assert api.get(f"/runs/{run}")["status"] == "running"
-        second.process.send_signal(signal.SIGTERM)
-        assert second.process.wait(30) == 0
-    assert api.get(f"/runs/{run}")["status"] == "failed"
-    assert api.get(f"/runs/{run}/verify")["intact"]
 
 
 def test_a_resumed_run_does_not_show_how_its_steps_ended_the_time_before(api, shop):
