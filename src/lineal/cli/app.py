@@ -32,9 +32,9 @@ for command in (
     *export_commands.COMMANDS,
     *recovery_commands.COMMANDS,
     *plan_commands.COMMANDS,
-    *server_commands.COMMANDS,
 ):
     app.command()(command)
+app.command()(server_commands.serve)
 
 
 @app.callback(invoke_without_command=True)
