@@ -67,7 +67,7 @@ def test_a_bad_line_is_a_finding_and_the_rest_is_read(folder, lineal):
     assert [(one["file"], one["line"], one["message"]) for one in result.json["findings"]] == [
         ("e.jsonl", 1, "This is not JSON: unterminated string starting at column 15."),
         ("e.jsonl", 3, "inputs[0].name is required."),
-        ("e.jsonl", 6, "The event is nested too deeply."),
+        ("e.jsonl", 6, "The event is nested over the limit of 200 levels."),
     ]
 
 
@@ -115,6 +115,10 @@ def test_a_named_file_with_no_good_event_is_an_error_and_other_json_is_passed_ov
         (
             {"eventType": "DONE"},
             "eventType must be one of START, RUNNING, COMPLETE, ABORT, FAIL, OTHER.",
+        ),
+        (
+            {"a": '\\"' + "]" * 300, "b": json.loads("[" * 200 + "]" * 200)},
+            "The event is nested over the limit of 200 levels.",
         ),
         ({"run": {}}, "run.runId is required."),
         ({"job": None}, "job is required."),

@@ -1,8 +1,9 @@
 import json
+import random
 from contextlib import closing
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from lineage import DB, about, at, change, columns, dataset, event, names, schema, take
 
@@ -229,17 +230,32 @@ EVENTS = st.builds(about, DATASETS, MINUTES) | st.builds(
 )
 
 
-def outcome(feed):
-    with closing(Store(None)) as store:
+@pytest.fixture(scope="module")
+def outcome():
+    """What a way of feeding events makes of an empty store."""
+
+    def of(feed):
+        with empty.engine.connect() as blank, store.engine.connect() as used:
+            blank.connection.backup(used.connection.driver_connection)
         feed(lambda: store)
         with store.reading() as connection:
             history = HistoryReader(connection)
             return whole_graph(GraphReader(connection)), list(history.runs()), history.summary()
 
+    with closing(Store(None)) as empty, closing(Store(None)) as store:
+        yield of
+
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(st.lists(EVENTS, min_size=4, max_size=12), st.randoms(use_true_random=False))
-def test_any_order_and_any_repetition_give_the_same_graph(events, chance):
+@example(
+    [
+        about("s.b"),
+        event("j", "1", writes=[dataset("S.B", lifecycleStateChange=change("RENAME", "s.a"))]),
+    ],
+    random.Random(1),
+)
+def test_any_order_and_any_repetition_give_the_same_graph(outcome, events, chance):
     shuffled = events + chance.choices(events, k=3)
     chance.shuffle(shuffled)
 
@@ -254,6 +270,83 @@ def test_any_order_and_any_repetition_give_the_same_graph(events, chance):
         recorder.settle(lambda *_: None)
 
     assert outcome(one_by_one) == outcome(lambda store: ingest(store, events)) == outcome(as_a_file)
+
+
+def test_no_mangled_event_is_more_than_rejected(folder, lineal):
+    full = dataset(
+        "s.b",
+        schema=schema("x"),
+        columnLineage=columns(x="s.a.x"),
+        symlinks={"identifiers": [dataset("p", "s3://lake")]},
+        tags={"tags": [{"key": "k", "value": "v"}]},
+        lifecycleStateChange=change("RENAME", "s.old"),
+        dataQualityAssertions={"assertions": [{"assertion": "a", "success": True}]},
+        outputStatistics={"rowCount": 1},
+    )
+    parent = {
+        "parent": {"run": {"runId": "p"}, "job": {"namespace": "n", "name": "dag"}},
+        "errorMessage": {"message": "m"},
+    }
+    whole = event(
+        "j",
+        "r",
+        "COMPLETE",
+        0,
+        ["s.a"],
+        [full, "s.c"],
+        parent,
+        sql={"query": "insert into s.c select 1", "dialect": "mysql"},
+    )
+    odd = [
+        None,
+        "",
+        0,
+        -1.5,
+        10**30,
+        True,
+        [],
+        {},
+        [None],
+        "\0",
+        ".",
+        '"',
+        "/",
+        "job://etl/j",
+        "job://etl",
+        "declared",
+        "file",
+        "s3://",
+    ]
+
+    def mangled(value):
+        yield from odd
+        for key in (
+            value
+            if isinstance(value, dict)
+            else range(len(value))
+            if isinstance(value, list)
+            else ()
+        ):
+            for inner in mangled(value[key]):
+                changed = value.copy()
+                changed[key] = inner
+                yield changed
+
+    every = [
+        json.dumps(one).replace('"r"', f'"r{n}"').replace('"j"', f'"j{n}"')
+        for n, one in enumerate(mangled(whole))
+    ]
+    report = folder.workspace.ingest(every)
+    assert 0 < len(report.rejected) < report.received / 4
+    words = (
+        ["summary"],
+        ["ls"],
+        ["show", "s.a"],
+        ["impact", "s.a.x"],
+        ["export", "-o", "e.jsonl"],
+        ["export", "-o", "e.parquet"],
+    )
+    assert {lineal(folder, *one).status for one in words} == {0}
 
 
 def test_a_time_at_the_end_of_the_calendar_is_still_shown(folder, lineal):

@@ -102,3 +102,20 @@ def test_events_about_other_systems_do_not_disturb_a_snapshot_a_drill_or_a_campa
         step.fault for step in estate.workspace.fuzz(select=["raw.stock"]).steps if step.fault
     ]
     assert {name for fault in faults for name in fault.predicted} == {"shop.mart.levels"}
+
+
+def test_data_that_goes_out_and_comes_back_makes_no_cycle_in_a_plan(estate):
+    estate.workspace.scan()
+    take(
+        estate,
+        event("sync", "1", reads=[dataset("shop.mart.levels", HERE)], writes=["crm.public.stock"]),
+    )
+    take(
+        estate,
+        event("load", "2", reads=["crm.public.stock"], writes=[dataset("shop.raw.stock", HERE)]),
+    )
+    steps = estate.workspace.recover("mart.levels").steps
+    assert [(step.asset, step.action) for step in steps] == [
+        ("shop.mart.levels", "sql"),
+        ("crm.public.stock", "manual"),
+    ]

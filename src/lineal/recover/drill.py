@@ -57,6 +57,8 @@ def _rehearsed(step: Step, estate: Estate) -> Step:
         why = "it would write a real file"
     elif step.action == MANUAL and section.manual:
         why = f"a person does it ({section.manual})"
+    elif step.action == MANUAL and estate.assets[step.id].recorded and not step.table:
+        why = "it is in another system"
     if why:
         return replace(step, action=NOT_REHEARSED, note=why, site="", gates=(), confirm=False)
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from lineal.config import AssetSection, Config
 from lineal.files.folders import absolute
+from lineal.graph.walk import downstream
 from lineal.model.assets import RELATION_KINDS, Asset, Edge, Origin
 from lineal.model.names import DECLARED, Ref, split_name
 from lineal.model.recipes import Recipe
@@ -62,10 +63,7 @@ class Estate:
 
     def edges_from(self, ids: Collection[str]) -> list[Edge]:
         edges = [edge for edge in self.graph.edges_from(ids) if edge.kind in ("feeds", "uses")]
-        coded = self.graph.recipes({edge.target for edge in edges if edge.basis != "code"})
-        return [
-            e for e in edges if e.basis == "code" or (e.kind == "feeds" and e.target not in coded)
-        ]
+        return self._heeded(edges)
 
     def load(self, ids: Iterable[str], *, survey: bool = True) -> None:
         wanted = set(ids)
@@ -73,12 +71,12 @@ class Estate:
         self.assets |= assets
         self.recipes |= self.graph.recipes(assets)
         parents: dict[str, set[str]] = {id: set() for id in assets}
-        for edge in self.graph.edges_to(assets):
-            recipes = self.recipes.get(edge.target, [])
+        edges = self.graph.edges_to(assets)
+        for edge in edges:
             if edge.basis != "code" and edge.kind == "writes":
                 self.writers[edge.target].add(edge.source)
-            if edge.basis != "code" and (recipes or edge.kind != "feeds"):
-                continue  # A recipe's code says what it needs; and a job is not rebuilt.
+        for edge in self._heeded(edges):
+            recipes = self.recipes.get(edge.target, [])
             if edge.kind == "writes":
                 if recipes and self._source_of(edge.origin) not in {r.source for r in recipes}:
                     self.overwritten[edge.target] = edge.origin
@@ -217,6 +215,21 @@ class Estate:
             had_rows = seen is not None and seen.had_rows and not self.assets[id].may_be_empty
             return "emptied" if had_rows else "empty"
         return "present"
+
+    def _heeded(self, edges: list[Edge]) -> list[Edge]:
+        """Of what events say, only the flows into assets that have no recipe to say it better.
+
+        Data that returns to a scanned table, as by reverse ETL, must not make the project a cycle.
+        """
+        said = [edge for edge in edges if edge.basis != "code" and edge.kind == "feeds"]
+        targets = {edge.target for edge in said}
+        unbuilt = self.graph.assets(targets - self.graph.recipes(targets).keys()) if said else {}
+        below = {
+            id: () if asset.recorded else downstream([id], self.graph.edges_from).depth
+            for id, asset in unbuilt.items()
+        }
+        flows = (e for e in said if e.target in below and e.source not in below[e.target])
+        return [*(edge for edge in edges if edge.basis == "code"), *flows]
 
     def _source_of(self, origin: Origin) -> str | None:
         """The innermost SQL source that holds a file."""

@@ -48,9 +48,10 @@ class Sites:
         return f"{action}:here"
 
     def can_look_at(self, id: str) -> bool:
-        """Otherwise it is in a warehouse that only dbt can reach."""
+        """Otherwise it is in a warehouse that only dbt can reach, or only events know of."""
         estate = self._estate
-        return estate.warehouse(id) is not None or not estate.is_dbts(id)
+        is_far = estate.is_dbts(id) or estate.assets[id].recorded
+        return estate.warehouse(id) is not None or not is_far
 
     def of_table(self, id: str) -> str:
         """Where to look at a table that is not built: through dbt if dbt has its database open."""

@@ -171,6 +171,8 @@ class Steps:
         asset, recipes = estate.assets[id], estate.recipes.get(id, ())
         if estate.section(id).manual:
             return ""
+        if asset.recorded and not estate.warehouse(id):
+            return "only lineage events know of it"
         if asset.history:
             why = f"history is never rebuilt ({asset.note or 'lineal.toml says it is history'})"
         elif script := estate.overwritten.get(id):

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from lineal.graph.naming import Named, dataset_named
 from lineal.model.assets import Asset, Finding, Schema
 from lineal.model.fragments import Fragment
+from lineal.model.names import fold
 from lineal.sources.openlineage import facets as f
 from lineal.sources.openlineage.events import Facets
 from lineal.sources.openlineage.flows import Flows
@@ -32,7 +33,9 @@ def dataset_fragment(subject: Subject, fate: Fate, successor: Subject | None) ->
     kind = f.read(facets, "datasetType", f.DatasetType)
     links = [one.ref for one in others]
     if successor is not None:
-        links.append(dataset_named(successor.namespace, successor.name).ref)
+        # Not as it is spelled, which a later event may change.
+        new = dataset_named(successor.namespace, successor.name).ref
+        links.append(new if new.exact else replace(new, parts=fold(new.parts)))
     asset = Asset(
         named.ref,
         named.name,

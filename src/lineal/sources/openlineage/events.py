@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
@@ -15,6 +16,10 @@ from lineal.model.stamps import EPOCH
 from lineal.sources.openlineage.credentials import may_hold_credential, without_credentials
 
 MOST_BYTES = 16 * MEGABYTE
+# Well within what every later reader of the event can follow.
+MOST_LEVELS = 200
+TOO_DEEP = f"The event is nested over the limit of {MOST_LEVELS} levels."
+TOO_LONG = "The event holds a number with too many digits."
 TYPES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
 
 # Each is left as text until something asks for it, so that none can make the event unreadable.
@@ -74,6 +79,8 @@ _decode = msgspec.json.Decoder().decode
 _message = msgspec.json.Decoder(Message).decode
 encode = msgspec.json.Encoder(order="deterministic").encode
 _MICROSECOND = timedelta(microseconds=1)
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NO_MARK = bytes(set(range(256)).difference(b'[{]}"'))
 _KINDS = {"str": "a string", "array": "an array", "object": "an object", "null": "null"}
 
 
@@ -84,13 +91,15 @@ def read_event(given: object, *, parsed: bool = False) -> Event:
         body = encode(document if isinstance(document, (dict, list)) else _plain(document))
         if len(body) > MOST_BYTES:
             raise BadEventError(f"The event is over the limit of {MOST_BYTES // MEGABYTE} MB.")
+        if _depth(body) > MOST_LEVELS:
+            raise RecursionError
         if may_hold_credential(body):
             body = encode(without_credentials(_decode(body)))
         message = _message(body)
     except msgspec.ValidationError as error:
         raise BadEventError(explained(error)) from None
     except RecursionError:
-        raise BadEventError("The event is nested too deeply.") from None
+        raise BadEventError(TOO_DEEP) from None
     except (TypeError, UnicodeEncodeError) as error:
         raise BadEventError(f"The event cannot be written as JSON: {error}.") from None
     _check(message)
@@ -110,7 +119,7 @@ def parse(text: str | bytes) -> Any:
     except json.JSONDecodeError as error:
         raise BadEventError(not_json(error, error.lineno > 1)) from None
     except ValueError:
-        raise BadEventError("The event holds a number with too many digits.") from None
+        raise BadEventError(TOO_LONG) from None
 
 
 LENIENT = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
@@ -135,6 +144,15 @@ def explained(error: msgspec.ValidationError) -> str:
         wanted, got = (_KINDS.get(kind, f"a {kind}") for kind in wrong.groups())
         return f"{path or 'An event'} must be {wanted}, not {got}.".replace("a int", "a number")
     return f"{path}: {problem}."
+
+
+def _depth(body: bytes) -> int:
+    """Or 0, if it has too few brackets to matter."""
+    if body.count(b"{") + body.count(b"[") <= MOST_LEVELS:
+        return 0
+    marks = body.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_STEPS, _NO_MARK)
+    outside_strings = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
+    return max(accumulate(memoryview(outside_strings).cast("b")), default=0)
 
 
 def _text(data: bytes) -> str:

@@ -12,7 +12,15 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from lineal.files.text import MEGABYTE, encoding_of
-from lineal.sources.openlineage.events import LENIENT, MOST_BYTES, BadEventError, not_json, parse
+from lineal.sources.openlineage.events import (
+    LENIENT,
+    MOST_BYTES,
+    TOO_DEEP,
+    TOO_LONG,
+    BadEventError,
+    not_json,
+    parse,
+)
 
 # The line on which it starts, and a JSON value, or why there is none.
 Piece = tuple[int, Any]
@@ -78,7 +86,7 @@ def _lines(file: IO[Any]) -> Iterator[Piece]:
             except BadEventError as error:
                 value = error
             except RecursionError:
-                value = BadEventError("The event is nested too deeply.")
+                value = BadEventError(TOO_DEEP)
             yield from ((number, one) for one in (value if type(value) is list else [value]))
 
 
@@ -107,8 +115,9 @@ def _values(file: IO[str]) -> Iterator[Piece]:
                 return
             more = file.read(max(MEGABYTE, len(text) - start))
             text, start, is_all = text[start:] + more, 0, not more
-        except (RecursionError, ValueError):
-            yield line, BadEventError("This is nested too deeply. What follows it was not read.")
+        except (RecursionError, ValueError) as error:
+            why = TOO_DEEP if isinstance(error, RecursionError) else TOO_LONG
+            yield line, BadEventError(f"{why} What follows it was not read.")
             return
         else:
             yield line, value

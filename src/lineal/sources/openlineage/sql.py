@@ -68,7 +68,7 @@ def add_parsed(
         problems.append(f"Its SQL is over the limit of {MOST_CHARACTERS:,} characters.")
         return [], []
     tables = _Tables(tuple(_table(id, subjects[id]) for id in sorted(subjects)))
-    spaces = {subject.namespace for subject in subjects.values()}
+    spaces = {dataset_named(one.namespace, one.name).ref.namespace for one in subjects.values()}
     namespace = spaces.pop() if len(spaces) == 1 else ""
     statements, unread = _resolve(sql.query, sql.dialect or system_of(namespace), tables)
     problems += unread
