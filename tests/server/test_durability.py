@@ -16,6 +16,8 @@ import pytest
 from serving import event, serving
 
 from lineal import Workspace
+from lineal.server import writer
+from lineal.server.app import create_app
 from lineal.server.services import Services
 
 
@@ -93,16 +95,29 @@ def test_events_go_to_the_new_store_after_the_old_one_is_removed_and_made_again(
     assert runs_in(tmp_path) == {one["run"]["runId"] for one in sent[2:]}
 
 
-def test_while_the_store_is_locked_producers_are_told_to_retry_and_questions_answered(server):
-    server.post("/lineage", event("early", outputs=["locked.early"]))
-    sent = event("late")
-    with closing(sqlite3.connect(server.root / ".lineal" / "store.sqlite")) as holder:
-        holder.execute("begin immediate")
-        response = server.http.post("/api/v1/lineage", json=sent)
-        assert (response.status_code, response.headers["Retry-After"]) == (503, "5")
-        assert server.get("/show", asset="locked.early")["name"] == "locked.early"
-    server.post("/lineage", sent)
-    assert len(server.get("/events", run=sent["run"]["runId"])["events"]) == 1
+def test_while_the_store_is_locked_producers_are_told_to_retry_and_questions_answered(
+    tmp_path, monkeypatch
+):
+    async def ask(services):
+        transport = httpx2.ASGITransport(create_app(services))
+        async with httpx2.AsyncClient(
+            transport=transport, base_url="http://localhost/api/v1"
+        ) as client:
+            await client.post("/lineage", json=event("early"))
+            with (
+                closing(sqlite3.connect(tmp_path / ".lineal" / "store.sqlite")) as holder,
+                monkeypatch.context() as patch,
+            ):
+                holder.execute("begin immediate")
+                patch.setattr(writer, "_PATIENCE", 0.05)
+                busy = await client.post("/lineage", json=(late := event("late")))
+                assert (busy.status_code, busy.headers["Retry-After"]) == (503, "5")
+                assert (await client.get("/summary")).json()["events"] == 1
+            assert (await client.post("/lineage", json=late)).status_code == 200
+            assert (await client.get("/summary")).json()["events"] == 2
+
+    with closing(Services(tmp_path)) as services:
+        asyncio.run(ask(services))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process")
