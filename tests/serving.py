@@ -1,5 +1,6 @@
 """A real `lineal serve` on loopback, and events to send to it."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -11,6 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
+
+import lineal
 
 PRODUCER = "https://example.com/tests"
 SPEC = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/RunEvent"
@@ -54,6 +57,8 @@ def _json(response):
 @contextmanager
 def serving(root, *options, env=None):
     """A server for the folder `root`, on a free port. Point OPENLINEAGE_URL at its `url`."""
+    # Under PYTHONDONTWRITEBYTECODE, each server and each run would compile all of Lineal again.
+    compileall.compile_dir(Path(lineal.__file__).parent, quiet=2)
     command = [sys.executable, "-m", "lineal", "-C", root, "serve", "--port=0", "--json", *options]
     with tempfile.TemporaryDirectory() as home, Path(home, "log").open("w") as log:
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": log}

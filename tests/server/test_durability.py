@@ -58,7 +58,10 @@ def runs_in(root):
         return logged & {run.id for run in workspace.recorded_runs(limit=None)}
 
 
-@pytest.mark.parametrize(("sign", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 0)])
+@pytest.mark.parametrize(
+    ("sign", "status"),
+    [(signal.SIGKILL, -9), pytest.param(signal.SIGINT, 0, marks=pytest.mark.slow)],
+)
 def test_every_acknowledged_event_outlasts_a_server_ended_under_four_writers(
     tmp_path, sign, status
 ):

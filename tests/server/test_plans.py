@@ -201,6 +201,7 @@ def test_an_approved_plan_is_exported_and_refused_once_it_is_stale(api, shop):
     assert "is stale" in response.json()["error"]["message"]
 
 
+@pytest.mark.slow
 def test_a_drill_ends_with_what_it_showed(api):
     run = api.carry_out(api.post("/drill", {"assets": ["totals"]})["plan"])
     assert (statuses(run)["totals"], run["losses"]) == ("verified", {})
