@@ -1,4 +1,4 @@
-"""Time Cypher on a made-up estate: python benchmarks/queries.py [ASSETS [COLUMNS]]."""
+"""Time Cypher and the layout on a made-up estate: benchmarks/queries.py [ASSETS [COLUMNS]]."""
 
 import random
 import sys
@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from lineal import Workspace
+from lineal.graph.layout import lay_out
 from lineal.model.assets import Asset, Column, ColumnEdge, Edge
 from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
 from lineal.model.names import Ref
@@ -62,7 +63,16 @@ def timed(label, function):
     print(f"  {label:<28} {time.perf_counter() - started:7.2f} s", flush=True)
 
 
+def time_layout(size):
+    fragment = estate(size, 0)
+    sizes = {asset.id: (150, 44) for asset in fragment.assets}
+    edges = [(edge.source, edge.target) for edge in fragment.edges]
+    timed(f"layout of {size:,} assets", lambda: lay_out(sizes, edges))
+
+
 def main(size=100_000, width=5):
+    time_layout(2_000)
+    time_layout(20_000)
     with tempfile.TemporaryDirectory() as folder:
         state = Path(folder, ".lineal")
         state.mkdir()

@@ -10,22 +10,15 @@ _THOROUGH = 8
 
 def untangle(graph: Layers, passes: int) -> None:
     """Sort each layer by where its neighbours are, to and fro, and keep the best order."""
-    rows, place = graph.rows, [0] * len(graph.layer)
-    for row in rows:
-        _number(row, place)
-    best, fewest = [row[:] for row in rows], _crossings(graph, place)
-    for turn in range(passes):
-        if not fewest:
-            break
-        others, swept = (graph.after, rows[-2::-1]) if turn % 2 else (graph.before, rows[1:])
-        for row in swept:
-            _sort(row, others, place)
-        if passes >= _THOROUGH:
-            for row in rows:
-                _swap(row, graph, place)
-        if (crossings := _crossings(graph, place)) < fewest:
-            best, fewest = [row[:] for row in rows], crossings
-    rows[:] = best
+    fewest, best = _sweep(graph, passes)
+    if fewest and passes >= _THOROUGH:
+        # Sorting cannot unfold a graph that began folded in two, so begin again from one end.
+        graph.rows[:] = [[] for _ in best]
+        for node in _outwards(graph, _outwards(graph, 0)[-1]):
+            graph.rows[graph.layer[node]].append(node)
+        crossings, rows = _sweep(graph, passes)
+        best = rows if crossings < fewest else best
+    graph.rows[:] = best
 
 
 def centres(graph: Layers, room: list[float], real: int, passes: int) -> list[float]:
@@ -47,6 +40,36 @@ def centres(graph: Layers, room: list[float], real: int, passes: int) -> list[fl
             ]
             _settle(row, wanted, room, real, ys)
     return ys
+
+
+def _sweep(graph: Layers, passes: int) -> tuple[int, list[list[int]]]:
+    """The fewest crossings that it comes upon, and the order that has them."""
+    rows, place = graph.rows, [0] * len(graph.layer)
+    for row in rows:
+        _number(row, place)
+    best, fewest = [row[:] for row in rows], _crossings(graph, place)
+    for turn in range(passes):
+        if not fewest:
+            break
+        others, swept = (graph.after, rows[-2::-1]) if turn % 2 else (graph.before, rows[1:])
+        for row in swept:
+            _sort(row, others, place)
+        if passes >= _THOROUGH:
+            for row in rows:
+                _swap(row, graph, place)
+        if (crossings := _crossings(graph, place)) < fewest:
+            best, fewest = [row[:] for row in rows], crossings
+    return fewest, best
+
+
+def _outwards(graph: Layers, start: int) -> list[int]:
+    """Every node, nearest to `start` first, whichever way the edges point."""
+    found, seen = [start], {start}
+    for node in found:
+        fresh = [n for n in graph.before[node] + graph.after[node] if n not in seen]
+        seen.update(fresh)
+        found += fresh
+    return found + [node for node in range(len(graph.layer)) if node not in seen]
 
 
 def _number(row: list[int], place: list[int]) -> None:

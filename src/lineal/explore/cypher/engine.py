@@ -18,6 +18,8 @@ from lineal.model.labels import TABLES, Table
 Message = dict[str, Any]
 
 _GIB = 1 << 30
+# What is kept here is never taken down in order, which would only delay the reply.
+_open: list[object] = []
 _DUCKDB_TYPES = {
     "STRING": "VARCHAR",
     "STRING[]": "VARCHAR[]",
@@ -60,7 +62,7 @@ def build(request: Message) -> Message:
 
 
 def query(request: Message) -> Message:
-    seconds, memory, room = request["seconds"], request["memory"], 0
+    seconds, memory = request["seconds"], request["memory"]
     # If Lineal is killed, nobody else is left to end this.
     signal.alarm(math.ceil(seconds) + 10)
     try:
@@ -86,12 +88,8 @@ def query(request: Message) -> Message:
     result = connection.execute(statement, parameters)
     assert not isinstance(result, list)
     rows = [plain(row) for row in result.get_n(request["limit"])]
-    # To take the engine down in order would only delay the reply.
     _open.extend((database, connection, statement, result))
     return {"columns": result.get_column_names(), "rows": rows, "truncated": result.has_next()}
-
-
-_open: list[object] = []
 
 
 def _confine(memory: int) -> None:

@@ -7,9 +7,12 @@ from lineal.explore.selection import Selection
 
 # Beyond these, Mermaid draws an error in place of the chart, unless its host allows more.
 _MOST_ARROWS, _MOST_CHARACTERS = 500, 50_000
-# A label is read as Markdown, then as HTML. These are all that either could take for its own:
-# any other sign, an underscore beside no letter, and the dot of `1. ` or `www.`.
-_SPECIAL = re.compile(r"[^\w ./,·]|(?<![^\W_])_|_(?![^\W_])|\.(?= |$)|(?<=www)\.|^ | $", re.I)
+# A label is read as Markdown, then as HTML. Either could take these for its own: most signs, an
+# underscore beside no letter, and the dot of `1. ` or `www.`. To Mermaid itself, `direction TB`
+# is a statement even in quotes.
+_SPECIAL = re.compile(
+    r"[^\w ./,·]|(?<![^\W_])_|_(?![^\W_])|\.(?= |$)|(?<=www)\.|^ | $|(?<=direction) ", re.I
+)
 
 
 def write(selection: Selection) -> str:

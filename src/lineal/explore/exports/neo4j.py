@@ -22,7 +22,8 @@ def write(selection: Selection) -> dict[str, str]:
     files = {f"{one.name}.csv": "\n".join([_header(one), *lines[one.name], ""]) for one in tables}
     arguments = [f"--{'relationships' if t.ends else 'nodes'}={t.name}.csv" for t in tables]
     # These come last, or the database's name that follows would be taken for one more file.
-    arguments += "--multiline-fields=true", f"--array-delimiter=U+{ord(_SEPARATOR):04X}"
+    arguments += "--multiline-fields=true", "--legacy-style-quoting=false"
+    arguments.append(f"--array-delimiter=U+{ord(_SEPARATOR):04X}")
     return {"import.args": "\n".join([*arguments, ""]), **files}
 
 
