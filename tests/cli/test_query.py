@@ -39,23 +39,19 @@ def test_the_copy_follows_the_store_is_made_once_and_heals(folder, monkeypatch):
     monkeypatch.setattr(copies, "build", lambda *given: built.append(1) or build(*given))
     query = folder.workspace.query
     store(folder.root, [table("a")])
-    with ThreadPoolExecutor(3) as pool:
-        assert {result.rows for result in pool.map(query, [NAMES] * 3)} == {(("a",),)}
+    with ThreadPoolExecutor(2) as pool:
+        assert {result.rows for result in pool.map(query, [NAMES] * 2)} == {(("a",),)}
     assert len(built) == 1
 
+    # As if another process replaced it just as this query started.
+    stale, find = [copies.Copy(folder.root / "gone.lbug", 30)], copies.find
+    monkeypatch.setattr(copies, "find", lambda *given: stale.pop() if stale else find(*given))
     store(folder.root, [table("b", columns=(Column("n"),))])
     assert query(NAMES).rows == (("b",),)
     assert query("MATCH (c:Column) RETURN c.id").rows == (("x:b#n",),)
     (copy,) = folder.root.glob(".lineal/cypher/*.lbug")
     copy.write_bytes(copy.read_bytes().replace(b"x:b", b"x:z"))
     assert query("MATCH (a:Asset) RETURN a.id").rows == (("x:b",),)
-
-
-def test_a_copy_that_goes_just_as_a_query_starts_is_made_again(folder, monkeypatch):
-    store(folder.root, [table("a")])
-    answers, find = [copies.Copy(folder.root / "gone.lbug", 30)], copies.find
-    monkeypatch.setattr(copies, "find", lambda *given: answers.pop() if answers else find(*given))
-    assert folder.workspace.query(NAMES).rows == (("a",),)
 
 
 def test_a_folder_with_no_store_has_every_relationship_and_is_left_alone(folder, lineal):

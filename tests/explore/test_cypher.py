@@ -11,7 +11,7 @@ from graphs import ODD, SHOP, table
 from projects import REPOSITORY, Folder
 
 from lineal import InputError
-from lineal.explore.cypher import answering
+from lineal.explore.cypher import answering, copies
 from lineal.model.answers import Graph
 from lineal.model.assets import Column, ColumnEdge, Edge
 from lineal.model.history import Assertion, RecordedRun, Use
@@ -62,6 +62,11 @@ class Held:
     def runs(self):
         return self.history
 
+    def copied(self):
+        self.home.mkdir(exist_ok=True)
+        copies.build(self.home, self, frozenset({"columns", "runs"}))
+        return self
+
     def ask(self, cypher, seconds=None, **parameters):
         query = answering.Query.of(cypher, parameters, None, seconds)
         return answering.answer(query, lambda: nullcontext(self), self.home)
@@ -95,9 +100,7 @@ def shop(tmp_path_factory):
             ("03-02", "failed", "disk full"),
         ]
     ]
-    held = Held(folder.root / "copy", graph, runs)
-    held.ask("MATCH (n) RETURN count(n)")
-    return held
+    return Held(folder.root / "copy", graph, runs).copied()
 
 
 @pytest.fixture(scope="module")
@@ -143,8 +146,7 @@ def odd(tmp_path_factory):
         ),
     ]
     held = Held(tmp_path_factory.mktemp("odd"), Graph(tuple(assets), tuple(edges), flows, ()), runs)
-    held.ask("MATCH (n) RETURN count(n)")
-    return held
+    return held.copied()
 
 
 def test_each_recipe_in_the_docs_gives_its_answer(shop):

@@ -73,8 +73,6 @@ def _unparsed(reason: str, cypher: str, position: int) -> InputError:
     strings = (token.text.replace("\\\\", "") for token in tokens if token.kind == "string")
     if any(map(_BAD_ESCAPE.search, strings)):
         hint = "In a string, write a backslash twice."
-    elif any(token.key in ("'", '"', "`") for token in tokens):
-        hint = "A quote is not closed."
     elif not any(token.key == "RETURN" for token in tokens):
         hint = hint or "A query ends with RETURN, as in: MATCH (a:Asset) RETURN a.name"
     hint = hint or "Check the syntax there. A name that is a keyword goes in `backticks`."

@@ -7,6 +7,7 @@ misses is only a name. The engine is read-only, and its process can open no file
 from lineal.explore.cypher.tokens import Token, keys, point_at
 from lineal.model.errors import InputError
 
+_DEEPEST = 64
 _CATALOG = ("SHOW_TABLES", "TABLE_INFO", "SHOW_CONNECTION", "SHOW_FUNCTIONS", "DB_VERSION")
 
 WRITES = "A query cannot change the graph."
@@ -44,6 +45,13 @@ def admit(cypher: str, tokens: list[Token]) -> list[Token]:
         raise InputError("The query is empty.", "Try: MATCH (a:Asset) RETURN a.name, a.kind")
     first = first_clause(tokens)
     for at, token in enumerate(tokens):
+        if token.kind == "unclosed":
+            message = f"A quote or a comment is not closed.\n{point_at(cypher, token.start)}"
+            raise InputError(message, "Close it. In a string, write a backslash twice.")
+        if abs(token.depth) > _DEEPEST:
+            raise InputError(
+                f"The query has over {_DEEPEST} levels of brackets.", "Split it with WITH."
+            )
         if token.key == ";":
             message = f"Only one query can run at a time.\n{point_at(cypher, token.start)}"
             raise InputError(message, "Run each on its own, or join them with UNION.")

@@ -175,7 +175,8 @@ def _bound(tokens: list[Token], words: list[str], star: int, hops: int) -> bool:
 
 
 def _is_undirected(tokens: list[Token], star: int) -> bool:
-    outside = [at for at, token in enumerate(tokens) if token.depth < tokens[star].depth]
-    opening = max((at for at in outside if at < star), default=0)
-    closing = min((at for at in outside if at > star), default=0)
+    def bracket(places: range) -> int:
+        return next((at for at in places if tokens[at].depth < tokens[star].depth), star)
+
+    opening, closing = bracket(range(star, -1, -1)), bracket(range(star, len(tokens)))
     return keys(tokens, opening - 2, 1) != ("<",) and keys(tokens, closing + 2, 1) != (">",)
