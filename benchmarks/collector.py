@@ -1,4 +1,4 @@
-"""Events a second over HTTP, beside a bare FastAPI route. Usage: python benchmarks/collector.py"""
+"""Events a second over HTTP, beside a bare FastAPI route."""
 
 import http.client
 import json
@@ -7,7 +7,6 @@ import socket
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -126,8 +125,3 @@ def collector(folder):
         with closing(http.client.HTTPConnection("127.0.0.1", ours)) as connection:
             connection.request("GET", "/api/v1/summary")
             assert json.load(connection.getresponse())["events"] == sent
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        collector(temporary)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import duckdb
+from collector import collector
 from columns import peers, scale, scans
 from events import event_questions, events
 from faults import fuzz, fuzz_large
@@ -126,7 +127,7 @@ BENCHMARKS = {
     function.__name__: function
     for function in (
         *(startup, questions, recovery, planning, backups),
-        *(events, event_questions),
+        *(events, event_questions, collector),
         *(peers, scans, scale, fuzz, fuzz_large),
     )
 }

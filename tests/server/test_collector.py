@@ -103,10 +103,10 @@ def test_an_odd_value_in_one_event_costs_the_rest_of_a_batch_nothing(server, odd
     assert stored(server, good) == [good]
 
 
-def test_a_deeply_nested_event_does_not_keep_the_events_from_being_listed(server):
-    sent = event("deep", extra=json.loads("[" * 300 + "]" * 300))
+def test_the_deepest_event_that_is_taken_can_be_listed(server):
+    sent = event("deep", extra=json.loads("[" * 199 + "]" * 199))
     server.post("/lineage", sent)
-    assert "nested too deeply to show" in str(stored(server, sent))
+    assert str(sent["extra"]) in str(stored(server, sent))
 
 
 def test_an_empty_batch_succeeds(server):

@@ -1,7 +1,6 @@
 """What the routes work with, from the server's start to its end."""
 
 import asyncio
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -19,38 +18,16 @@ T = TypeVar("T")
 _QUERIES_AT_ONCE = 4
 
 
-class _Kept:
-    """A workspace that stays open, and follows a store that someone removes and makes again."""
-
-    def __init__(self, root: Path) -> None:
-        self._workspace, self._store = Workspace(root), root / ".lineal" / "store.sqlite"
-        self._inode, self._lock = 0, threading.Lock()
-
-    def get(self) -> Workspace:
-        with self._lock:
-            inode = self._store.stat().st_ino if self._store.exists() else 0
-            if inode != self._inode:
-                self._inode = inode
-                self.close()
-        return self._workspace
-
-    def close(self) -> None:
-        self._workspace.close()
-
-
 class Services:
     def __init__(self, root: Path) -> None:
         # Ingest has connections of its own, so that it never waits for a question's.
-        self._root, self._asking, self._ingesting = root, _Kept(root), _Kept(root)
-        self.writer = Writer(lambda events: self._ingesting.get().ingest(events))
+        self._root, self._ingesting = root, Workspace(root)
+        # For questions, from any thread.
+        self.workspace = Workspace(root)
+        self.writer = Writer(self._ingesting.ingest)
         self.runners = Runners(root)
         self._turn, self._table_turn = asyncio.Lock(), asyncio.Lock()
         self._query_room = asyncio.Semaphore(_QUERIES_AT_ONCE)
-
-    @property
-    def workspace(self) -> Workspace:
-        """For questions, from any thread."""
-        return self._asking.get()
 
     def own_workspace(self, on_message: Callable[[str], None] | None = None) -> Workspace:
         """For work that keeps state, such as a campaign's copy of the data."""
@@ -71,7 +48,7 @@ class Services:
     async def ingest_table(self, file: bytes) -> IngestReport:
         """A table is a transaction of its own size already, and gains nothing from the writer."""
         async with self._table_turn:
-            return await run_in_threadpool(self._ingesting.get().ingest_lineage_events, file)
+            return await run_in_threadpool(self._ingesting.ingest_lineage_events, file)
 
     async def as_a_query(self, work: Callable[[Workspace], T]) -> T:
         """Each query has an engine of its own, which may take gigabytes."""
@@ -82,7 +59,7 @@ class Services:
         self.runners.close()
         self.writer.close()
         self._ingesting.close()
-        self._asking.close()
+        self.workspace.close()
 
 
 def services_of(request: Request) -> Services:

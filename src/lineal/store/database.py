@@ -38,6 +38,7 @@ class Store:
         if version < len(MIGRATIONS):
             with self.writing() as connection:
                 migrate(connection)
+        self._inode = path.stat().st_ino if path else 0
 
     def reading(self) -> AbstractContextManager[Connection]:
         """One consistent view, which no writer waits for."""
@@ -46,6 +47,13 @@ class Store:
     def writing(self) -> AbstractContextManager[Connection]:
         """All or nothing. It takes the lock first, so that two writers queue rather than fail."""
         return self._transaction("BEGIN IMMEDIATE")
+
+    def is_replaced(self) -> bool:
+        """Whether someone has removed its file, so that what is written to it would be lost."""
+        try:
+            return self.path is not None and self.path.stat().st_ino != self._inode
+        except OSError:
+            return True
 
     def close(self) -> None:
         self.engine.dispose()

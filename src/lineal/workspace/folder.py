@@ -57,7 +57,7 @@ class Folder:
         if not create and not path.exists():
             return Store(None)
         with self._opening:
-            if self._opened is not None and not path.exists():  # Someone removed it meanwhile.
+            if self._opened is not None and self._opened.is_replaced():
                 self._opened.close()
                 self._opened = None
             self._opened = self._opened or Store(path)

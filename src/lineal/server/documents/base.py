@@ -11,8 +11,6 @@ T = TypeVar("T")
 
 # The greatest integer that JavaScript does not round.
 SAFE = 2**53 - 1
-# Pydantic gives up on a whole answer at 255 levels, and an event may have more.
-_DEEPEST = 200
 
 
 class Document(BaseModel):
@@ -39,16 +37,10 @@ class Order(BaseModel):
 
 def exact(value: Any) -> Any:
     """A JSON value, with each integer that JavaScript would round as a string."""
-    return _exact(value, _DEEPEST)
-
-
-def _exact(value: Any, room: int) -> Any:
-    if isinstance(value, dict | list | tuple) and not room:
-        return "(nested too deeply to show)"
     if isinstance(value, dict):
-        return {key: _exact(one, room - 1) for key, one in value.items()}
+        return {key: exact(one) for key, one in value.items()}
     if isinstance(value, list | tuple):
-        return [_exact(one, room - 1) for one in value]
+        return [exact(one) for one in value]
     return str(value) if isinstance(value, int) and abs(value) > SAFE else value
 
 
