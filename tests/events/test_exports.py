@@ -75,3 +75,13 @@ def test_lineage_events_has_a_row_for_each_run_and_for_each_edge_with_none(mixed
         ("a.sql", "create", "duckdb", "s.a", "shop.duckdb", "s.b", 0),
         ("a.sql", "create", "duckdb", "s.x", "shop.duckdb", "s.y", 0),
     ]
+
+
+@pytest.mark.parametrize("name", ["e.jsonl", "e.parquet", "e.arrow"])
+def test_an_export_beside_the_code_does_not_keep_that_code_alive(folder, lineal, name):
+    folder.write({"a.sql": "create table b as select * from a"})
+    folder.workspace.scan()
+    lineal(folder, "export", "-o", name)
+    folder.write({"a.sql": "create table b as select * from c"})
+    assert "1 export of Lineal's passed over" in lineal(folder, "scan").out
+    assert folder.feeds() == {("c", "b")}

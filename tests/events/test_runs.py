@@ -356,3 +356,14 @@ def test_a_time_at_the_end_of_the_calendar_is_still_shown(folder, lineal):
         about("t") | {"eventTime": at(0)[:19]},
     )
     assert [lineal(folder, *words).status for words in (["summary"], ["show", "t"])] == [0, 0]
+
+
+def test_cypher_sees_a_new_run_and_keeps_its_copy_for_other_questions(folder):
+    runs, assets = "MATCH (r:Run) RETURN count(r)", "MATCH (a:Asset) RETURN count(a)"
+    take(folder, event("j", "1", reads=["a"], writes=["b"]))
+    assert folder.workspace.query(runs).rows == ((1,),)
+    copies = list(folder.root.glob(".lineal/cypher/*.lbug"))
+    take(folder, event("j", "2", minute=1, reads=["a"], writes=["b"]))
+    assert folder.workspace.query(assets).rows == ((3,),)
+    assert list(folder.root.glob(".lineal/cypher/*.lbug")) == copies != []
+    assert folder.workspace.query(runs).rows == ((2,),)

@@ -56,6 +56,8 @@ class Held:
     def revision(self):
         return "1"
 
+    runs_revision = revision
+
     def graph(self, *, with_columns):
         return self.whole
 

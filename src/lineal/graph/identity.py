@@ -27,13 +27,20 @@ def merge(mentions: Iterable[Asset]) -> Merged:
     names = {id: combine(group) for id, group in by_id.items()}
     declared = [n for n in names.values() if n.ref.namespace == DECLARED and not n.recorded]
     found_names = [n for n in names.values() if n.ref.namespace != DECLARED or n.recorded]
-    ending_in: dict[Name, list[Asset]] = defaultdict(list)
+    # By each namespace in which a shorter name could stand for it, and each tail.
+    ending_in: dict[tuple[str, Name], list[Asset]] = defaultdict(list)
+    spaces = {name.ref.namespace for name in found_names}
     for name in found_names:
-        parts = fold(name.ref.parts)
-        for start in range(len(parts)):
-            ending_in[parts[start:]].append(name)
+        parts, space = fold(name.ref.parts), name.ref.namespace
+        for vaguer in spaces.intersection(("", space, space.partition("://")[0])):
+            for start in range(len(parts)):
+                ending_in[vaguer, parts[start:]].append(name)
     fuller = {
-        name.id: [other for other in ending_in[fold(name.ref.parts)] if _shortens(name, other)]
+        name.id: [
+            other
+            for other in ending_in[name.ref.namespace, fold(name.ref.parts)]
+            if _shortens(name, other)
+        ]
         for name in found_names
     }
     matches = {id: [one for one in found if not fuller[one.id]] for id, found in fuller.items()}

@@ -43,7 +43,7 @@ class Collector:
     def add_events(self, events: Sequence[Event]) -> int:
         """Returns how many were new."""
         rows = [(e.time, _subject_of(e), e.digest, e.body.decode()) for e in events]
-        new = self._log.append(t.events, rows)
+        new = self._log.add(t.events, rows)
         if new:
             stored = self._log.runs({row[1] for row in rows})
             tally = Tally(
@@ -69,7 +69,7 @@ class Collector:
             rows.append(
                 (*one, read[0].id if read else None, target, short_digest(encode(tuple(one))))
             )
-        new = self._log.append(t.writes, rows)
+        new = self._log.add(t.writes, rows)
         if new:
             replace_recorded(self._connection, feed_fragments(writes))
         return new

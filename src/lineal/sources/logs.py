@@ -12,6 +12,8 @@ from lineal.model.stamps import canonical, digest
 from lineal.model.words import count
 from lineal.sources.base import Context
 
+_TYPES = ("openlineage", "lineage_events")
+
 
 class LogSource:
     """Its events go to `context.record`, and stay when the file goes. Its fragment has findings.
@@ -25,6 +27,10 @@ class LogSource:
 
     def is_log(self, path: Path, *, named: bool) -> bool:
         """`named`: the user gave this very file, and is owed an error if it is a broken one."""
+        raise NotImplementedError
+
+    def is_export(self, path: Path) -> bool:
+        """Whether Lineal wrote it, from what scans knew."""
         raise NotImplementedError
 
     def load(self, path: Path, file: str, context: Context) -> tuple[int, int, list[Finding]]:
@@ -41,6 +47,11 @@ class LogSource:
         stamps, stored = self._stamps(spec, context), context.stored.get(spec.id)
         cursor = json.loads(stored.revision) if stored and stored.revision else {}
         changed = [file for file, stamp in stamps.items() if cursor.get(file) != stamp]
+        same = len(stamps) - len(changed)
+        has_code = any(one.type not in _TYPES for one in context.sources)
+        is_wary = has_code and context.path(spec).is_dir()
+        exports = {file for file in changed if is_wary and self.is_export(context.root / file)}
+        changed = [file for file in changed if file not in exports]
         events, new, findings = 0, 0, list[Finding]()
         for file in changed:
             try:
@@ -51,17 +62,17 @@ class LogSource:
                 held, added = 0, 0
                 found = [Finding("unparsed", error.problem, None, error.origin)]
             events, new, findings = events + held, new + added, findings + found
-        same = len(stamps) - len(changed)
         told = [
             f"{count(events, 'event')} in {count(len(changed), 'file')}, {new:,} new"
             * bool(changed),
             f"{count(same, 'file')} as at the last scan" * bool(same),
+            f"{count(len(exports), 'export')} of Lineal's passed over" * bool(exports),
         ]
         return Fragment(
             findings=tuple(findings),
             summary="; ".join(filter(None, told)),
             digest=digest(stamps),
-            revision=canonical(stamps),
+            revision=canonical({file: stamps[file] for file in stamps.keys() - exports}),
             only=frozenset({*changed, *cursor.keys() - stamps.keys()}) if cursor else None,
         )
 

@@ -9,7 +9,6 @@ from typing import Any
 from sqlalchemy import Connection, TableClause
 
 from lineal.store import tables as t
-from lineal.store.fragments import renew_revision
 
 Row = tuple[Any, ...]
 # A run's weight: it tells nothing of lineage; it adds to its job's; it replaces its job's.
@@ -35,15 +34,8 @@ class EventLog:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def append(self, table: TableClause, rows: Sequence[Row]) -> int:
-        """To `events` or `writes`. Returns how many were not there already."""
-        new = self.add(table, rows)
-        if new:
-            renew_revision(self._connection)
-        return new
-
     def add(self, table: TableClause, rows: Sequence[Row]) -> int:
-        """Less those that are there already."""
+        """Returns how many were not there already."""
         return t.insert_rows(self._connection, table, rows, "ON CONFLICT DO NOTHING")
 
     def put_subjects(self, rows: Sequence[Row]) -> None:

@@ -64,7 +64,7 @@ def replace_recorded(connection: Connection, fragments: Mapping[str, Fragment]) 
     _swap(connection, list(stored.values()), fresh, decoded)
 
 
-def renew_revision(connection: Connection) -> None:
+def _renew_revision(connection: Connection) -> None:
     """Random, so that a copy derived from one store is never taken for that of another."""
     connection.exec_driver_sql("UPDATE store_version SET revision = ?", (secrets.token_hex(8),))
 
@@ -81,7 +81,7 @@ def _swap(
 ) -> None:
     if not stale and not fresh:
         return
-    renew_revision(connection)
+    _renew_revision(connection)
     names = t.rows_among(connection, "SELECT leaf, ref FROM leaves WHERE unit_id IN (?)", stale)
     touched: set[Row] = set(map(tuple, names))
     t.run_among(connection, "DELETE FROM units WHERE id IN (?)", stale)
@@ -177,7 +177,9 @@ def _merge_again(
     t.run_among(connection, "DELETE FROM assets WHERE id IN (?)", {id for _, id in old})
     for stale in ("refs WHERE ref IN (?)", "findings WHERE ref IN (?) AND unit_id IS NULL"):
         t.run_among(connection, f"DELETE FROM {stale}", [ref for ref, _ in old])
-    stored = t.rows_among(connection, "SELECT data FROM mentions WHERE ref IN (?)", sorted(refs))
+    stored = t.rows_among(
+        connection, "SELECT DISTINCT data FROM mentions WHERE ref IN (?)", sorted(refs)
+    )
     mentions = [(decoded.get(data) or decode_asset(data), data) for (data,) in stored]
     merged = merge(mention for mention, _ in mentions)
     # Many an asset is its one mention.

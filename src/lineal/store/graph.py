@@ -29,7 +29,7 @@ class GraphReader:
         self._connection, self._recorded = connection, recorded
 
     def revision(self) -> str:
-        """Changes whenever the graph does, or the runs that events record."""
+        """Changes whenever the graph does."""
         return str(self._connection.scalar(select(t.version.c.revision)))
 
     def sources(self) -> list[ScannedSource]:

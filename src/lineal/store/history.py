@@ -27,6 +27,11 @@ class HistoryReader:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
+    def revision(self) -> str:
+        """Changes whenever an event is added."""
+        last = (select(func.max(log.c.seq)).scalar_subquery() for log in (t.events, t.writes))
+        return repr(tuple(self._connection.execute(select(*last)).one()))
+
     def runs(
         self,
         asset: str | None = None,

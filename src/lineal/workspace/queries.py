@@ -60,7 +60,10 @@ class _Contents:
         self._records = Records(connection)
 
     def revision(self) -> str:
-        return repr((GraphReader(self._connection).revision(), self._records.runs()))
+        return GraphReader(self._connection).revision()
+
+    def runs_revision(self) -> str:
+        return repr((HistoryReader(self._connection).revision(), self._records.runs()))
 
     def graph(self, *, with_columns: bool) -> Graph:
         reader = GraphReader(self._connection)

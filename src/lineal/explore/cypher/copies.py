@@ -36,6 +36,7 @@ class Contents(Protocol):
     """One consistent view of the store."""
 
     def revision(self) -> str: ...
+    def runs_revision(self) -> str: ...
     def graph(self, *, with_columns: bool) -> Graph: ...
     def runs(self) -> Iterable[RecordedRun]: ...
 
@@ -50,7 +51,7 @@ class Copy:
 
 def find(folder: Path, contents: Contents, parts: frozenset[str]) -> Copy | None:
     """A copy with those parts, if it is there and whole. Damaged, it might answer wrongly."""
-    for file, held, hops, checksum in _copies(folder, _key(contents)):
+    for file, held, hops, checksum in _copies(folder, contents):
         # It may be gone already, if a newer one has just taken its place.
         with suppress(OSError):
             if held >= parts and _checksum(file) == checksum:
@@ -60,9 +61,9 @@ def find(folder: Path, contents: Contents, parts: frozenset[str]) -> Copy | None
 
 def build(folder: Path, contents: Contents, parts: frozenset[str]) -> Copy:
     """Make a copy and remove all others. The caller holds the folder's lock."""
-    key, work = _key(contents), folder / "building"
+    work = folder / "building"
     # Queries that take turns at columns and at runs must not each undo the other's copy.
-    parts = parts.union(*(held for _, held, _, _ in _copies(folder, key)))
+    parts = parts.union(*(held for _, held, _, _ in _copies(folder, contents)))
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()
     try:
@@ -76,20 +77,25 @@ def build(folder: Path, contents: Contents, parts: frozenset[str]) -> Copy:
         # A query that has an old one open goes on reading it.
         for old in folder.glob("*.lbug*"):
             old.unlink()
-        name = f"{key}-{'+'.join(['assets', *sorted(parts)])}-{hops}-{_checksum(built)}.lbug"
+        held = "+".join(["assets", *sorted(parts)])
+        name = "-".join(map(str, (*_keys(contents), held, hops, f"{_checksum(built)}.lbug")))
         return Copy(built.replace(folder / name), hops)
     finally:
         shutil.rmtree(work, ignore_errors=True)
 
 
-def _key(contents: Contents) -> str:
-    return digest(contents.revision(), _FORMAT, version("ladybug"), repr(TABLES))[:20]
+def _keys(contents: Contents) -> tuple[str, str]:
+    graph = digest(contents.revision(), _FORMAT, version("ladybug"), repr(TABLES))
+    return graph[:20], digest(contents.runs_revision())[:20]
 
 
-def _copies(folder: Path, key: str) -> Iterator[tuple[Path, frozenset[str], int, str]]:
-    for file in folder.glob(f"{key}-*.lbug"):
-        if named := re.fullmatch(r"\w+-([a-z+]+)-([0-9]+)-(\w+)", file.stem):
-            yield file, frozenset(named[1].split("+")) - {"assets"}, int(named[2]), named[3]
+def _copies(folder: Path, contents: Contents) -> Iterator[tuple[Path, frozenset[str], int, str]]:
+    """Most events add a run and leave the graph, so a copy with old runs still has the rest."""
+    graph, runs = _keys(contents)
+    for file in folder.glob(f"{graph}-*.lbug"):
+        if named := re.fullmatch(r"\w+-(\w+)-([a-z+]+)-([0-9]+)-(\w+)", file.stem):
+            lacks = {"assets"} if named[1] == runs else {"assets", RUNS}
+            yield file, frozenset(named[2].split("+")) - lacks, int(named[3]), named[4]
 
 
 @contextmanager

@@ -8,14 +8,16 @@ from lineal.explore.selection import Selection
 from lineal.graph.naming import feed_columns
 from lineal.model.history import Write
 from lineal.model.stamps import EPOCH, digest
-from lineal.sources.feed.arrow import pyarrow, table_of
+from lineal.sources.feed.arrow import FROM_CODE, pyarrow, table_of
 from lineal.store.history import HistoryReader
 
 _OPERATIONS = {"create": "create", "overwrite": "overwrite", "truncate": "delete", "drop": "delete"}
 
 
 def table(selection: Selection) -> Any:
-    return table_of(_rows(selection))
+    rows = table_of(_rows(selection))
+    has_code = any(edge.basis == "code" for edge in selection.graph.edges)
+    return rows.replace_schema_metadata({FROM_CODE: b"true"}) if has_code else rows
 
 
 def parquet(selection: Selection) -> bytes:

@@ -12,7 +12,10 @@ from lineal.model.secrets import scrub_by_form
 NUMBERS = frozenset({"input_snapshot", "output_snapshot", "ts_micros", "commit_seq"})
 REQUIRED = frozenset({"event_id", "actor", "operation", "output_table", "ts_micros"})
 PARQUET, IPC_FILE, IPC_STREAM = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
-_BATCH = 20_000
+# A key of the metadata of a table in which some rows stand for code, and not for writes.
+FROM_CODE = b"lineal.from_code"
+# One transaction, for which a server on the same store must wait.
+_BATCH = 5_000
 _HINT = "docs/events.md lists the columns of lineage_events and their types."
 
 

@@ -14,6 +14,7 @@ from lineal.sources.openlineage.files import BROKEN, head_of, opened, pieces
 _BATCH_EVENTS, _BATCH_BYTES = 5_000, 16 << 20
 _MOST_FINDINGS = 100
 _TIME = re.compile(r'"eventTime"\s*:\s*"')
+_STATED_BY_US = re.compile(r'\W+eventTime":"[^"]*","producer":"urn:lineal:')
 _PART = re.compile(r'"(?:run|job|dataset)"\s*:\s*\{')
 
 
@@ -36,6 +37,10 @@ class OpenLineageSource(LogSource):
             return False
         found = [bool(sign.search(head)) for sign in (_TIME, _PART)]
         return any(found) if named else all(found)
+
+    def is_export(self, path: Path) -> bool:
+        with opened(path) as (_, contents):
+            return _STATED_BY_US.match(head_of(contents, 400)[0]) is not None
 
     def load(self, path: Path, file: str, context: Context) -> tuple[int, int, list[Finding]]:
         batch: list[Event] = []
