@@ -15,7 +15,7 @@ SENT = [
         "1",
         reads=[dataset("in", "s3://lake")],
         writes=[
-            dataset("shop.s.a", "duckdb://shop.duckdb", lifecycleStateChange=change("OVERWRITE"))
+            dataset("s.a", "duckdb://shop.duckdb", lifecycleStateChange=change("OVERWRITE"))
         ],
         acme={"kept": [1]},
     ),
@@ -44,8 +44,8 @@ def test_the_openlineage_export_gives_another_workspace_the_same_lineage(mixed, 
             other.feeds()
             == mixed.feeds()
             == {
-                ("s3://lake/in", "shop.s.a"),
-                ("shop.s.a", "s.b"),
+                ("s3://lake/in", "s.a"),
+                ("s.a", "s.b"),
                 ("s.x", "s.y"),
                 ("p", "q"),
                 ("feed", "local"),

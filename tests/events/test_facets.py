@@ -207,6 +207,23 @@ def test_a_run_with_too_many_pairs_is_a_finding(folder):
             "query": "select 1; copy t from 's3://b' credentials 'aws_access_key_id=A;aws_secret_access_key=Hunter22x'"
         },
         {"query": "create user u password 'Hunter22x'"},
+        {"sourceCode": 'df.write.option("password", "Hunter22x")'},
+        {"sourceCode": 'os.environ["AWS_SECRET_ACCESS_KEY"] = "Hunter22x"'},
+        {"sourceCode": 'password: str = "Hunter22x"'},
+        {"command": "mysql -uroot -pHunter22x shop"},
+        {"command": "PGPASSWORD=Hunter22x psql; curl -u bob:Hunter22x x"},
+        {"args": ["--password", "Hunter22x", "--api-key=Hunter22x"]},
+        {"url": "https://Hunter22x@example.com/a/b"},
+        {"uri": "jdbc:oracle:thin:scott/Hunter22x@db:1521/x"},
+        {"uri": "postgresql://etl:a/b#Hunter22x@db/shop"},
+        {"query": "create user u identified by Hunter22x"},
+        {
+            "env": {
+                "AIRFLOW__CORE__FERNET_KEY": "Hunter22x",
+                "Cookie": "Hunter22x",
+                "basic.auth.user.info": "u:Hunter22x",
+            }
+        },
         {"message": "cannot connect: host=db password=Hunter22x"},
     ],
 )
@@ -238,9 +255,66 @@ def test_what_only_sounds_like_a_credential_is_left_as_it_is(folder, monkeypatch
     sent = event(
         "rotate_password",
         "1",
-        reads=["auth.secrets"],
+        reads=[
+            "auth.secrets",
+            dataset("prices/token=ETH/p", "abfss://raw@a.dfs.core.windows.net"),
+            dataset("a@b", "hdfs://n:8020/x@y"),
+        ],
         writes=[output],
         sql={"query": "select a.token=b.token, postgres from a, b"},
     )
     take(folder, sent)
     assert folder.workspace.events()[0].event == sent
+
+
+def test_neither_a_failed_run_nor_a_reader_takes_a_column_away(folder):
+    def shown():
+        return [column.name for column in folder.workspace.show("t").asset.columns]
+
+    take(folder, event("j", "1", writes=[dataset("t", schema=schema("x", "y"))]))
+    take(folder, event("j", "2", "FAIL", 1, writes=[dataset("t", schema=schema("x"))]))
+    assert shown() == ["x", "y"]
+    take(folder, event("k", "3", minute=2, reads=[dataset("t", schema=schema("z", "x"))]))
+    assert shown() == ["x", "y", "z"]
+    take(folder, event("j", "4", minute=3, writes=[dataset("t", schema=schema("x", "y"))]))
+    assert shown() == ["x", "y"]
+
+
+def test_lineage_of_a_field_is_that_of_its_struct(folder):
+    part = {"namespace": DB, "name": "a", "field": "addr.zip"}
+    take(
+        folder,
+        event(
+            "j",
+            "1",
+            reads=[dataset("a", schema=schema("addr"))],
+            writes=[dataset("o", columnLineage=columns(z=part))],
+        ),
+    )
+    for name in ("a.addr", "a.addr.zip"):
+        assert [(one.asset.name, one.columns) for one in folder.workspace.impact(name).assets] == [
+            ("o", ("z",))
+        ]
+
+
+def test_sql_of_a_copy_between_tables_of_one_name_reads_the_input(folder):
+    take(
+        folder,
+        event(
+            "j",
+            "1",
+            reads=[dataset("crm.cust", "mysql://m")],
+            writes=["d.public.cust"],
+            sql={"query": "select a from cust"},
+        ),
+    )
+    assert folder.column_lineage()[0] == {"d.public.cust.a": {"crm.cust.a"}}
+
+
+def test_a_trace_goes_on_by_column_past_a_job_that_names_none(folder, lineal):
+    take(
+        folder,
+        event("j", "1", reads=["a"], writes=[dataset("b", columnLineage=columns(x="a.v"))]),
+        event("k", "2", reads=["b"], writes=["c"]),
+    )
+    assert "c.p\n└─ b  any column\n   └─ a.v\n" in lineal(folder, "trace", "c.p").out

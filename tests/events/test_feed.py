@@ -124,6 +124,7 @@ def test_each_key_is_an_asset_of_its_own(folder):
     ]
     folder.workspace.ingest(pa.Table.from_pylist(rows, SCHEMA))
     assert sorted(names(folder)) == sorted([*tables, "spark/t", "spark:c1/t"])
+    assert [folder.workspace.show(name).asset.name for name in tables] == tables
 
 
 def test_a_table_that_openlineage_also_names_is_one_asset(folder):

@@ -189,3 +189,10 @@ def test_the_example_events_of_other_projects_load(folder, checkout):
     report = folder.workspace.scan(*paths)
     assert (len(report.sources), report.findings) == (len(paths), ())
     assert folder.workspace.summary().events > 4
+
+
+def test_a_named_file_is_read_though_a_scan_of_its_folder_passes_over_it(folder):
+    folder.write({"a.jsonl": lines(EVENTS[:2]), "events.log": lines(EVENTS)})
+    folder.workspace.scan()
+    folder.workspace.scan("events.log")
+    assert folder.feeds() == FEEDS

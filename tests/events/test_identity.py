@@ -132,6 +132,10 @@ def test_events_join_scanned_tables_and_leave_their_ids(folder, events_first):
         "raw.orders",
         "shop.raw.orders",
     ]
+    (finding,) = folder.workspace.impact("s3://lake/in").findings
+    assert finding.message.startswith(
+        f"raw.orders could be any of {DB}/other.raw.orders, {DB}/shop"
+    )
 
 
 def test_an_event_about_scanned_code_does_not_blur_its_columns(folder):
@@ -140,8 +144,9 @@ def test_an_event_about_scanned_code_does_not_blur_its_columns(folder):
     a, b = (dataset(f"shop.s.{name}", "duckdb://shop.duckdb") for name in "ab")
     take(folder, event("airflow.task", "1", reads=[a], writes=[b]))
     assert [(one.asset.name, one.columns) for one in folder.workspace.impact("a.x").assets] == [
-        ("shop.s.b", ("x",))
+        ("s.b", ("x",))
     ]
+    assert [one.asset.name for one in folder.workspace.impact("shop.s.a").assets] == ["s.b"]
 
 
 def test_an_event_takes_no_heading_from_the_configuration(folder):

@@ -1,5 +1,6 @@
 import json
 import random
+import sqlite3
 from contextlib import closing
 
 import pytest
@@ -367,3 +368,12 @@ def test_cypher_sees_a_new_run_and_keeps_its_copy_for_other_questions(folder):
     assert folder.workspace.query(assets).rows == ((3,),)
     assert list(folder.root.glob(".lineal/cypher/*.lbug")) == copies != []
     assert folder.workspace.query(runs).rows == ((2,),)
+
+
+def test_a_run_that_keeps_naming_datasets_does_not_store_them_all_each_time(folder):
+    for n in range(60):
+        take(folder, event("j", "r", "RUNNING", n, [f"in{n}"], ["out"]))
+    assert len(folder.feeds()) == 60
+    assert [run.id for run in folder.workspace.recorded_runs("in3")] == ["r"]
+    with closing(sqlite3.connect(folder.root / ".lineal/store.sqlite")) as store:
+        assert store.execute("select count(*) from touches").fetchone()[0] < 60 * 60 / 10

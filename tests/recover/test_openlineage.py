@@ -71,7 +71,7 @@ def test_what_only_events_know_of_is_in_a_plan_with_its_owner(estate):
     run = estate.recover("mart.levels")
     steps = estate.workspace.plan(run.plan).steps
     assert [(step.asset, step.owners) for step in steps] == [
-        ("shop.mart.levels", ()),
+        ("mart.levels", ()),
         ("s3://lake/exports/levels", ("ana",)),
     ]
     assert (run.status, steps[1].note.endswith("run the job spark again")) == ("waiting", True)
@@ -101,7 +101,7 @@ def test_events_about_other_systems_do_not_disturb_a_snapshot_a_drill_or_a_campa
     faults = [
         step.fault for step in estate.workspace.fuzz(select=["raw.stock"]).steps if step.fault
     ]
-    assert {name for fault in faults for name in fault.predicted} == {"shop.mart.levels"}
+    assert {name for fault in faults for name in fault.predicted} == {"mart.levels"}
 
 
 def test_data_that_goes_out_and_comes_back_makes_no_cycle_in_a_plan(estate):
@@ -116,6 +116,6 @@ def test_data_that_goes_out_and_comes_back_makes_no_cycle_in_a_plan(estate):
     )
     steps = estate.workspace.recover("mart.levels").steps
     assert [(step.asset, step.action) for step in steps] == [
-        ("shop.mart.levels", "sql"),
+        ("mart.levels", "sql"),
         ("crm.public.stock", "manual"),
     ]

@@ -21,9 +21,14 @@ def column_trees(screen: Screen, walked: Lineage, *, downstream: bool) -> None:
     assets = {one.asset.id: one.asset for one in walked.assets} | {walked.start.id: walked.start}
     onward: dict[Node, list[tuple[Node, Hop]]] = defaultdict(list)
     shown: set[tuple[Node, Node, str]] = set()
+    sources = {(hop.source, hop.source_column) for hop in walked.hops}
     for hop in walked.hops:
         ends = (hop.source, hop.source_column), (hop.target, hop.target_column)
         near, far = ends if downstream else ends[::-1]
+        # Where any column of a table may matter, what feeds each of them stands under the table.
+        is_unnamed = near not in sources and near[0] != walked.start.id
+        if not downstream and is_unnamed and (near[0], None) in sources:
+            near = near[0], None
         # Where a column's value flows, that it also stands in the condition adds nothing.
         if (*ends, hop.expression) not in shown:
             shown.add((*ends, hop.expression))

@@ -12,6 +12,7 @@ from lineal.model.recipes import Check, Statement
 from lineal.model.words import count, some
 
 _MOST_FINDINGS = 10
+_MOST_NEIGHBOURS = 50
 # Past this depth a tree stops moving right, and numbers its levels instead.
 _DEEPEST_INDENT = 10
 
@@ -74,8 +75,8 @@ def details(screen: Screen, shown: Details) -> None:
         "declared in": str(asset.origin),
         "owners": ", ".join(asset.owners) or "none",
         "tags": ", ".join(asset.tags),
-        "upstream": ", ".join(one.name for one in shown.upstream),
-        "downstream": ", ".join(one.name for one in shown.downstream),
+        "upstream": some([one.name for one in shown.upstream], _MOST_NEIGHBOURS),
+        "downstream": some([one.name for one in shown.downstream], _MOST_NEIGHBOURS),
         "history": "yes: it is never rebuilt" if asset.history else "",
         "recipe": recipe.node if recipe else "" if asset.kind == "job" else no_recipe,
         "state": f"{asset.fate}, by its newest event" if asset.fate else "",

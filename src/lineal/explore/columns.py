@@ -95,7 +95,10 @@ class _Walk:
         if not column:
             return id, column
         spellings = self._spellings[id]
-        return id, spellings.get(column) or spellings.setdefault(column.lower(), column)
+        # An event may name a field of a struct. As in SQL, lineage is kept by the column.
+        known = spellings.get(column) or spellings.get(column.lower())
+        struct = spellings.get(column.partition(".")[0].lower())
+        return id, known or struct or spellings.setdefault(column.lower(), column)
 
     def _hop(self, edge: ColumnEdge) -> Hop:
         source = self._node(edge.source, edge.source_column)

@@ -21,9 +21,12 @@ def find_asset_or_column(graph: GraphReader, text: str) -> tuple[Asset, str | No
     text = text.strip()
     if asset := _find(graph, text):
         return asset, None
-    *table, column = split_name(text)
-    if table and (asset := _find(graph, join_name(tuple(table)))) and asset.kind != "job":
-        return asset, _column(graph, asset, column)
+    parts = split_name(text)
+    # The last parts may be a column and the fields of its struct.
+    for cut in range(len(parts) - 1, max(0, len(parts) - 5), -1):
+        asset, column = _find(graph, join_name(parts[:cut])), ".".join(parts[cut:])
+        if asset and asset.kind != "job" and (not parts[cut + 1 :] or _has(graph, asset, column)):
+            return asset, _column(graph, asset, column)
     jobs = [name for name in graph.names(["job"]) if name.lower().endswith(f".{text.lower()}")]
     if len(set(jobs)) == 1 and (asset := _find(graph, jobs[0])):
         return asset, None
@@ -37,19 +40,29 @@ def find_asset_or_column(graph: GraphReader, text: str) -> tuple[Asset, str | No
 
 def _column(graph: GraphReader, asset: Asset, column: str) -> str:
     """Where an asset's columns are not all known, any name may be one of them."""
-    names = [known.name for known in asset.columns]
-    if column in names:
+    if column in asset.schema.names:
         return column
-    names += (edge.source_column for edge in graph.column_edges_from([asset.id]))
-    names += (edge.target_column or "" for edge in graph.column_edges_to([asset.id]))
-    for name in names:
-        if column and name.lower() == column.lower():
-            return name
+    names = _columns(graph, asset)
+    for wanted in (column, column.partition(".")[0]):
+        for name in names:
+            if wanted and name.lower() == wanted.lower():
+                return name
     if column and not asset.schema.complete:
         return column
     close = _near(column, [*filter(None, set(names))])
     hint = f"Did you mean {' or '.join(close)}?" if close else f"See `lineal show {asset.name}`."
     raise InputError(f"{asset.name} has no column {column}.", hint)
+
+
+def _has(graph: GraphReader, asset: Asset, field: str) -> bool:
+    names = {name.lower() for name in _columns(graph, asset)}
+    return not names.isdisjoint((field.lower(), field.partition(".")[0].lower()))
+
+
+def _columns(graph: GraphReader, asset: Asset) -> list[str]:
+    names = list(asset.schema.names)
+    names += (edge.source_column for edge in graph.column_edges_from([asset.id]))
+    return names + [edge.target_column or "" for edge in graph.column_edges_to([asset.id])]
 
 
 def _find(graph: GraphReader, text: str) -> Asset | None:
@@ -62,6 +75,8 @@ def _find(graph: GraphReader, text: str) -> Asset | None:
     if text in by_id and (not found or by_id[text] == text):
         return graph.assets(by_id.values())[by_id[text]]
     found = found or [a for a in candidates if a.name == text]
+    if len({(a.ref.namespace, a.name.lower()) for a in found}) == 1:  # They differ only in case.
+        found = [a for a in found if a.name == text] or found
     if len(found) > 1:
         names = sorted(asset.name for asset in found)
         if len(set(names)) < len(names) or text in names:

@@ -92,11 +92,12 @@ def whole_graph(
 def _lineage(graph: GraphReader, start: Asset, walked: walk.Walk) -> Lineage:
     assets = graph.assets(walked.depth)
     # A SQL file that builds a listed table is that table's definition, as a dbt model's file is,
-    # and not one more thing at risk.
+    # and not one more thing at risk. Nor is a job that only runs such code.
+    definitions = walked.carriers - walked.uncoded
     reached = [
         Reached(asset, walked.depth[id], tuple(walked.parents[id]))
         for id, asset in assets.items()
-        if id != start.id and not (asset.kind == "sql_file" and id in walked.carriers)
+        if id != start.id and not (asset.kind in ("sql_file", "job") and id in definitions)
     ]
     reached.sort(key=lambda one: (one.depth, one.asset.name, one.asset.id))
     findings = tuple(one for one in graph.findings(assets) if not one.of_columns)

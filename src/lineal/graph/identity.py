@@ -45,8 +45,8 @@ def merge(mentions: Iterable[Asset]) -> Merged:
     }
     matches = {id: [one for one in found if not fuller[one.id]] for id, found in fuller.items()}
     asset_of = {id: found[0].id if len(found) == 1 else id for id, found in matches.items()}
-    if any(name.recorded or name.links for name in found_names):
-        join_recorded(names, asset_of)
+    has_events = any(name.recorded or name.links for name in found_names)
+    findings = join_recorded(names, asset_of) if has_events else []
 
     known: dict[str, list[Asset]] = defaultdict(list)
     for asset in _assets(by_id, names, asset_of) if declared else ():
@@ -66,7 +66,7 @@ def merge(mentions: Iterable[Asset]) -> Merged:
     }
     asset_of = {id: owned.get(root, root) for id, root in asset_of.items()} if owned else asset_of
 
-    findings = [_ambiguous(names[id], found) for id, found in matches.items() if len(found) > 1]
+    findings += [_ambiguous(names[id], found) for id, found in matches.items() if len(found) > 1]
     findings += (
         _unknown(name)
         for name in declared
@@ -168,7 +168,9 @@ def _assets(
 def _with_recorded_names(merged: Asset, own: Asset, others: list[Asset]) -> Asset:
     """They become aliases, and the fullest spelling of its own name is shown."""
     refs = sorted({one.ref for one in others}, key=repr)
-    fuller = [ref for ref in refs if not ref.exact and is_tail(own.ref.parts, ref.parts[1:])]
+    # A DuckDB's catalog is only the name of its file.
+    telling = (ref for ref in refs if not ref.exact and not ref.namespace.startswith("duckdb"))
+    fuller = [ref for ref in telling if is_tail(own.ref.parts, ref.parts[1:])]
     is_table = not own.ref.exact and merged.kind == "path"
     return replace(
         merged,

@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from lineal.graph.naming import may_be_one, place_of
-from lineal.model.assets import Asset
+from lineal.model.assets import Asset, Finding
 from lineal.model.names import DEFAULT_SCHEMAS, Ref, fold
+from lineal.model.words import some
 
 
-def join_recorded(names: Mapping[str, Asset], asset_of: dict[str, str]) -> None:
+def join_recorded(names: Mapping[str, Asset], asset_of: dict[str, str]) -> list[Finding]:
     """Update `asset_of`. What a scan knows keeps its id, so that no event makes a plan stale."""
     if all(one.recorded and not one.links for one in names.values()):
-        return
+        return []
+    findings: list[Finding] = []
     roots = [names[id] for id in sorted(set(asset_of.values()))]
     made = {asset_of[id] for id in asset_of if names[id].defined}
     leader: dict[str, str] = {}
@@ -27,14 +30,15 @@ def join_recorded(names: Mapping[str, Asset], asset_of: dict[str, str]) -> None:
         return one.recorded, id not in made, *lesser, id
 
     linked = [(id, a.id) for id in sorted(asset_of) for a in names[id].links if a.id in asset_of]
-    for ends in (*_same_tables(roots), *linked):
+    for ends in (*_same_tables(roots, findings), *linked):
         first, second = sorted((find(asset_of[id]) for id in ends), key=rank)
         if first != second and second not in made:
             leader[second] = first
     asset_of.update({id: find(root) for id, root in asset_of.items()} if leader else {})
+    return findings
 
 
-def _same_tables(roots: Sequence[Asset]) -> Iterator[tuple[str, str]]:
+def _same_tables(roots: Sequence[Asset], findings: list[Finding]) -> Iterator[tuple[str, str]]:
     """A recorded name and a scanned one, where neither could as well be another."""
     scanned: dict[str, list[tuple[Asset, Ref]]] = defaultdict(list)
     for one in (one for one in roots if not one.recorded):
@@ -47,6 +51,8 @@ def _same_tables(roots: Sequence[Asset]) -> Iterator[tuple[str, str]]:
         found = [pair for pair in found if pair[1] is pair[0].ref] or found
         if len(found) == 1:
             suitors[found[0][0].id, found[0][1]].append(one)
+        elif found:
+            findings.append(_doubt(one.id, one.name, [pair[0].id for pair in found]))
     for (id, ref), listed in suitors.items():
         located = bool(place_of(ref.namespace)[1])
         fuller = {
@@ -56,6 +62,17 @@ def _same_tables(roots: Sequence[Asset]) -> Iterator[tuple[str, str]]:
         }
         is_one = len(set(fuller.values())) < 2
         yield from ((one.id, id) for one in listed if is_one or one.id not in fuller)
+        if not is_one:
+            doubt = _doubt(id, ref.name, list(fuller))
+            findings += (replace(doubt, asset=about) for about in (id, *fuller))
+
+
+def _doubt(id: str, name: str, candidates: list[str]) -> Finding:
+    message = (
+        f"{name} could be any of {some(sorted(candidates))}, so events and scans are not joined "
+        "there. Qualify the name, or say where the tables are under [warehouse] in lineal.toml."
+    )
+    return Finding("unresolved", message, id)
 
 
 def _fits(recorded: Asset, scanned: Asset, ref: Ref) -> bool:

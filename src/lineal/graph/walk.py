@@ -18,6 +18,8 @@ class Walk:
     parents: dict[str, list[str]] = field(default_factory=dict)
     # Jobs and files that move data between the assets that were met.
     carriers: set[str] = field(default_factory=set)
+    # Those of them that move data in a way of which no scanned code tells.
+    uncoded: set[str] = field(default_factory=set)
     truncated: bool = False
 
     def path_to(self, end: str) -> list[str]:
@@ -50,6 +52,9 @@ def _walk(
     while frontier:
         edges = [edge for edge in edges_of(frontier) if edge.kind != "changed"]
         walk.carriers.update(edge.via for edge in edges if edge.via)
+        if said := [edge for edge in edges if edge.basis != "code"]:
+            coded = {(edge.source, edge.target) for edge in edges if edge.basis == "code"}
+            walk.uncoded.update(e.via for e in said if e.via and (e.source, e.target) not in coded)
         frontier, level = [], level + 1
         hops = sorted({hop(edge) for edge in edges})
         if limit is not None and level > limit:

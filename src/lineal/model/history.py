@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 RecordedStatus = Literal["running", "complete", "failed", "aborted"]
+# Among a dataset's facets, a schema that can add columns and remove none: a reader may name only
+# those that it uses, and a run that has not completed may have written nothing.
+SCHEMA_SEEN = "_schemaSeen"
 
 
 class Write(NamedTuple):

@@ -9,7 +9,13 @@ from lineal.graph.naming import JOBS, dataset_named, feed_named, system_of
 from lineal.model.fragments import Fragment
 from lineal.model.history import Write
 from lineal.sources.feed.fragments import feed_fragments
-from lineal.sources.openlineage.datasets import Fate, dataset_fragment, fate_of, other_names
+from lineal.sources.openlineage.datasets import (
+    Fate,
+    dataset_fragment,
+    fate_of,
+    other_names,
+    schema_of,
+)
 from lineal.sources.openlineage.events import Event, encode, short_digest
 from lineal.sources.openlineage.jobs import job_fragment, needs_parsing
 from lineal.sources.openlineage.tally import (
@@ -28,8 +34,8 @@ from lineal.store import tables as t
 from lineal.store.events import ADDS, REPLACES, SILENT, EventLog
 from lineal.store.fragments import replace_recorded
 
-# What the SQL of a job is read with.
-_FOR_PARSING = frozenset({"schema", "symlinks"})
+# A run that goes on naming datasets leaves behind a shape with each event. Small ones recur.
+_LARGE_SHAPE = 20
 
 
 class Collector:
@@ -45,17 +51,18 @@ class Collector:
         rows = [(e.time, _subject_of(e), e.digest, e.body.decode()) for e in events]
         new = self._log.add(t.events, rows)
         if new:
-            stored = self._log.runs({row[1] for row in rows})
+            stored = list(self._log.runs({row[1] for row in rows}))
             tally = Tally(
                 {
                     (id, job): RunTally(decode_state(state), decode_shape(shape).facets)
-                    for id, job, state, shape in stored
+                    for id, job, state, _, shape in stored
                 }
             )
             for event in events:
                 tally.add(event)
             self._save_runs(tally.runs)
             self._save_subjects(tally)
+            self._forget_unused({key: decode_shape(shape) for *_, key, shape in stored})
         return new
 
     def add_writes(self, writes: Sequence[Write]) -> int:
@@ -115,14 +122,20 @@ class Collector:
         self.due.update(job for _, job in runs)
         self.due |= self._mortals(ref for shape, _ in shapes.values() for ref, _ in _touches(shape))
 
+    def _forget_unused(self, shapes: dict[int, Shape]) -> None:
+        for key, shape in shapes.items():
+            if len(shape.inputs) + len(shape.outputs) > _LARGE_SHAPE:
+                self._log.forget_if_unused(key, {ref for ref, _ in _touches(shape)})
+
     def _save_subjects(self, tally: Tally) -> None:
         subjects, reshaped = tally.subjects, set[str]()
         stored = self._subjects(subjects)
         self.due |= subjects.keys() - stored.keys() | tally.mortal
         for id, old in stored.items():
-            if changed := absorb(old, subjects[id]):
+            before = Subject(old.namespace, old.name, dict(old.facets))
+            if absorb(old, subjects[id]):
                 self.due.add(id)
-                reshaped.update([id] if changed & _FOR_PARSING else ())
+                reshaped.update([id] if _for_parsing(before) != _for_parsing(old) else ())
             subjects[id] = old
         self.due |= self._log.parsing_jobs(reshaped)
         mortal = tally.mortal | self._mortals(subjects) & subjects.keys()
@@ -186,6 +199,12 @@ def _touches(shape: Shape) -> Iterator[tuple[str, str]]:
             yield old, "old"
     if needs_parsing(shape):
         yield from ((id, "sql") for id in {*shape.inputs, *shape.outputs})
+
+
+def _for_parsing(subject: Subject) -> object:
+    """All of a dataset that the SQL of a job is read with."""
+    schema = schema_of(subject)
+    return schema.names, schema.complete, other_names(subject)
 
 
 def _names(id: str, subject: Subject) -> list[str]:

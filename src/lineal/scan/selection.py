@@ -99,6 +99,9 @@ class Selector:
         """A file that two scans reach must count once."""
         if spec.id not in selection.read or spec == DECLARED:
             return
+        # An event counts once anyway, and a file may be named that a folder's scan passes over.
+        if isinstance(self._types[spec.type], LogSource):
+            return
         chosen = {id: one for id, (one, _) in selection.read.items()}
         known = {id: source.spec for id, source in self._stored.items()} | chosen
         for id, other in known.items():

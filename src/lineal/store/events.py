@@ -47,10 +47,10 @@ class EventLog:
     def subjects(self, ids: Collection[str]) -> Iterator[tuple[str, str]]:
         return self._rows("SELECT id, data FROM subjects WHERE id IN (?)", ids)
 
-    def runs(self, ids: Collection[str]) -> Iterator[tuple[str, str, str, str]]:
-        """The id, job and data of each, and its shape's data."""
+    def runs(self, ids: Collection[str]) -> Iterator[tuple[str, str, str, int, str]]:
+        """The id, job and data of each, and its shape's id and data."""
         return self._rows(
-            "SELECT r.id, r.job, r.data, shapes.data FROM job_runs AS r "
+            "SELECT r.id, r.job, r.data, r.shape, shapes.data FROM job_runs AS r "
             "JOIN shapes ON shapes.id = r.shape WHERE r.id IN (?)",
             ids,
         )
@@ -60,6 +60,12 @@ class EventLog:
 
     def known_shapes(self, ids: Collection[int]) -> set[int]:
         return self._values("SELECT id FROM shapes WHERE id IN (?)", ids)
+
+    def forget_if_unused(self, shape: int, refs: Collection[str]) -> None:
+        run = self._connection.exec_driver_sql
+        if not run("SELECT 1 FROM job_runs WHERE shape = ? LIMIT 1", (shape,)).all():
+            run("DELETE FROM shapes WHERE id = ?", (shape,))
+            run("DELETE FROM touches WHERE ref = ? AND shape = ?", [(ref, shape) for ref in refs])
 
     def current_shapes(self, jobs: Collection[str]) -> Iterator[tuple[str, int]]:
         """For each job, that of its newest run to replace its lineage, and of any run since."""

@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection, Select, case, distinct, func, select, union
 
 from lineal.graph.naming import JOBS, LOCAL
-from lineal.model.history import Assertion, RecordedRun, StoredEvent, Summary, Use, Write
+from lineal.model.history import (
+    SCHEMA_SEEN,
+    Assertion,
+    RecordedRun,
+    StoredEvent,
+    Summary,
+    Use,
+    Write,
+)
 from lineal.model.stamps import stamp_of
 from lineal.store import tables as t
 
@@ -111,7 +119,11 @@ class HistoryReader:
     def facets(self, asset: str) -> dict[str, Any]:
         query = select(t.subjects.c.data).where(t.subjects.c.id.in_(_refs(asset)))
         stored = self._connection.scalars(query.order_by(t.subjects.c.id))
-        every = [pair for data in stored for pair in json.loads(data).get("facets", {}).items()]
+        every = [
+            ("schema" if name == SCHEMA_SEEN else name, timed)
+            for data in stored
+            for name, timed in json.loads(data).get("facets", {}).items()
+        ]
         newest = {name: facet for name, (_, facet) in sorted(every, key=lambda pair: pair[1][0])}
         return {
             name: facet
@@ -216,8 +228,8 @@ def _time(row: Any) -> int:
 
 
 def _of_write(row: Any, assets: dict[str, tuple[str, str]]) -> RecordedRun:
-    def use(ref: str, snapshot: int | None) -> tuple[Use]:
-        return (Use(*assets[ref], None if snapshot is None else str(snapshot)),)
+    def use(ref: str, snapshot: int | None, change: str | None = None) -> tuple[Use]:
+        return (Use(*assets[ref], None if snapshot is None else str(snapshot), change=change),)
 
     time = stamp_of(row.ts_micros)
     return RecordedRun(
@@ -228,7 +240,7 @@ def _of_write(row: Any, assets: dict[str, tuple[str, str]]) -> RecordedRun:
         started=time,
         ended=time,
         inputs=use(row.source, row.input_snapshot) if row.source else (),
-        outputs=use(row.target, row.output_snapshot),
+        outputs=use(row.target, row.output_snapshot, row.operation),
         operation=row.operation,
         commit_seq=row.commit_seq,
     )

@@ -67,9 +67,15 @@ def _rows(selection: Selection) -> Iterator[Write]:
         if target in assets and (source is None or source in assets):
             given.add((source, target))
             yield write
-    runs = (run for run in history.runs() if run.job and run.status == "complete")
-    for run in runs if history.told_by_events() else ():
-        time = (datetime.fromisoformat(run.ended or "") - EPOCH) // timedelta(microseconds=1)
+    # The id and time of each job's newest run.
+    newest: dict[str | None, tuple[str, int]] = {}
+    for run in (run for run in history.runs() if run.job) if history.told_by_events() else ():
+        time = (datetime.fromisoformat(run.ended or run.started) - EPOCH) // timedelta(
+            microseconds=1
+        )
+        newest.setdefault(run.job, (run.id, time))
+        if run.status != "complete":
+            continue
         for made in (use for use in run.outputs if use.asset in assets):
             operation = _OPERATIONS.get(made.change or "", "append")
             sources: list[str | None] = [
@@ -81,6 +87,6 @@ def _rows(selection: Selection) -> Iterator[Write]:
     for edge in graph.edges:
         if edge.kind == "feeds" and (edge.source, edge.target) not in given:
             actor = assets[edge.via].name if edge.via in assets else "lineal"
-            yield row(
-                digest(edge.target, edge.via)[:32], actor, "create", edge.source, edge.target, 0
-            )
+            id, time = newest.get(edge.via) or (digest(edge.target, edge.via)[:32], 0)
+            operation = "append" if edge.via in newest else "create"
+            yield row(id, actor, operation, edge.source, edge.target, time)

@@ -42,7 +42,7 @@ def _static(selection: Selection, history: HistoryReader) -> Iterator[Document]:
         target = assets[id]
         own = [one for edge in edges for one in columns[edge.source, id]]
         lineage = {"columnLineage": _lineage(own, assets)} if own else {}
-        name = f"{assets[via].name}:{target.name}" if via in assets else target.name
+        name = f"{assets[via].name}:{target.name}" if via in assets else f"build:{target.name}"
         yield event(
             "JobEvent",
             time,

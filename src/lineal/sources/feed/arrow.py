@@ -143,8 +143,11 @@ def _column(batch: Any, name: str, place: int | None, before: int, label: str) -
 
 def _values(name: str, column: Any) -> list[Any]:
     values: list[Any] = column.to_pylist()
-    if name.endswith(("_instance", "_table")):  # It may be a connection string, or a signed URL.
-        masked = {one: scrub_by_form(one) for one in set(values) if one}
+    # An instance may be a connection string, and a table a signed URL.
+    if (is_place := name.endswith("_instance")) or name.endswith("_table"):
+        masked = {
+            one: scrub_by_form(one) for one in set(values) if one and (is_place or "?" in one)
+        }
         return [masked.get(one, one) for one in values]
     return values
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from lineal.graph.naming import Named, dataset_named
 from lineal.model.assets import Asset, Finding, Schema
 from lineal.model.fragments import Fragment
+from lineal.model.history import SCHEMA_SEEN
 from lineal.model.names import fold
 from lineal.sources.openlineage import facets as f
 from lineal.sources.openlineage.events import Facets
@@ -29,7 +30,7 @@ class Fate(NamedTuple):
 def dataset_fragment(subject: Subject, fate: Fate, successor: Subject | None) -> Fragment:
     named, facets = dataset_named(subject.namespace, subject.name), subject.newest
     problems: list[str] = []
-    schema, others = schema_of(facets, problems), other_names(subject, problems)
+    schema, others = schema_of(subject, problems), other_names(subject, problems)
     kind = f.read(facets, "datasetType", f.DatasetType)
     links = [one.ref for one in others]
     if successor is not None:
@@ -98,10 +99,14 @@ def other_names(subject: Subject, problems: list[str] | None = None) -> list[Nam
     return list({one.id: one for one in named if one.id != own}.values())
 
 
-def schema_of(facets: Facets, problems: list[str] | None = None) -> Schema:
+def schema_of(subject: Subject, problems: list[str] | None = None) -> Schema:
     """Without types it is likely the documented columns alone, as dbt sends them."""
-    facet = f.read(facets, "schema", f.SchemaFacet, problems)
-    types = {field.name: field.type or None for field in (facet and facet.fields) or ()}
+    types: dict[str, str | None] = {}
+    for name in ("schema", SCHEMA_SEEN) if subject.has_seen_more else ("schema",):
+        given = {"schema": subject.facets[name][1]} if name in subject.facets else None
+        facet = f.read(given, "schema", f.SchemaFacet, problems)
+        for field in (facet and facet.fields) or ():
+            types[field.name] = types.get(field.name) or field.type or None
     return Schema(tuple(types), tuple(types.values()), bool(types) and all(types.values()))
 
 

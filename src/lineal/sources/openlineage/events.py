@@ -13,7 +13,7 @@ from msgspec import Raw, Struct
 
 from lineal.files.text import MEGABYTE
 from lineal.model.stamps import EPOCH
-from lineal.sources.openlineage.credentials import may_hold_credential, without_credentials
+from lineal.sources.openlineage.credentials import mask_credentials
 
 MOST_BYTES = 16 * MEGABYTE
 # Well within what every later reader of the event can follow.
@@ -93,8 +93,9 @@ def read_event(given: object, *, parsed: bool = False) -> Event:
             raise BadEventError(f"The event is over the limit of {MOST_BYTES // MEGABYTE} MB.")
         if _depth(body) > MOST_LEVELS:
             raise RecursionError
-        if may_hold_credential(body):
-            body = encode(without_credentials(_decode(body)))
+        own = document if parsed or document is not given else _decode(body)
+        if type(own) is dict and mask_credentials(own, body):
+            body = encode(own)
         message = _message(body)
     except msgspec.ValidationError as error:
         raise BadEventError(explained(error)) from None

@@ -31,6 +31,7 @@ class _Table(NamedTuple):
     id: str
     names: tuple[Name, ...]
     schema: Schema
+    is_read: bool
 
 
 class _Tables(NamedTuple):
@@ -38,13 +39,15 @@ class _Tables(NamedTuple):
 
     listed: tuple[_Table, ...]
 
-    def find(self, name: Name) -> _Table | None:
+    def find(self, name: Name, *, is_read: bool = True) -> _Table | None:
         same = [one for one in self.listed if fold(name) in one.names]
         near = same or [
             one
             for one in self.listed
             if any(is_tail(name, n) or is_tail(n, name) for n in one.names)
         ]
+        # A copy between two systems has one name at both ends.
+        near = [one for one in near if one.is_read == is_read] or near
         return near[0] if len(near) == 1 else None
 
     def table(self, name: Name) -> Schema:
@@ -67,7 +70,7 @@ def add_parsed(
     if len(sql.query) > MOST_CHARACTERS:
         problems.append(f"Its SQL is over the limit of {MOST_CHARACTERS:,} characters.")
         return [], []
-    tables = _Tables(tuple(_table(id, subjects[id]) for id in sorted(subjects)))
+    tables = _Tables(tuple(_table(id, subjects[id], id in shape.inputs) for id in sorted(subjects)))
     spaces = {dataset_named(one.namespace, one.name).ref.namespace for one in subjects.values()}
     namespace = spaces.pop() if len(spaces) == 1 else ""
     statements, unread = _resolve(sql.query, sql.dialect or system_of(namespace), tables)
@@ -76,7 +79,7 @@ def add_parsed(
     def id_of(place: Place, listed: list[str]) -> str | None:
         if isinstance(place, str):
             return None
-        if found := tables.find(place):
+        if found := tables.find(place, is_read=listed is shape.inputs):
             return found.id
         return None if listed else flows.dataset(namespace, join_name(place), None)
 
@@ -102,9 +105,9 @@ def add_parsed(
     return reads, writes
 
 
-def _table(id: str, subject: Subject) -> _Table:
+def _table(id: str, subject: Subject, is_read: bool) -> _Table:
     every: list[Named] = [dataset_named(subject.namespace, subject.name), *other_names(subject)]
-    return _Table(id, tuple(fold(one.ref.parts) for one in every), schema_of(subject.newest))
+    return _Table(id, tuple(fold(one.ref.parts) for one in every), schema_of(subject), is_read)
 
 
 @lru_cache(maxsize=256)

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from lineal.graph.naming import dataset_named, job_id
+from lineal.model.history import SCHEMA_SEEN
 from lineal.sources.openlineage import facets as f
 from lineal.sources.openlineage.events import Dataset, Event, Facets, Identified, encode
 
@@ -40,6 +41,12 @@ class Subject(Struct, omit_defaults=True, gc=False):
     @property
     def newest(self) -> Facets:
         return {name: raw for name, (_, raw) in self.facets.items()}
+
+    @property
+    def has_seen_more(self) -> bool:
+        """Whether another schema was seen since the last that is certain."""
+        seen, sure = self.facets.get(SCHEMA_SEEN), self.facets.get("schema")
+        return seen is not None and (sure is None or (seen[0] > sure[0] and seen[1] != sure[1]))
 
 
 class Shape(Struct, omit_defaults=True, gc=False):
@@ -121,10 +128,12 @@ class Tally:
         if message.run and message.run.facets:
             self._add_run_facets(message.run.facets, job, state, time)
         for dataset in message.inputs or ():
-            self._add_use(dataset, state.inputs, None, time)
+            self._add_use(dataset, state.inputs, None, time, SCHEMA_SEEN)
+        is_sure = message.run is None or message.event_type in ("COMPLETE", "OTHER", None)
+        schema = "schema" if is_sure else SCHEMA_SEEN
         # dbt names a table for each test's failures, whether or not it stores them.
         for dataset in message.outputs or () if dbt_job_type(own) != "TEST" else ():
-            self._add_use(dataset, state.outputs, run, time)
+            self._add_use(dataset, state.outputs, run, time, schema)
 
     def _add_run_facets(self, facets: Facets, job: Subject, state: RunState, time: int) -> None:
         # Older producers call it `parentRun`.
@@ -140,13 +149,14 @@ class Tally:
         uses: dict[str, dict[str, tuple[int, Any]]],
         writer: RunTally | None,
         time: int,
+        schema: str,
     ) -> None:
         id = dataset_named(dataset.namespace, dataset.name).id
         facets, use = self._subject(id, dataset).facets, uses.setdefault(id, {})
         for given in (dataset.facets, dataset.input_facets, dataset.output_facets):
             for name, raw in given.items() if given else ():
                 if name not in _OF_THE_RUN:
-                    _keep(facets, name, time, raw)
+                    _keep(facets, schema if name == "schema" else name, time, raw)
                     for fact, value in _measures(name, raw) if name in _MEASURES else ():
                         _note(use, fact, time, value)
                 elif writer is not None:
@@ -204,15 +214,14 @@ def renamed_from(facets: Facets | None) -> str | None:
     return dataset_named(old.namespace, old.name).id if old else None
 
 
-def absorb(stored: Subject, fresh: Subject) -> set[str]:
-    """Add `fresh` to `stored`, and tell which facets now differ; `OWN`, if the spelling does."""
-    changed = {OWN} if _spell(stored, fresh) else set()
+def absorb(stored: Subject, fresh: Subject) -> bool:
+    """Add `fresh` to `stored`, and tell whether that changed more than times."""
+    changed, was_newer = _spell(stored, fresh), stored.has_seen_more
     for name, (time, raw) in fresh.facets.items():
         before = stored.facets.get(name)
         _keep(stored.facets, name, time, raw)
-        if before is None or before[1] != stored.facets[name][1]:
-            changed.add(name)
-    return changed
+        changed |= before is None or before[1] != stored.facets[name][1]
+    return changed or stored.has_seen_more != was_newer
 
 
 def _spell(subject: Subject, other: Identified) -> bool:
