@@ -14,9 +14,7 @@ SENT = [
         "spark",
         "1",
         reads=[dataset("in", "s3://lake")],
-        writes=[
-            dataset("s.a", "duckdb://shop.duckdb", lifecycleStateChange=change("OVERWRITE"))
-        ],
+        writes=[dataset("s.a", "duckdb://shop.duckdb", lifecycleStateChange=change("OVERWRITE"))],
         acme={"kept": [1]},
     ),
     event(

@@ -214,6 +214,7 @@ def test_a_run_with_too_many_pairs_is_a_finding(folder):
         {"command": "PGPASSWORD=Hunter22x psql; curl -u bob:Hunter22x x"},
         {"args": ["--password", "Hunter22x", "--api-key=Hunter22x"]},
         {"url": "https://Hunter22x@example.com/a/b"},
+        {"alert": "https://hooks.slack.com/services/T0/B0/Hunter22x"},
         {"uri": "jdbc:oracle:thin:scott/Hunter22x@db:1521/x"},
         {"uri": "postgresql://etl:a/b#Hunter22x@db/shop"},
         {"query": "create user u identified by Hunter22x"},

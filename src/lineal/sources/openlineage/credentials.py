@@ -19,6 +19,7 @@ def _after(value: str, *leads: str) -> re.Pattern[str]:
 _IN_URLS = (
     _after(r"""(?!\d+[/?])[^\s'"]{1,200}(?=@[\w\[])""", r"""://[^\s/:@'"]*+:"""),
     _after(r"""[^\s/:@'"]++(?=@)""", r"\bhttps?://", r"\bthin:\w+/"),
+    _after(_BARE, r"hooks\.slack\.com/services/"),
 )
 _IN_SQL = (
     _after(_QUOTED, r"\bpassword\s+'", r"""\bidentified\s+by\s+["']"""),
@@ -43,7 +44,7 @@ _IN_CODE = (
     *_IN_SQL,
 )
 # Text with none of these has nothing for any pattern to find.
-_SIGN = re.compile(r"pass|pwd|secret|token|key|cred|sig|auth|identified|crypt|@|\s-", re.I)
+_SIGN = re.compile(r"pass|pwd|secret|token|key|cred|sig|auth|identified|crypt|hooks|@|\s-", re.I)
 _SETTING = re.compile(r"(?i:authorization|pwd|cookie|passphrase|user_info|fernet_key)$|_KEY$")
 _OPTION = re.compile(rf"--[\w-]*{_WORD}", re.I)
 _STATEMENT = re.compile(r"(?:'[^']*'|[^;])++")
