@@ -9,8 +9,9 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from lineal.explore.cypher import copies, process
-from lineal.explore.cypher.failures import explain
+from lineal.explore.cypher import copies, differences, process
+from lineal.explore.cypher.failures import explain, stopped
+from lineal.explore.cypher.functions import counts_a_pattern
 from lineal.explore.cypher.guard import admit
 from lineal.explore.cypher.needs import needs
 from lineal.explore.cypher.reach import MOST_HOPS
@@ -48,6 +49,7 @@ class Query:
         if not seconds > 0 or math.isinf(seconds):
             raise InputError(f"The time limit cannot be {seconds}.", "Give a number of seconds.")
         tokens = admit(cypher, tokenize(cypher))
+        differences.ensure_ends_are_known(cypher, tokens)
         needed = spell(tokens, parameters, MOST_HOPS).parameters
         try:
             json.dumps([cypher, needed], ensure_ascii=False, allow_nan=False).encode()
@@ -96,14 +98,14 @@ def _run(query: Query, copy: copies.Copy) -> QueryResult:
         "seconds": query.seconds,
         "memory": MEMORY,
         "hops": MOST_HOPS,
+        "unoptimized": counts_a_pattern(query.tokens),
     }
     reply = process.ask(request, copy.file.parent, query.seconds + _GRACE_SECONDS)
     if reply.get("unopened"):
         hint = f"Remove {copy.file.parent}: the next query makes it again."
         raise _UnopenedError(f"Cannot open the copy of the graph: {reply['error']}", hint)
     if reply.get("crashed") and "bad_alloc" not in reply["error"]:
-        hint = "Nothing was changed. Try the query in another form, or on fewer nodes."
-        raise InputError(f"The Cypher engine stopped on this query, with {reply['error']}", hint)
+        raise stopped(reply["error"], query.tokens)
     if "error" in reply:
         raise explain(reply["error"], query.cypher, spelled, query.seconds, MEMORY)
     warning = f"A * with no arrow stops at {copy.hops} hops. With * SHORTEST, it does not."
@@ -111,7 +113,7 @@ def _run(query: Query, copy: copies.Copy) -> QueryResult:
         headings(query.cypher, query.tokens, reply["columns"]),
         tuple(map(tuple, reply["rows"])),
         reply["truncated"],
-        (warning,) if spelled.wanders else (),
+        (warning,) * spelled.wanders + differences.warnings(query.tokens),
     )
 
 

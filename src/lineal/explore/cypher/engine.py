@@ -76,6 +76,8 @@ def query(request: Message) -> Message:
         )
         connection = ladybug.Connection(database)
         connection.execute(f"CALL var_length_extend_max_depth = {request['hops']}")
+        if request.get("unoptimized"):
+            connection.execute("CALL enable_plan_optimizer = false")
     except (OSError, RuntimeError) as error:
         return {"error": str(error), "unopened": True}
     connection.set_query_timeout(math.ceil(seconds * 1000))

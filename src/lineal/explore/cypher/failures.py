@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from lineal.explore.cypher.guard import WRITES, refusal
 from lineal.explore.cypher.spelling import Spelled
-from lineal.explore.cypher.tokens import point_at, tokenize
+from lineal.explore.cypher.tokens import Token, point_at, tokenize
 from lineal.model.errors import InputError
 from lineal.model.labels import TABLES
 
@@ -21,7 +21,7 @@ _HABITS = {
     "* ALL SHORTEST.",
     r"\[\s*\w+\s+IN\s": "For [x IN list WHERE test | value], write list_filter(list, x -> test) "
     "or list_transform(list, x -> value). A path's names are properties(nodes(p), 'name').",
-    r"\b(exists\s*\(|(exists|count)\s*\{\s*\(|size\s*\(\s*\()": "Write EXISTS { MATCH (a)-->() }, "
+    r"\b(exists\s*\(|(exists|count)\s*\{\s*\()": "Write EXISTS { MATCH (a)-->() }, "
     "COUNT { MATCH (a)-->() } or a.name IS NOT NULL.",
     r"\b(WHERE|AND|OR|NOT)\s+\w+:\w": "A node has one label: test it with label(n) = 'Asset'.",
     r"\w\s*\{\s*\.": "For a {.name}, write {name: a.name}.",
@@ -30,6 +30,20 @@ _HABITS = {
     r"\bREMOVE\s+\w+[.:]|\bFOREACH\s*\(": WRITES,
     r"[\w)]\s*\[\s*0\s*\]": "Lists count from 1.",
     r"\]\.\w": "For list[1].name, write (list[1]).name.",
+}
+# What the engine says when the fault is not in a name, so that the schema would not help.
+_FAULTS = {
+    r"Function SIZE .*\nActual: +\(RECURSIVE_REL": "For a path's hops, write length(p).",
+    r"Function SUBSTRING ": "Write substring(text, start, length), counting from 1.",
+    r"did not receive correct arguments|Cannot match a built-in function": "Give it one of those "
+    "lists of types. toString, toInteger and toFloat convert a value.",
+    r"Cast failed|Error occurred during parsing": "Check that value, or leave it out with WHERE.",
+    r"index=.* is out of range": "Lists count from 1. Test size(list) first.",
+    r"ORDER BY must be followed": "Add a LIMIT, or SKIP 0 to keep every row.",
+    r"Order by .* is not supported": "Order by a number, a text or a time, such as a.name.",
+    r"Variable .* is not in scope": "Check its spelling, and that each WITH passes it on.",
+    r"must be aliased": "Name it: WITH a.name AS name.",
+    r"[dD]ivide by zero|Modulo by zero|Overflow": "Leave those rows out, or use toFloat.",
 }
 _BAD_ESCAPE = re.compile(r"\\(?![\\'\"bfnrtxu])", re.I)
 
@@ -59,7 +73,16 @@ def explain(error: str, cypher: str, spelled: Spelled, seconds: float, memory: i
     if re.match(r"function \w+ does not exist", text):
         hint = "`CALL show_functions() RETURN DISTINCT name` lists them."
         return InputError(f"The {text}", _habit(cypher) or hint)
-    return InputError(f"The query cannot run: {text}", _habit(cypher) or _SCHEMA)
+    hint = next((way for fault, way in _FAULTS.items() if re.search(fault, text)), "")
+    return InputError(f"The query cannot run: {text}", _habit(cypher) or hint or _SCHEMA)
+
+
+def stopped(how: str, tokens: list[Token]) -> InputError:
+    """The engine's process ended without an answer."""
+    hint = "Nothing was changed. Try the query in another form, or on fewer nodes."
+    if any(token.key in ("TIMESTAMP", "DATE") for token in tokens):
+        hint += " A date must be within the years 1 to 9999."
+    return InputError(f"The Cypher engine gave no answer to this query: {how}", hint)
 
 
 def _unparsed(reason: str, cypher: str, position: int) -> InputError:

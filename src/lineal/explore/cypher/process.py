@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -26,6 +27,14 @@ def ask(request: dict[str, Any], folder: Path, seconds: float | None = None) -> 
         return {"error": "Interrupted."}
     if done.returncode:
         last = done.stderr.decode(errors="replace").strip().splitlines()[-1:]
-        return {"error": " ".join([f"status {done.returncode}.", *last]), "crashed": True}
+        return {"error": " ".join([_ending(done.returncode), *last]), "crashed": True}
     reply: dict[str, Any] = json.loads(done.stdout.rstrip().rpartition(b"\n")[2])
     return reply
+
+
+def _ending(status: int) -> str:
+    if status == -signal.SIGKILL:
+        return "it was killed, perhaps for want of memory."
+    if status < 0:
+        return f"it crashed ({(signal.strsignal(-status) or 'no reason given').lower()})."
+    return "it failed."

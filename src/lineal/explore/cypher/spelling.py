@@ -4,8 +4,10 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from lineal.explore.cypher.functions import respell_calls
 from lineal.explore.cypher.guard import FORBIDDEN, calls_the_catalog, first_clause
-from lineal.explore.cypher.tokens import Token, keys
+from lineal.explore.cypher.ordering import keep_order
+from lineal.explore.cypher.tokens import Token, gap_before, keys
 from lineal.model.errors import InputError
 
 # The engine reserves these for statements that cannot run here. `Column` is one of our labels.
@@ -54,13 +56,15 @@ def spell(tokens: list[Token], parameters: Mapping[str, object], hops: int) -> S
     _list_labels(tokens, words)
     stars = list(_stars(tokens))
     endless = [star for star in stars if _bound(tokens, words, star, hops)]
+    respell_calls(tokens, words)
+    keep_order(tokens, words)
     pieces: list[str] = []
     places: list[tuple[int, int]] = []
     length = 0
     for at, (token, word) in enumerate(zip(tokens, words, strict=True)):
-        # Comments are left out, so it does not matter where the engine thinks that they end.
-        # In ORDER BY, it takes no space before a comma.
-        gap = " " if at and tokens[at - 1].end < token.start and token.key != "," else ""
+        if not word:
+            continue
+        gap = gap_before(tokens, at)
         places.append((length + len(gap), token.start))
         pieces += gap, word
         length += len(gap) + len(word)
@@ -101,11 +105,22 @@ def _word(
             return f"`{token.text}`"
     if token.key in _FUNCTIONS and following == "(":
         return _FUNCTIONS[token.key]
+    # To the engine nothing contains empty text, though everything starts with it.
+    if token.key == "CONTAINS" and _is_empty_text(tokens[at + 1 : at + 3], parameters):
+        return "STARTS WITH"
     if token.key == "!" and following == "=":
         return "<"
     if token.key == "=" and keys(tokens, at - 1, 1) == ("!",):
         return ">"
     return token.text
+
+
+def _is_empty_text(operand: list[Token], parameters: Mapping[str, object]) -> bool:
+    if not operand or keys(operand, 1, 1) == ("+",):
+        return False
+    if operand[0].kind == "parameter":
+        return parameters.get(operand[0].text[1:].strip("`")) == ""
+    return operand[0].text in ("''", '""')
 
 
 def _parameter(text: str, parameters: Mapping[str, object], needed: dict[str, object]) -> str:

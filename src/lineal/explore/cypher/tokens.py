@@ -60,6 +60,17 @@ def keys(tokens: list[Token], start: int, length: int) -> tuple[str, ...]:
     return tuple(tokens[at].key if 0 <= at < len(tokens) else "" for at in places)
 
 
+def gap_before(tokens: list[Token], at: int) -> str:
+    """Comments are left out, so it does not matter where the engine thinks that they end."""
+    # In ORDER BY, it takes no space before a comma.
+    return " " if at and tokens[at - 1].end < tokens[at].start and tokens[at].key != "," else ""
+
+
+def joined(tokens: list[Token], words: list[str], places: range) -> str:
+    """The words that stand for some tokens, spaced as those were."""
+    return "".join(gap_before(tokens, at) + words[at] for at in places if words[at]).strip()
+
+
 def point_at(cypher: str, position: int) -> str:
     """The line that holds a position, with a mark under it."""
     start = cypher.rfind("\n", 0, position) + 1
