@@ -215,6 +215,21 @@ def test_a_small_parquet_file_of_too_many_rows_is_refused(server):
     assert "1,000,000 rows" in response.json()["error"]["message"]
 
 
+@pytest.mark.parametrize("writing", [pa.ipc.new_stream, pa.ipc.new_file])
+@pytest.mark.parametrize(("compression", "status"), [(None, 200), ("zstd", 415), ("lz4", 415)])
+def test_arrow_that_could_unpack_to_any_size_is_refused(server, writing, compression, status):
+    table = feed("packed")
+    table = table.set_column(1, "actor", table["actor"].dictionary_encode())
+    options = pa.ipc.IpcWriteOptions(compression=compression)
+    with writing(file := io.BytesIO(), table.schema, options=options) as writer:
+        writer.write_table(table)
+    whole = file.getvalue()
+    bodies = whole, whole[:-100], whole[:7], b""
+    answers = [server.http.post("/api/v1/lineage_events", content=body) for body in bodies]
+    assert answers[0].status_code == status
+    assert {answer.status_code for answer in answers[1:]} <= {400, 415}
+
+
 def test_only_numbers_that_javascript_would_round_come_back_as_strings(server):
     sent = event("numbers", extra=[2**53 - 1, 2**53, -(2**53), True, 1.5])
     server.post("/lineage", sent)

@@ -37,6 +37,23 @@ def test_each_format_is_an_attachment_with_the_commands_bytes(server, lineal, tm
         assert media_type in described["responses"]["200"]["content"]
 
 
+def test_a_header_says_when_the_depth_cut_the_lineage_short(server):
+    def warning(query):
+        response = server.http.get(f"/api/v1/export?asset=chain.t0&{query}")
+        return response.status_code, response.headers.get("Lineal-Warning")
+
+    assert warning("depth=1") == (200, "The lineage goes on beyond 1 hop.")
+    assert warning("asset=chain.t3&depth=9") == (200, None)
+
+
+@pytest.mark.parametrize(
+    ("query", "status"), [("asset=chain.t9", 404), ("asset=none*", 404), ("depth=1", 400)]
+)
+def test_an_asset_that_matches_none_is_not_found(server, query, status):
+    error = server.http.get(f"/api/v1/export?{query}").json()["error"]
+    assert (error["status"], "`lineal" in error["hint"]) == (status, False)
+
+
 def test_an_unknown_format_is_told_the_known_ones(server):
     response = server.http.get("/api/v1/export", params={"format": "../x"})
     assert response.status_code == 400

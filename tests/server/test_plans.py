@@ -159,7 +159,8 @@ def test_a_run_is_watched_while_the_server_works_and_is_stopped(api, hold):
     stopped = api.post(f"/runs/{run['run']}/stop")
     assert (stopped["status"], stopped["steps"][0]["message"]) == ("failed", "interrupted")
     assert api.get(f"/runs/{run['run']}/verify")["intact"]
-    assert api.http.post(f"/api/v1/runs/{run['run']}/stop").status_code == 409
+    error = api.http.post(f"/api/v1/runs/{run['run']}/stop").json()["error"]
+    assert (error["status"], error["hint"]) == (409, "There is nothing to stop.")
 
 
 def test_stopping_the_server_interrupts_a_run_that_another_can_resume(api, shop, hold):

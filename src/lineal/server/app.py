@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
 from fastapi.routing import APIRoute
@@ -14,6 +14,7 @@ from starlette.middleware import Middleware
 from lineal.server.bodies import Bodies
 from lineal.server.documents.base import Failure, Health
 from lineal.server.guard import Guard
+from lineal.server.parameters import ensure_known
 from lineal.server.problems import Problems, on_invalid, on_unrouted
 from lineal.server.routes import collector, exports, graph, history, plans, runs
 from lineal.server.services import Services
@@ -55,8 +56,10 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
         exception_handlers={RequestValidationError: on_invalid, HTTPException: on_unrouted},
     )
     app.state.services = services
-    for routes in (collector, graph, exports, history, plans, runs):
-        app.include_router(routes.router)
+    # A producer may add parameters for a proxy, and must not lose its events for that.
+    app.include_router(collector.router)
+    for routes in (graph, exports, history, plans, runs):
+        app.include_router(routes.router, dependencies=[Depends(ensure_known)])
 
     @app.head("/api/health", include_in_schema=False)
     @app.get("/api/health", tags=["server"])

@@ -2,6 +2,7 @@
 
 import json
 import re
+import struct
 from io import BytesIO
 
 from lineal.server.bodies import MIB
@@ -53,6 +54,7 @@ def ensure_modest(table: bytes) -> None:
     from lineal.sources.feed.arrow import PARQUET, pyarrow
 
     if not table.startswith(PARQUET):
+        _ensure_uncompressed(table)
         return
     unreadable = pyarrow().ArrowException, OSError
     from pyarrow.parquet import read_metadata
@@ -65,3 +67,18 @@ def ensure_modest(table: bytes) -> None:
     if footer.num_rows > _MOST_ROWS or size > _MOST_UNPACKED:
         message = f"The table has over {_MOST_ROWS:,} rows or {_MOST_UNPACKED // MIB} MiB unpacked."
         raise HttpError(413, message, "Send it in parts, or read its file with `lineal scan`.")
+
+
+def _ensure_uncompressed(table: bytes) -> None:
+    """Arrow IPC is unpacked a whole batch at a time, before anything could count it."""
+    from lineal.server.ipc import is_compressed
+    from lineal.sources.feed.arrow import pyarrow
+
+    try:
+        if not is_compressed(table):
+            return
+    except (pyarrow().ArrowException, OSError, EOFError, struct.error) as error:
+        message = f"The table is not Parquet or Arrow IPC, or is cut short: {error}"
+        raise HttpError(400, message, "Write or copy it again.") from None
+    hint = "Write it with no compression, and gzip the body if you like; or send Parquet."
+    raise HttpError(415, "The table is Arrow IPC with compression of its own.", hint)

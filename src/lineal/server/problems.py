@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lineal.model.errors import InputError, LinealError, RefusedError, UnreachableError
 from lineal.server.log import log
+from lineal.server.wording import for_http
 
 _RETRY_SECONDS = "5"
 _LONGEST_MESSAGE = 4000
@@ -47,7 +48,8 @@ def looking_up() -> Iterator[None]:
 
 def respond(error: LinealError) -> Response:
     status = _status(error)
-    said = {"message": error.message[:_LONGEST_MESSAGE], "hint": error.hint, "status": status}
+    message = for_http(error.message[:_LONGEST_MESSAGE])
+    said = {"message": message, "hint": for_http(error.hint), "status": status}
     headers = {"Retry-After": _RETRY_SECONDS} if status == 503 else {}
     return Response(json.dumps({"error": said}), status, headers, "application/json")
 

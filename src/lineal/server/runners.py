@@ -63,7 +63,7 @@ class Runners:
         if not processes:
             raise RefusedError(
                 f"Run {run} is not being run by this server.",
-                "If it was started in a terminal, press Ctrl-C there.",
+                "Stop it where it was started: in its terminal, its orchestrator or its server.",
             )
         _interrupt(processes)
 

@@ -1,6 +1,6 @@
 """Hand the graph to other tools."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from lineal.explore.selection import Selection
@@ -30,13 +30,21 @@ class ExportOperations(Folder):
         upstream: bool = False,
         downstream: bool = False,
         depth: int | None = None,
+        on_warning: Callable[[str], None] | None = None,
     ) -> bytes:
-        """What `export` gives, as a file. A format of several files gives a zip."""
+        """What `export` gives, as a file. A format of several files gives a zip.
+
+        `on_warning` also hears this call's warnings, where threads share the workspace.
+        """
         from lineal.explore.exports import format_named
 
         chosen = format_named(format)
         with self._selection(assets, upstream, downstream, depth) as selection:
-            return chosen.write(selection)
+            file = chosen.write(selection)
+        if on_warning:
+            for warning in selection.warnings:
+                on_warning(warning)
+        return file
 
     @contextmanager
     def _selection(

@@ -1,5 +1,6 @@
 """Hand the graph over as a file, and answer Cypher."""
 
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
@@ -7,6 +8,7 @@ from fastapi import APIRouter, Query, Response
 from lineal.explore.exports import FORMATS
 from lineal.server.documents.base import Text
 from lineal.server.documents.graph import Graph, QueryOrder, Rows
+from lineal.server.problems import looking_up
 from lineal.server.routes.graph import Depth
 from lineal.server.services import Served
 
@@ -20,11 +22,20 @@ _FILES = {
     for one in FORMATS.values()
     if one.media_type != "application/json"
 }
+_WARNING = "Lineal-Warning"
+_HEADERS = {
+    _WARNING: {
+        "description": "There if `depth` cut the lineage short, or the file is too big to draw.",
+        "schema": {"type": "string"},
+    }
+}
 
 router = APIRouter(prefix="/api/v1", tags=["graph"])
 
 
-@router.get("/export", response_model=Graph, responses={200: {"content": _FILES}})
+@router.get(
+    "/export", response_model=Graph, responses={200: {"content": _FILES, "headers": _HEADERS}}
+)
 def export_graph(
     served: Served,
     format: FormatName = "json",
@@ -34,11 +45,21 @@ def export_graph(
     depth: Depth = None,
 ) -> Response:
     """The whole graph, or some assets with their lineage: the bytes that `lineal export` writes."""
-    file = served.workspace.export_as(
-        format, *asset, upstream=upstream, downstream=downstream, depth=depth
-    )
+    warnings: list[str] = []
+    # Without an asset, what can be wrong is the request and not a name.
+    with looking_up() if asset else nullcontext():
+        file = served.workspace.export_as(
+            format,
+            *asset,
+            upstream=upstream,
+            downstream=downstream,
+            depth=depth,
+            on_warning=warnings.append,
+        )
     # As an attachment, since an SVG that a browser opened would be a page of this origin.
     saved = {"Content-Disposition": f'attachment; filename="lineage{FORMATS[format].extension}"'}
+    if warnings:
+        saved[_WARNING] = " ".join(warnings).encode("ascii", "backslashreplace").decode()
     return Response(file, headers=saved, media_type=FORMATS[format].media_type)
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, Path, Query, Response
 
+from lineal.model.errors import RefusedError
 from lineal.plans.standing import Standing
 from lineal.server.documents.base import Paging
 from lineal.server.documents.plans import NoPlan, Plan, plan_of
@@ -71,6 +72,11 @@ def get_step_log(found: Found, step: Annotated[str, Query(description="A step's 
 @router.post("/runs/{run}/stop")
 def stop_run(served: Served, found: Found) -> AnyRun:
     """Interrupt a run that this server started. It seals its evidence, and can be resumed."""
+    if found.record.status != "running":
+        raise RefusedError(
+            f"Run {found.record.id} is not running: its status is {found.record.status}.",
+            "There is nothing to stop.",
+        )
     served.runners.stop(found.record.id)
     return run_of(served.workspace.standing(found.record.id))
 

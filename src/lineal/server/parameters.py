@@ -1,0 +1,33 @@
+"""Refuse a query string that the route would not wholly read."""
+
+from collections import Counter
+from difflib import get_close_matches
+from typing import Any
+
+from fastapi import Request
+
+from lineal.server.problems import HttpError
+
+
+async def ensure_known(request: Request) -> None:
+    """A misspelt `depth` that was passed over would give an answer to another question."""
+    given = Counter(name for name, _ in request.query_params.multi_items())
+    if not given:
+        return
+    path, taken = request.scope["path"], _taken(request)
+    for name, times in given.items():
+        if name not in taken:
+            close = "".join(f"Did you mean {one}? " for one in get_close_matches(name, taken, 1))
+            none = "It takes none" + " in the query: use the JSON body" * (request.method == "POST")
+            hint = f"{close}It takes {', '.join(taken)}." if taken else f"{none}."
+            raise HttpError(400, f"{path} has no parameter {name}.", hint)
+        if times > 1 and taken[name].get("type") != "array":
+            raise HttpError(400, f"{name} is given {times} times.", f"{path} takes it once.")
+
+
+def _taken(request: Request) -> dict[str, dict[str, Any]]:
+    """Each parameter's schema, as /openapi.json has it."""
+    routes = request.app.openapi()["paths"]
+    operation = routes[request.scope["route"].path][request.method.lower()]
+    listed = operation.get("parameters", ())
+    return {one["name"]: one["schema"] for one in listed if one["in"] == "query"}
