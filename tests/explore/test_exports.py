@@ -261,3 +261,13 @@ def test_every_format_is_in_the_docs_and_the_help(lineal, tmp_path):
         lineal(tmp_path, "export", "-h").out,
     )
     assert [name for name in FORMATS if f"| `{name}` |" not in page or name not in helped] == []
+
+
+def test_an_ephemeral_model_is_drawn_as_derived_data(tmp_path):
+    store(tmp_path, [table("inlined", "ephemeral"), table("board", "dashboard")], [], [])
+    with Workspace(tmp_path) as workspace:
+        text = workspace.export_as("mermaid").decode()
+    assert dict(re.findall(r'"(\w+)<br>.*:::(\w+)', text)) == {
+        "inlined": "data",
+        "board": "product",
+    }

@@ -120,6 +120,8 @@ def _said_once(edges: Iterable[Edge], files: set[str]) -> tuple[set[str], list[E
 def _colours(kind: str, *, is_made: bool) -> Colours:
     if kind in _CODE_KINDS or kind.endswith("_file"):
         return CODE
+    if kind == "ephemeral":  # It holds nothing of its own, so it is never a source.
+        return DATA
     if kind in _DATA_KINDS:
         return DATA if is_made else SOURCE
     return PRODUCT
