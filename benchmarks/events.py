@@ -5,6 +5,7 @@ import random
 import shutil
 import uuid
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from timing import LINEAL, compare, measured
 
@@ -13,6 +14,8 @@ from lineal import Workspace
 PRODUCER = "https://example.com/scheduler/1.0"
 SPEC = "https://openlineage.io/spec"
 COLUMNS = [f"column_{n}" for n in range(10)]
+# How many jobs there are, and how many events a run has.
+CASES = {"1,000 jobs": (1_000, 2), "each run a new job": (10**9, 2), "each a new job": (10**9, 1)}
 
 
 def facet(kind, **fields):
@@ -55,11 +58,13 @@ def run_events(number, job, chance):
     yield {"eventType": "COMPLETE", "eventTime": end, **common, "outputs": [output]}
 
 
-def write_events(path, events, jobs):
+def write_events(path, events, jobs, per_run=2):
+    """With one event for each run, it is the COMPLETE."""
     chance = random.Random(0)
     with path.open("w") as file:
-        for number in range(events // 2):
-            file.writelines(json.dumps(e) + "\n" for e in run_events(number, number % jobs, chance))
+        for number in range(events // per_run):
+            made = list(run_events(number, number % jobs, chance))[-per_run:]
+            file.writelines(json.dumps(one) + "\n" for one in made)
     return path
 
 
@@ -77,14 +82,18 @@ def events(folder):
     def clear():
         shutil.rmtree(folder / ".lineal", ignore_errors=True)
 
-    for label, jobs in (("1,000 jobs", 1_000), ("a new job in each run", 10**9)):
-        small, large = (write_events(folder / f"{n}.jsonl", n, jobs) for n in (20_000, 200_000))
-        for path, rounds in ((small, 5), (large, 3)):
-            peer = (f"json.loads, {int(path.stem):,} events", lambda path=path: parse(path))
-            compare(peer, [(f"scan, {label}", lambda path=path: load(path))], rounds, clear)
-            clear()
-            _, seconds, megabytes = measured(folder, LINEAL, "scan", path)
-            print(f"  lineal scan: {seconds:.1f} s, in {megabytes:.0f} MB", flush=True)
+    files = {
+        f"{size:,} events, {label}": write_events(folder / f"{label} {size}.jsonl", size, *how)
+        for label, how in CASES.items()
+        for size in (10_000, 100_000)
+    }
+    # First, since a child's peak memory is at least that of this process.
+    for label, path in files.items():
+        _, seconds, megabytes = measured(folder, LINEAL, "scan", path)
+        print(f"  lineal scan, {label}: {seconds:.1f} s, in {megabytes:.0f} MB", flush=True)
+        clear()
+    for label, path in files.items():
+        compare(("json.loads", partial(parse, path)), [(label, partial(load, path))], 3, clear)
 
 
 def event_questions(folder):
