@@ -85,7 +85,7 @@ def events(folder):
     files = {
         f"{size:,} events, {label}": write_events(folder / f"{label} {size}.jsonl", size, *how)
         for label, how in CASES.items()
-        for size in (10_000, 100_000)
+        for size in (5_000, 50_000)
     }
     # First, since a child's peak memory is at least that of this process.
     for label, path in files.items():

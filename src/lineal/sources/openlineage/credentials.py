@@ -44,7 +44,7 @@ _IN_CODE = (
     *_IN_SQL,
 )
 # Text with none of these has nothing for any pattern to find.
-_SIGN = re.compile(r"pass|pwd|secret|token|key|cred|sig|auth|identified|crypt|hooks|@|\s-", re.I)
+_SIGN = re.compile(r"pass|pwd|secret|token|key|cred|sig|auth|identified|crypt|hooks|@|\s-")
 _SETTING = re.compile(r"(?i:authorization|pwd|cookie|passphrase|user_info|fernet_key)$|_KEY$")
 _OPTION = re.compile(rf"--[\w-]*{_WORD}", re.I)
 _STATEMENT = re.compile(r"(?:'[^']*'|[^;])++")
@@ -87,7 +87,7 @@ def _label(holder: Any, place: int | str, key: str) -> str:
 def _masked(text: str, key: str) -> str:
     if _is_secret(key):
         return text if text.lower() in _PLAIN_VALUES else MASK
-    if not _SIGN.search(text):
+    if not _SIGN.search(text.lower()):
         return text
     if key == "query":
         return _hidden(_STATEMENT.sub(lambda found: masked(found[0]), text), _IN_SQL)
