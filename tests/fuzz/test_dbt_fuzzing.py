@@ -142,6 +142,7 @@ def test_nothing_in_a_project_reaches_outside_the_copy(project):
     assert any("COPY ... TO in shop.main.hooked" in note for note in campaign.clean.notes)
 
 
+@pytest.mark.slow
 def test_a_project_of_seeds_and_files_that_was_never_built(project):
     project.edit("dbt_project.yml", "models:", "tests: {+severity: warn}\nmodels:")
     project.write(

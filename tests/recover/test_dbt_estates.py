@@ -53,6 +53,7 @@ def state(project):
     return project.contents(), project.dialect == "postgres" and servers.dump(project.url)
 
 
+@pytest.mark.slow
 def test_bad_rows_deep_in_an_incremental_model_and_in_history_are_gone_after_a_recovery(
     built, lineal
 ):

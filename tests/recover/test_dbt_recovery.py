@@ -88,6 +88,7 @@ def test_a_tests_where_and_thresholds_decide_its_verdict(shop, unpaid, verdict):
     assert run.status == ("succeeded" if verdict == "warned" else "failed")
 
 
+@pytest.mark.slow
 def test_an_incremental_model_is_refreshed_in_full_unless_that_loses_history(shop):
     before = shop.contents()
     shop.change("update analytics.daily_revenue set revenue = 0 where day < '2025-01-10'")
@@ -160,6 +161,7 @@ def test_a_seed_with_a_damaged_schema_is_loaded_afresh(shop):
     assert shop.contents() == before
 
 
+@pytest.mark.slow
 def test_a_model_that_fails_to_build_keeps_its_old_rows(project):
     project.write(
         {
@@ -174,6 +176,7 @@ def test_a_model_that_fails_to_build_keeps_its_old_rows(project):
     assert project.sql("from m") == [(7,)]
 
 
+@pytest.mark.slow
 def test_sql_and_dbt_steps_take_turns_with_one_file(project):
     project.write(
         {
@@ -272,6 +275,7 @@ def test_a_dbt_that_cannot_start_fails_the_run_with_its_reason(shop, monkeypatch
     assert "No module named 'dbt'" in run.steps[0].message
 
 
+@pytest.mark.slow
 def test_an_incremental_model_over_a_landing_table_is_not_cut_down_to_it(project):
     newer = "{% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}"
     project.write(

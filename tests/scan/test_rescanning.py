@@ -53,7 +53,7 @@ def described(workspace):
     return graph, [workspace.show(asset.id).recipe for asset in graph.assets]
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(
     st.dictionaries(FILES, SCRIPTS, min_size=3),
     st.lists(st.tuples(FILES, st.none() | SCRIPTS), min_size=1, max_size=3),

@@ -121,12 +121,14 @@ def test_without_dbt_a_stale_manifest_is_used_and_said_to_be_stale(shop):
 
 
 @pytest.mark.usefixtures("without_dbt")
+@pytest.mark.slow
 def test_dbt_is_found_in_the_projects_own_environment(shop):
     shutil.rmtree(shop.root / "target")
     (shop.root / ".venv").symlink_to(shop.root.joinpath(shop.program).parent.parent)
     assert "compiled by dbt" in shop.workspace.scan().sources[0].summary
 
 
+@pytest.mark.slow
 def test_when_a_macros_table_is_gone_the_graph_comes_from_parsing(shop):
     shop.write({"models/direct.sql": "select * from raw.stock"})
     shop.workspace.scan()
@@ -138,7 +140,16 @@ def test_when_a_macros_table_is_gone_the_graph_comes_from_parsing(shop):
     assert edges(shop) == EXPECTED | {("stock", "direct")}
 
 
-@pytest.mark.parametrize("code", ["{{ ref('nothing') }}", "{% if %}", "{{ no_such_macro() }}"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "{{ no_such_macro() }}",
+        *(
+            pytest.param(one, marks=pytest.mark.slow)
+            for one in ("{{ ref('nothing') }}", "{% if %}")
+        ),
+    ],
+)
 def test_a_compile_error_names_the_model_and_changes_nothing(shop, code):
     shop.workspace.scan()
     before = shop.workspace.export()
@@ -160,6 +171,7 @@ def test_a_locked_database_names_its_holder_and_changes_nothing(shop):
     assert shop.workspace.export() == before
 
 
+@pytest.mark.slow
 def test_packages_count_and_disabled_nodes_do_not(project):
     project.write(
         {
