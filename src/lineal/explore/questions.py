@@ -6,7 +6,7 @@ from typing import TypeVar
 from lineal.explore.columns import column_lineage
 from lineal.explore.lookup import find_asset, find_asset_or_column
 from lineal.graph import walk
-from lineal.model.answers import Details, Filter, Graph, Lineage, Reached
+from lineal.model.answers import Details, Graph, Lineage, Reached
 from lineal.model.assets import Asset
 from lineal.model.errors import InputError
 from lineal.store.graph import GraphReader
@@ -14,10 +14,6 @@ from lineal.store.history import HistoryReader
 
 T = TypeVar("T")
 _NEWEST_RUNS = 5
-
-
-def list_assets(graph: GraphReader, pattern: str | None) -> tuple[Asset, ...]:
-    return tuple(graph.listed(Filter(pattern), None, 0))
 
 
 def describe(graph: GraphReader, history: HistoryReader, text: str) -> Details:

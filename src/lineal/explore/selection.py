@@ -8,9 +8,9 @@ from sqlalchemy import Connection
 
 from lineal.explore.columns import column_lineage
 from lineal.explore.lookup import find_asset_or_column
-from lineal.explore.questions import list_assets, valid_depth, whole_graph
+from lineal.explore.questions import valid_depth, whole_graph
 from lineal.graph import walk
-from lineal.model.answers import Graph, Hop
+from lineal.model.answers import Filter, Graph, Hop
 from lineal.model.assets import Asset, ColumnEdge
 from lineal.model.errors import InputError
 from lineal.model.words import count
@@ -69,7 +69,7 @@ class Selection:
         except InputError:
             if not set(name) & set("*?["):
                 raise
-        if matched := list_assets(self._reader, name):
+        if matched := self._reader.listed(Filter(name), None, 0):
             return [(asset, None) for asset in matched]
         raise InputError(f"No asset matches {name}.", "`lineal ls` lists them all.")
 

@@ -23,6 +23,10 @@ Basis = Literal["code", "observed", "reported"]
 RELATION_KINDS = frozenset({"table", "view"})
 
 
+def weakest(*known: Traced) -> Traced:
+    return min(known, key=("table", "star", "columns").index)
+
+
 @dataclass(frozen=True, slots=True)
 class Origin:
     """A file, relative to the workspace, or a URL; and a line where one is known."""

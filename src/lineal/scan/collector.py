@@ -51,18 +51,18 @@ class Collector:
         rows = [(e.time, _subject_of(e), e.digest, e.body.decode()) for e in events]
         new = self._log.add(t.events, rows)
         if new:
-            stored = list(self._log.runs({row[1] for row in rows}))
-            tally = Tally(
-                {
-                    (id, job): RunTally(decode_state(state), decode_shape(shape).facets)
-                    for id, job, state, _, shape in stored
-                }
-            )
+            tally, large = Tally({}), dict[int, set[str]]()
+            for id, job, state, key, data in self._log.runs({row[1] for row in rows}):
+                shape = decode_shape(data)
+                tally.runs[id, job] = RunTally(decode_state(state), shape.facets)
+                if len(shape.inputs) + len(shape.outputs) > _LARGE_SHAPE:
+                    large[key] = {ref for ref, _ in _touches(shape)}
             for event in events:
                 tally.add(event)
             self._save_runs(tally.runs)
             self._save_subjects(tally)
-            self._forget_unused({key: decode_shape(shape) for *_, key, shape in stored})
+            for key, refs in large.items():
+                self._log.forget_if_unused(key, refs)
         return new
 
     def add_writes(self, writes: Sequence[Write]) -> int:
@@ -121,11 +121,6 @@ class Collector:
         self._log.add(t.touches, sorted(touches))
         self.due.update(job for _, job in runs)
         self.due |= self._mortals(ref for shape, _ in shapes.values() for ref, _ in _touches(shape))
-
-    def _forget_unused(self, shapes: dict[int, Shape]) -> None:
-        for key, shape in shapes.items():
-            if len(shape.inputs) + len(shape.outputs) > _LARGE_SHAPE:
-                self._log.forget_if_unused(key, {ref for ref, _ in _touches(shape)})
 
     def _save_subjects(self, tally: Tally) -> None:
         subjects, reshaped = tally.subjects, set[str]()

@@ -5,11 +5,11 @@ import re
 import struct
 from io import BytesIO
 
-from lineal.server.bodies import MIB
+from lineal.files.text import MEGABYTE
 from lineal.server.problems import HttpError
 
 _MOST_EVENTS = 100_000
-_MOST_ROWS, _MOST_UNPACKED = 1_000_000, 256 * MIB
+_MOST_ROWS, _MOST_UNPACKED = 1_000_000, 256 * MEGABYTE
 
 _OPENING = re.compile(r"[ \t\r\n]*\[[ \t\r\n]*")
 _COMMA = re.compile(r"[ \t\r\n]*,[ \t\r\n]*")
@@ -65,7 +65,9 @@ def ensure_modest(table: bytes) -> None:
         return
     size = sum(footer.row_group(group).total_byte_size for group in range(footer.num_row_groups))
     if footer.num_rows > _MOST_ROWS or size > _MOST_UNPACKED:
-        message = f"The table has over {_MOST_ROWS:,} rows or {_MOST_UNPACKED // MIB} MiB unpacked."
+        message = (
+            f"The table has over {_MOST_ROWS:,} rows or {_MOST_UNPACKED // MEGABYTE} MiB unpacked."
+        )
         raise HttpError(413, message, "Send it in parts, or read its file with `lineal scan`.")
 
 

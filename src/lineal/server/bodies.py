@@ -8,15 +8,14 @@ from collections.abc import Iterator, Mapping
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lineal.files.text import MEGABYTE
 from lineal.server.log import log
 from lineal.server.problems import HttpError
 
-MIB = 1 << 20
-
-_USUAL_LIMIT = MIB
+_USUAL_LIMIT = MEGABYTE
 # Of all the bodies that are held at one time. Small ones are always let in, so that a flood of
 # events cannot keep out an approval.
-_MOST_HELD = 256 * MIB
+_MOST_HELD = 256 * MEGABYTE
 _SMALL = 16 << 10
 _SILENT_SECONDS = 60
 _PIECE = 64 << 10
@@ -123,6 +122,6 @@ class _Reader:
 
     def _check(self, size: int, when: str = "") -> None:
         if size > self._limit:
-            message = f"The body is over this route's limit of {self._limit // MIB} MiB{when}."
+            message = f"The body is over this route's limit of {self._limit // MEGABYTE} MiB{when}."
             hint = "Send less at a time. A file of events of any size is read by `lineal scan`."
             raise HttpError(413, message, hint)

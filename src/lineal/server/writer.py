@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
+from lineal.files.text import MEGABYTE
 from lineal.model.errors import LinealError
 from lineal.model.history import IngestReport, Rejection
-from lineal.server.bodies import MIB
 from lineal.server.log import log
 from lineal.server.problems import HttpError, is_of_the_store
 
 # A large batch is stored a part at a time, so that others' events get in between.
-_PART_EVENTS, _PART_BYTES = 1_000, 2 * MIB
+_PART_EVENTS, _PART_BYTES = 1_000, 2 * MEGABYTE
 # Producers hang up after five seconds. It is better to tell them to come back.
 _PATIENCE, _PATIENCE_FOR_A_MIB = 4.0, 4.0
 _AGAIN = "Send the events again. One that is sent twice is stored once."
@@ -30,7 +30,9 @@ class _Part:
 class Writer:
     """`room` is how many bytes of events may wait to be stored."""
 
-    def __init__(self, ingest: Callable[[list[bytes]], IngestReport], room: int = 64 * MIB) -> None:
+    def __init__(
+        self, ingest: Callable[[list[bytes]], IngestReport], room: int = 64 * MEGABYTE
+    ) -> None:
         self._ingest, self._room = ingest, room
         self._waiting: deque[_Part] = deque()
         self._changed, self._is_open = threading.Condition(), True
@@ -43,7 +45,7 @@ class Writer:
         for start, part in _parts(events):
             self._queue(part)
             try:
-                async with asyncio.timeout(_PATIENCE + _PATIENCE_FOR_A_MIB * part.size / MIB):
+                async with asyncio.timeout(_PATIENCE + _PATIENCE_FOR_A_MIB * part.size / MEGABYTE):
                     own = await asyncio.wrap_future(part.rejected)
             except TimeoutError:
                 raise _not_stored("the store is busy") from None

@@ -7,8 +7,6 @@ from lineal.model.assets import ColumnEdge, Finding, Origin, Traced
 from lineal.sql.columns.flows import Place
 from lineal.sql.columns.links import Links
 
-_STRENGTHS: tuple[Traced, ...] = ("table", "star", "columns")
-
 
 def column_edges(
     links: Links, target: str, id_of: Callable[[Place], str | None], at: Callable[[int], Origin]
@@ -35,7 +33,3 @@ def traced(links: Links, place: Place) -> Traced:
     if links.is_blind or place in links.doubted:
         return "table"
     return "star" if place in links.starred else "columns"
-
-
-def weakest(*known: Traced) -> Traced:
-    return min(known, key=_STRENGTHS.index)

@@ -22,8 +22,9 @@ class GraphOperations(Folder):
         vars: str | None = None,
         on_progress: Callable[[str, int, int], None] | None = None,
     ) -> ScanReport:
-        """Read `paths`, else the sources in `lineal.toml`, else the folder. All or nothing.
+        """Read `paths`, else the sources in `lineal.toml`, else the folder.
 
+        It is all or nothing, but for lineage events: those that were read stay.
         `on_progress` is told what is being done, how much of that is done, and of how much.
         """
         options = given(dialect=dialect, target=target, profiles_dir=profiles_dir, vars=vars)

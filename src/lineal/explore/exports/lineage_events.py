@@ -1,13 +1,12 @@
 """The Arrow table `lineage_events`: its own rows as they came, then one for each other edge."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
 from typing import Any
 
 from lineal.explore.selection import Selection
 from lineal.graph.naming import feed_columns
 from lineal.model.history import Write
-from lineal.model.stamps import EPOCH, digest
+from lineal.model.stamps import digest, micros_of
 from lineal.sources.feed.arrow import FROM_CODE, pyarrow, table_of
 from lineal.store.history import HistoryReader
 
@@ -70,9 +69,7 @@ def _rows(selection: Selection) -> Iterator[Write]:
     # The id and time of each job's newest run.
     newest: dict[str | None, tuple[str, int]] = {}
     for run in (run for run in history.runs() if run.job) if history.told_by_events() else ():
-        time = (datetime.fromisoformat(run.ended or run.started) - EPOCH) // timedelta(
-            microseconds=1
-        )
+        time = micros_of(run.ended or run.started)
         newest.setdefault(run.job, (run.id, time))
         if run.status != "complete":
             continue

@@ -5,15 +5,15 @@ from typing import Any
 from fastapi import APIRouter, Request
 from starlette.concurrency import run_in_threadpool
 
+from lineal.files.text import MEGABYTE
 from lineal.server.batches import ensure_modest, events_in, is_array
-from lineal.server.bodies import MIB
 from lineal.server.documents.history import BatchReport, Stored, TableReport
 from lineal.server.log import log
 from lineal.server.problems import HttpError
 from lineal.server.services import services_of
 
 SINGLE, BATCH, TABLE = "/api/v1/lineage", "/api/v1/lineage/batch", "/api/v1/lineage_events"
-LIMITS = {SINGLE: 16 * MIB, BATCH: 32 * MIB, TABLE: 32 * MIB}
+LIMITS = {SINGLE: 16 * MEGABYTE, BATCH: 32 * MEGABYTE, TABLE: 32 * MEGABYTE}
 
 _EVENT = {
     "type": "object",

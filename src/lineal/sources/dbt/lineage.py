@@ -7,10 +7,10 @@ from pathlib import Path
 
 from lineal.clients.dbt.manifest import Node
 from lineal.files.folders import relative
-from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin, Schema, Traced
+from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin, Schema, Traced, weakest
 from lineal.model.names import Name, Ref, path_ref, qualify
 from lineal.sources.base import Context
-from lineal.sources.columns import column_edges, column_findings, traced, weakest
+from lineal.sources.columns import column_edges, column_findings, traced
 from lineal.sources.dbt.columns import INLINED, Model, trace_models
 from lineal.sources.dbt.models import Compiled
 from lineal.sources.dbt.obtain import Obtained

@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
 from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
 
@@ -12,7 +11,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from lineal.files.text import MEGABYTE
-from lineal.model.stamps import EPOCH
+from lineal.model.stamps import micros_of
 from lineal.sources.openlineage.credentials import mask_credentials
 
 MOST_BYTES = 16 * MEGABYTE
@@ -78,7 +77,6 @@ class Event(NamedTuple):
 _decode = msgspec.json.Decoder().decode
 _message = msgspec.json.Decoder(Message).decode
 encode = msgspec.json.Encoder(order="deterministic").encode
-_MICROSECOND = timedelta(microseconds=1)
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NO_MARK = bytes(set(range(256)).difference(b'[{]}"'))
 _KINDS = {"str": "a string", "array": "an array", "object": "an object", "null": "null"}
@@ -189,10 +187,9 @@ def _check(message: Message) -> None:
 def _micros(text: str) -> int:
     """A time with no offset is in UTC. Java may add the zone's name, in brackets."""
     try:
-        time = datetime.fromisoformat(text.upper().partition("[")[0])
+        return micros_of(text.upper().partition("[")[0])
     except ValueError:
         example = "2026-01-31T12:00:00Z"
         raise BadEventError(
             f"eventTime must be a time like {example}, not {text[:40]!r}."
         ) from None
-    return ((time if time.tzinfo else time.replace(tzinfo=UTC)) - EPOCH) // _MICROSECOND

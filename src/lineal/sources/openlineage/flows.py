@@ -6,11 +6,19 @@ from functools import lru_cache
 from typing import Literal
 
 from lineal.graph.naming import dataset_named
-from lineal.model.assets import NOWHERE, Asset, Basis, ColumnEdge, Edge, EdgeKind, Origin, Traced
+from lineal.model.assets import (
+    NOWHERE,
+    Asset,
+    Basis,
+    ColumnEdge,
+    Edge,
+    EdgeKind,
+    Origin,
+    Traced,
+    weakest,
+)
 from lineal.sources.openlineage import facets as f
 from lineal.sources.openlineage.events import Facets
-
-_STRENGTHS = {"table": 0, "star": 1, "columns": 2}
 
 
 class Flows:
@@ -75,7 +83,7 @@ class Flows:
     def add_edge(self, source: str, target: str, kind: EdgeKind, traced: Traced) -> None:
         """A run that failed may have had no time to tell its columns, so the most exact stands."""
         old = self.edges.get((source, target, kind))
-        if old is None or _STRENGTHS[traced] > _STRENGTHS[old.traced]:
+        if old is None or weakest(traced, old.traced) != traced:
             via = self.job if kind == "feeds" else None
             edge = Edge(source, target, kind, via, self.origin, traced, self.basis)
             self.edges[source, target, kind] = edge

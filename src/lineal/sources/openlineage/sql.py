@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lineal.graph.naming import Named, dataset_named, system_of
-from lineal.model.assets import Schema
+from lineal.model.assets import Schema, weakest
 from lineal.model.errors import InputError
 from lineal.model.names import Name, fold, is_tail, join_name
-from lineal.sources.columns import column_edges, traced, weakest
+from lineal.sources.columns import column_edges, traced
 from lineal.sources.openlineage import facets as f
 from lineal.sources.openlineage.datasets import other_names, schema_of
 from lineal.sources.openlineage.flows import Flows

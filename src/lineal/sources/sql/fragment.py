@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 from lineal.files.folders import natural
-from lineal.model.assets import ColumnEdge, Edge, Finding, Origin, Traced
+from lineal.model.assets import ColumnEdge, Edge, Finding, Origin, Traced, weakest
 from lineal.model.fragments import Fragment
 from lineal.model.names import fold, join_name
 from lineal.model.recipes import Recipe
 from lineal.model.stamps import digest
-from lineal.sources.columns import column_edges, column_findings, traced, weakest
+from lineal.sources.columns import column_edges, column_findings, traced
 from lineal.sources.sql.mentions import Mentions
 from lineal.sources.sql.surroundings import Surroundings
 from lineal.sources.sql.update import Update
