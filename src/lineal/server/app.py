@@ -12,6 +12,8 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 
 from lineal.server.bodies import Bodies
+from lineal.server.console import graph as console_graph
+from lineal.server.console import work as console_work
 from lineal.server.documents.base import Failure, Health
 from lineal.server.guard import Guard
 from lineal.server.parameters import ensure_known
@@ -58,7 +60,7 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
     app.state.services = services
     # A producer may add parameters for a proxy, and must not lose its events for that.
     app.include_router(collector.router)
-    for routes in (graph, exports, history, plans, runs):
+    for routes in (graph, exports, history, plans, runs, console_graph, console_work):
         app.include_router(routes.router, dependencies=[Depends(ensure_known)])
 
     @app.head("/api/health", include_in_schema=False)

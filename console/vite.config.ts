@@ -1,0 +1,16 @@
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  build: {
+    outDir: "../src/lineal/server/static",
+    emptyOutDir: true,
+    // /assets/ID is an asset's page.
+    assetsDir: "static",
+    // The Content-Security-Policy allows no font in a data: URL.
+    assetsInlineLimit: 0,
+    license: { fileName: "static/licenses.md" },
+    reportCompressedSize: false,
+  },
+  worker: { format: "es" },
+  server: { proxy: { "/api": { target: "http://127.0.0.1:5463", changeOrigin: false } } },
+});
