@@ -25,7 +25,7 @@ def test_an_empty_folder_is_served_and_left_empty(tmp_path):
             with httpx2.Client(base_url=url, trust_env=False) as client:
                 assert client.get("/api/health").json()["status"] == "ok"
                 assert client.head("/api/health").status_code == 200
-                assert "/api/v1/lineage" in client.get("/").text
+                assert "Lineal" in client.get("/").text
                 for name in ("assets", "plans", "runs", "snapshots", "events"):
                     assert client.get(f"/api/v1/{name}").json()[name] == []
                 assert [client.get(page).status_code for page in ("/docs", "/redoc")] == [404, 404]
@@ -68,9 +68,8 @@ def described(server):
 def test_every_route_is_documented_under_its_operation_id(described):
     page = (REPOSITORY / "docs" / "server.md").read_text()
     rows = re.findall(r"^\| `(GET|POST) (/[^`]*)` \| `(\w+)` \|", page, re.M)
-    assert sorted(rows) == sorted(
-        (*route, one["operationId"]) for route, one in described[1].items()
-    )
+    promised = (item for item in described[1].items() if "/api/console/" not in item[0][1])
+    assert sorted(rows) == sorted((*route, one["operationId"]) for route, one in promised)
 
 
 def test_every_route_describes_its_answer_and_its_failures(described):

@@ -79,7 +79,7 @@ def test_a_preflight_is_granted_nothing(server):
 
 
 def test_a_name_that_looks_like_markup_comes_back_only_as_json(server):
-    response = server.http.get("/%3Cscript%3E%0D%0AX-Injected:%201")
+    response = server.http.get("/api/%3Cscript%3E%0D%0AX-Injected:%201")
     assert "<script>\r\nX-Injected" in response.json()["error"]["message"]
     assert "x-injected" not in response.headers
     assert response.headers["content-type"] == "application/json"

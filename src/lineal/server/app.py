@@ -5,7 +5,6 @@ from typing import Any
 
 from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import PlainTextResponse
 from fastapi.routing import APIRoute
 from pydantic.alias_generators import to_camel
 from starlette.exceptions import HTTPException
@@ -13,15 +12,14 @@ from starlette.middleware import Middleware
 
 from lineal.server.bodies import Bodies
 from lineal.server.console import graph as console_graph
+from lineal.server.console import pages
 from lineal.server.console import work as console_work
 from lineal.server.documents.base import Failure, Health
 from lineal.server.guard import Guard
 from lineal.server.parameters import ensure_known
-from lineal.server.problems import Problems, on_invalid, on_unrouted
+from lineal.server.problems import Problems, on_invalid
 from lineal.server.routes import collector, exports, graph, history, plans, runs
 from lineal.server.services import Services
-
-_HOME = "This is Lineal. OpenLineage events go to /api/v1/lineage; /openapi.json has the rest.\n"
 
 
 class _Application(FastAPI):
@@ -55,7 +53,10 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
             Middleware(Problems),
             Middleware(Bodies, collector.LIMITS),
         ],
-        exception_handlers={RequestValidationError: on_invalid, HTTPException: on_unrouted},
+        exception_handlers={
+            RequestValidationError: on_invalid,
+            HTTPException: pages.page_or_problem,
+        },
     )
     app.state.services = services
     # A producer may add parameters for a proxy, and must not lose its events for that.
@@ -69,10 +70,7 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
         """Answers as long as the server does, whatever the store is doing."""
         return Health(status="ok", version=app.version)
 
-    @app.get("/", include_in_schema=False)
-    async def home() -> PlainTextResponse:
-        return PlainTextResponse(_HOME)
-
+    app.include_router(pages.router)
     return app
 
 

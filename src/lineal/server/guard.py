@@ -6,10 +6,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lineal.server.addresses import is_loopback, name_in
 from lineal.server.problems import HttpError, respond
 
+# Each, unless an answer has its own.
 _PROTECTIONS = [
     (b"cache-control", b"no-store"),
     (b"content-security-policy", b"default-src 'none'; frame-ancestors 'none'"),
     (b"cross-origin-resource-policy", b"same-origin"),
+    (b"referrer-policy", b"same-origin"),
     (b"x-content-type-options", b"nosniff"),
 ]
 
@@ -24,7 +26,9 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def protected(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_PROTECTIONS]
+                own = {name for name, _ in message["headers"]}
+                others = (header for header in _PROTECTIONS if header[0] not in own)
+                message["headers"] = [*message["headers"], *others]
             await send(message)
 
         headers = Headers(scope=scope)
