@@ -19,16 +19,16 @@ def find_asset(graph: GraphReader, text: str) -> Asset:
 
 def find_asset_or_column(graph: GraphReader, text: str) -> tuple[Asset, str | None]:
     text = text.strip()
-    if asset := _find(graph, text):
+    if asset := asset_called(graph, text):
         return asset, None
     parts = split_name(text)
     # The last parts may be a column and the fields of its struct.
     for cut in range(len(parts) - 1, max(0, len(parts) - 5), -1):
-        asset, column = _find(graph, join_name(parts[:cut])), ".".join(parts[cut:])
+        asset, column = asset_called(graph, join_name(parts[:cut])), ".".join(parts[cut:])
         if asset and asset.kind != "job" and (not parts[cut + 1 :] or _has(graph, asset, column)):
-            return asset, _column(graph, asset, column)
+            return asset, find_column(graph, asset, column)
     jobs = [name for name in graph.names(["job"]) if name.lower().endswith(f".{text.lower()}")]
-    if len(set(jobs)) == 1 and (asset := _find(graph, jobs[0])):
+    if len(set(jobs)) == 1 and (asset := asset_called(graph, jobs[0])):
         return asset, None
     names = graph.names()
     if not names:
@@ -38,7 +38,7 @@ def find_asset_or_column(graph: GraphReader, text: str) -> tuple[Asset, str | No
     raise InputError(f"No asset is called {text}.", hint)
 
 
-def _column(graph: GraphReader, asset: Asset, column: str) -> str:
+def find_column(graph: GraphReader, asset: Asset, column: str) -> str:
     """Where an asset's columns are not all known, any name may be one of them."""
     if column in asset.schema.names:
         return column
@@ -65,7 +65,8 @@ def _columns(graph: GraphReader, asset: Asset) -> list[str]:
     return names + [edge.target_column or "" for edge in graph.column_edges_to([asset.id])]
 
 
-def _find(graph: GraphReader, text: str) -> Asset | None:
+def asset_called(graph: GraphReader, text: str) -> Asset | None:
+    """As `find_asset`, but a miss costs no search for near names."""
     parts = split_name(text)
     candidates = graph.ending_in({parts[-1].lower(), text.lower()})
     # A path is one part, dots and all.

@@ -16,6 +16,9 @@ from lineal.model.errors import InputError
 from lineal.model.words import count
 from lineal.store.graph import GraphReader
 
+# An asset, and perhaps one of its columns.
+Start = tuple[Asset, str | None]
+
 
 class Selection:
     """A part of the graph, which can be read while its `connection` is open.
@@ -27,7 +30,7 @@ class Selection:
     def __init__(
         self,
         connection: Connection,
-        names: Sequence[str] = (),
+        names: Sequence[str | Start] = (),
         *,
         upstream: bool = False,
         downstream: bool = False,
@@ -63,7 +66,9 @@ class Selection:
         ids = self.ids or frozenset()
         return {edge.target for edge in self._reader.edges_to(ids) if edge.source not in ids}
 
-    def _starts(self, name: str) -> list[tuple[Asset, str | None]]:
+    def _starts(self, name: str | Start) -> list[Start]:
+        if not isinstance(name, str):
+            return [name]
         try:
             return [find_asset_or_column(self._reader, name)]
         except InputError:
@@ -74,7 +79,7 @@ class Selection:
         raise InputError(f"No asset matches {name}.", "`lineal ls` lists them all.")
 
     def _reach(
-        self, starts: Sequence[tuple[Asset, str | None]], sides: Sequence[bool], depth: int | None
+        self, starts: Sequence[Start], sides: Sequence[bool], depth: int | None
     ) -> frozenset[str]:
         reader, ids, is_cut = self._reader, set(self.named), False
         tables = {asset.id for asset, column in starts if column is None}

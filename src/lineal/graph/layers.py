@@ -23,12 +23,12 @@ class Layers:
     chains: list[list[int]]
 
 
-def layered(size: int, links: list[Link]) -> Layers:
-    """`links` has no self-edge, and none twice."""
-    order = _order(size, links)
+def layered(size: int, links: list[Link], given: list[int] | None = None) -> Layers:
+    """`links` has no self-edge, and none twice. Each node's layer may be `given`."""
+    order = sorted(range(size), key=given.__getitem__) if given else _order(size, links)
     place = dict(zip(order, range(size), strict=True))
     forward = [(a, b) if place[a] < place[b] else (b, a) for a, b in links]
-    layer = _layer_of_each(order, forward)
+    layer = [*given] if given else _layer_of_each(order, forward)
     chains = _chains(links, forward, layer)
     before: list[list[int]] = [[] for _ in layer]
     after: list[list[int]] = [[] for _ in layer]

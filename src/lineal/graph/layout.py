@@ -44,16 +44,24 @@ class Layout:
     height: float
 
 
-def lay_out(sizes: Mapping[str, Size], edges: Iterable[Pair]) -> Layout:
+def lay_out(
+    sizes: Mapping[str, Size],
+    edges: Iterable[Pair],
+    *,
+    layers: Mapping[str, int] | None = None,
+    gap: float = _COLUMN_GAP,
+) -> Layout:
     """`sizes` has each node's width and height. Edges to other nodes are ignored.
 
     Parts that no edge joins lie one below the other, largest first, and lone nodes come last.
+    But if `layers` numbers every node from 0, all are one part, with a column for each number.
+    `gap` is the least room between two layers.
     """
     pairs = sorted({(a, b) for a, b in edges if a in sizes and b in sizes})
     joined = [(a, b) for a, b in pairs if a != b]
-    sheet = _Sheet(sizes, {a for a, b in pairs if a == b}, len(joined))
-    for ids, links in _parts(joined):
-        sheet.add_part(ids, links)
+    sheet = _Sheet(sizes, {a for a, b in pairs if a == b}, len(joined), gap)
+    for ids, links in [(sorted(sizes), joined)] if layers else _parts(joined):
+        sheet.add_part(ids, links, layers)
     sheet.add_lone(sorted(sizes.keys() - sheet.boxes.keys()))
     return sheet.finish()
 
@@ -82,25 +90,26 @@ def _parts(pairs: list[Pair]) -> list[tuple[list[str], list[Pair]]]:
 class _Sheet:
     """A layout that is filled from the top down."""
 
-    def __init__(self, sizes: Mapping[str, Size], looped: set[str], edges: int) -> None:
-        self._sizes, self._looped, self._edges = sizes, looped, edges
+    def __init__(self, sizes: Mapping[str, Size], looped: set[str], edges: int, gap: float) -> None:
+        self._sizes, self._looped, self._edges, self._gap = sizes, looped, edges, gap
         self.boxes: dict[str, Box] = {}
         self._routes: dict[Pair, tuple[Point, ...]] = {}
         self._top = self._width = self._height = 0.0
 
-    def add_part(self, ids: list[str], links: list[Pair]) -> None:
+    def add_part(self, ids: list[str], links: list[Pair], layers: Mapping[str, int] | None) -> None:
         number = {id: n for n, id in enumerate(ids)}
-        graph = layered(len(ids), [(number[a], number[b]) for a, b in links])
+        given = [layers[id] for id in ids] if layers else None
+        graph = layered(len(ids), [(number[a], number[b]) for a, b in links], given)
         layer, waypoints = graph.layer, len(graph.layer) - len(ids)
         # A small graph gets every pass that helps, and a huge one the two that help most.
-        passes = max(2, min(16, 60_000 // (self._edges + waypoints)))
+        passes = max(2, min(16, 60_000 // max(1, self._edges + waypoints)))
         untangle(graph, passes)
         heights = [self._height_of(id) for id in ids] + [0.0] * waypoints
         room = [own + _ROW_GAP for own in heights[: len(ids)]] + [_LANE_GAP] * waypoints
         ys = centres(graph, room, len(ids), passes)
         shift = self._top - min(y - own / 2 for y, own in zip(ys, heights, strict=True))
         ys = [float(round(y + shift)) for y in ys]
-        lefts, rights = _columns(graph, [self._sizes[id][0] for id in ids], ys)
+        lefts, rights = _columns(graph, [self._sizes[id][0] for id in ids], ys, self._gap)
         for n, id in enumerate(ids):
             width, height = self._sizes[id]
             self.boxes[id] = Box(lefts[layer[n]], ys[n] - height / 2, width, height, layer[n])
@@ -146,7 +155,7 @@ class _Sheet:
 
 
 def _columns(
-    graph: Layers, widths: list[float], ys: list[float]
+    graph: Layers, widths: list[float], ys: list[float], gap: float
 ) -> tuple[list[float], list[float]]:
     """Each layer's left and right. The steeper the edges between two, the wider their gap."""
     lefts, rights, x, real = [], [], 0.0, len(widths)
@@ -154,5 +163,5 @@ def _columns(
         lefts.append(x)
         rights.append(x := x + max((widths[n] for n in row if n < real), default=0.0))
         drop = max((abs(ys[n] - ys[m]) for n in row for m in graph.after[n]), default=0.0)
-        x += min(_WIDEST_GAP, _COLUMN_GAP + drop // 8)
+        x += min(_WIDEST_GAP, gap + drop // 8)
     return lefts, rights

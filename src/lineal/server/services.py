@@ -12,6 +12,7 @@ from lineal.model.history import IngestReport
 from lineal.server.runners import Runners
 from lineal.server.writer import Writer
 from lineal.workspace import Workspace
+from lineal.workspace.views import GraphViews
 
 T = TypeVar("T")
 
@@ -24,6 +25,7 @@ class Services:
         self._root, self._ingesting = root, Workspace(root)
         # For questions, from any thread.
         self.workspace = Workspace(root)
+        self.views = GraphViews(root)
         self.writer = Writer(self._ingesting.ingest)
         self.runners = Runners(root)
         self._turn, self._table_turn = asyncio.Lock(), asyncio.Lock()
@@ -60,6 +62,7 @@ class Services:
         self.writer.close()
         self._ingesting.close()
         self.workspace.close()
+        self.views.close()
 
 
 def services_of(request: Request) -> Services:

@@ -19,7 +19,7 @@ from lineal.store.encoding import decode_asset, decode_column_edges
 if TYPE_CHECKING:
     Query = Select[*tuple[Any, ...]]
 
-_source, _target, _via = t.refs.alias(), t.refs.alias(), t.refs.alias()
+SOURCE, TARGET, VIA = t.refs.alias(), t.refs.alias(), t.refs.alias()
 
 
 class GraphReader:
@@ -78,16 +78,16 @@ class GraphReader:
         return sorted(name for id, name in rows if id not in but)
 
     def edges_from(self, ids: Collection[str] | None) -> list[Edge]:
-        return self._edges(_source.c.asset_id, ids)
+        return self._edges(SOURCE.c.asset_id, ids)
 
     def edges_to(self, ids: Collection[str]) -> list[Edge]:
-        return self._edges(_target.c.asset_id, ids)
+        return self._edges(TARGET.c.asset_id, ids)
 
     def column_edges_from(self, ids: Collection[str] | None) -> list[ColumnEdge]:
-        return self._column_edges(_source.c.asset_id, ids)
+        return self._column_edges(SOURCE.c.asset_id, ids)
 
     def column_edges_to(self, ids: Collection[str]) -> list[ColumnEdge]:
-        return self._column_edges(_target.c.asset_id, ids)
+        return self._column_edges(TARGET.c.asset_id, ids)
 
     def mentions(self, leaf: str, sources: Collection[str]) -> list[tuple[str, Asset]]:
         """What these sources say of the assets whose names end in `leaf`, each with its source."""
@@ -138,7 +138,7 @@ class GraphReader:
 
     def size(self) -> tuple[int, int, int]:
         """How many assets, edges and checks there are."""
-        ends = _with_ends(t.edges).subquery().c
+        ends = with_ends(t.edges).subquery().c
         counted = (
             select(t.assets.c.id),
             select(ends.source_id, ends.target_id, ends.kind, ends.via).distinct(),
@@ -152,9 +152,9 @@ class GraphReader:
 
     def _edges(self, end: ColumnElement[Any], ids: Collection[str] | None) -> list[Edge]:
         query = (
-            _with_ends(t.edges)
-            .add_columns(_via.c.asset_id.label("via_id"))
-            .outerjoin(_via, _via.c.ref == t.edges.c.via)
+            with_ends(t.edges)
+            .add_columns(VIA.c.asset_id.label("via_id"))
+            .outerjoin(VIA, VIA.c.ref == t.edges.c.via)
         )
         edges = [
             Edge(
@@ -183,7 +183,7 @@ class GraphReader:
     def _column_edges(
         self, end: ColumnElement[Any], ids: Collection[str] | None
     ) -> list[ColumnEdge]:
-        rows = list(self._rows(_with_ends(t.column_edges), end, ids))
+        rows = list(self._rows(with_ends(t.column_edges), end, ids))
         traced = {(r.source_id, r.target_id) for r in rows if r.basis == "code"}
         return [
             edge
@@ -206,22 +206,22 @@ class GraphReader:
         self, query: "Query", key: ColumnElement[Any], ids: Collection[str] | None
     ) -> Iterator[Any]:
         if ids is None:
-            yield from self._connection.execute(query)
+            yield from self._connection.execute(query).all()
         else:
             for chunk in t.chunks(ids):
-                yield from self._connection.execute(query.where(key.in_(chunk)))
+                yield from self._connection.execute(query.where(key.in_(chunk))).all()
 
 
-def _with_ends(table: TableClause) -> "Query":
+def with_ends(table: TableClause) -> "Query":
     return (
-        select(table, _source.c.asset_id.label("source_id"), _target.c.asset_id.label("target_id"))
-        .join_from(table, _source, _source.c.ref == table.c.source)
-        .join(_target, _target.c.ref == table.c.target)
+        select(table, SOURCE.c.asset_id.label("source_id"), TARGET.c.asset_id.label("target_id"))
+        .join_from(table, SOURCE, SOURCE.c.ref == table.c.source)
+        .join(TARGET, TARGET.c.ref == table.c.target)
         # A rename, or a copy from a table's path to its name, moves nothing.
         .where(
             (table.c.basis == "code")
             | (table.c.source == table.c.target)
-            | (_source.c.asset_id != _target.c.asset_id)
+            | (SOURCE.c.asset_id != TARGET.c.asset_id)
         )
     )
 

@@ -1,9 +1,9 @@
 """What the console asks about the graph, and the answers that come in pages."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from lineal.model.views import Brief, MoveKind, NamedFinding, Row, Tally
 from lineal.server.documents.base import SAFE, CountedPage, Document, Order, Text
@@ -73,3 +73,9 @@ class ExportOrder(Order):
     assets: Assets = Field([], description="Ids. With none, the whole graph.")
     column: Text | None = Field(None, description="A column of the one asset.")
     lineage: bool = Field(False, description="With all of their lineage.")
+
+    @model_validator(mode="after")
+    def _has_a_column_of_one_asset(self) -> Self:
+        if self.column and len(self.assets) != 1:
+            raise ValueError("a column needs exactly one asset")
+        return self

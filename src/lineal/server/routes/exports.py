@@ -1,7 +1,8 @@
 """Hand the graph over as a file, and answer Cypher."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
@@ -30,12 +31,12 @@ _HEADERS = {
     }
 }
 
+FILE: dict[int | str, dict[str, Any]] = {200: {"content": _FILES, "headers": _HEADERS}}
+
 router = APIRouter(prefix="/api/v1", tags=["graph"])
 
 
-@router.get(
-    "/export", response_model=Graph, responses={200: {"content": _FILES, "headers": _HEADERS}}
-)
+@router.get("/export", response_model=Graph, responses=FILE)
 def export_graph(
     served: Served,
     format: FormatName = "json",
@@ -56,6 +57,10 @@ def export_graph(
             depth=depth,
             on_warning=warnings.append,
         )
+    return attachment(format, file, warnings)
+
+
+def attachment(format: str, file: bytes, warnings: Sequence[str]) -> Response:
     # As an attachment, since an SVG that a browser opened would be a page of this origin.
     saved = {"Content-Disposition": f'attachment; filename="lineage{FORMATS[format].extension}"'}
     if warnings:
