@@ -1,4 +1,5 @@
 import re
+from collections import defaultdict
 from dataclasses import fields
 
 import typer.main
@@ -16,7 +17,9 @@ def example(page, language):
 
 def test_every_command_is_documented_with_its_options():
     rows = re.findall(r"^\| `lineal (\w+)(.*)", (DOCS / "commands.md").read_text(), re.M)
-    documented = {name: set(re.findall(r"--[a-z-]+", row)) for name, row in rows}
+    documented = defaultdict(set)
+    for name, row in rows:
+        documented[name].update(re.findall(r"--[a-z-]+", row))
     for name, command in typer.main.get_command(app).commands.items():
         options = {word for param in command.params for word in param.opts if word[:2] == "--"}
         assert options - {"--json"} <= documented.pop(name)
@@ -31,7 +34,7 @@ def test_every_configuration_key_is_documented():
 
 
 def test_the_examples_run_on_the_demo(tmp_path, lineal, monkeypatch):
-    lineal(tmp_path, "demo", "shop")
+    lineal(tmp_path, "demo", "shop", "--no-serve")
     monkeypatch.chdir(tmp_path / "shop")
     (tmp_path / "shop" / "lineal.toml").write_text(example("configuration.md", "toml"))
     names = {}

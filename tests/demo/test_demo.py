@@ -10,7 +10,7 @@ def test_the_demo_recovers_what_it_breaks_and_can_be_run_again(tmp_path, lineal)
     first = lineal(tmp_path, "demo", "shop", "--no-serve")
     assert first.status == 0
     assert max(len(line) for line in first.out.splitlines() if str(tmp_path) not in line) <= 100
-    again = lineal(tmp_path, "demo", "shop", "--json").json
+    again = lineal(tmp_path, "demo", "shop", "--no-serve", "--json").json
     assert (again["status"], again["differing"]) == ("succeeded", [])
     faults = again["fuzz"]["faults"]
     misses = {

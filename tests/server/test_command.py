@@ -20,7 +20,7 @@ def test_an_empty_folder_is_served_and_left_empty(tmp_path):
     command = [sys.executable, "-m", "lineal", "-C", tmp_path, "serve", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            said = [process.stdout.readline() for _ in range(5)]
+            said = [process.stdout.readline() for _ in range(6)]
             url = re.fullmatch(r"Lineal is serving at (http://127.0.0.1:\d+)\. .*\n", said[0])[1]
             with httpx2.Client(base_url=url, trust_env=False) as client:
                 assert client.get("/api/health").json()["status"] == "ok"
@@ -28,7 +28,7 @@ def test_an_empty_folder_is_served_and_left_empty(tmp_path):
                 assert "Lineal" in client.get("/").text
                 for name in ("assets", "plans", "runs", "snapshots", "events"):
                     assert client.get(f"/api/v1/{name}").json()[name] == []
-                assert [client.get(page).status_code for page in ("/docs", "/redoc")] == [404, 404]
+                assert client.get("/docs").text == client.get("/redoc").text == client.get("/").text
         finally:
             process.terminate()
     assert said[-1].endswith(f"export OPENLINEAGE_URL={url}\n")

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from lineal.cli import (
+    demo_commands,
     event_commands,
     export_commands,
     graph_commands,
@@ -34,6 +35,7 @@ for command in (
     *plan_commands.COMMANDS,
 ):
     app.command()(command)
+app.command()(demo_commands.demo)
 app.command()(server_commands.serve)
 
 

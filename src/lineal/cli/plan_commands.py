@@ -145,21 +145,4 @@ def verify(
     raise typer.Exit(1 if result.problems else 0)
 
 
-def demo(
-    context: typer.Context,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")] = Path(
-        "lineal-demo"
-    ),
-    no_serve: Annotated[
-        bool, typer.Option("--no-serve", help="Exit at the end, and start no server.")
-    ] = False,
-    seed: Annotated[int, typer.Option(metavar="N", help="The seed of the made-up data.")] = 1,
-    json: Json = False,
-) -> None:
-    """Make a small shop's warehouse, break it, recover it, and fuzz it."""
-    from lineal.cli.demo_story import tell
-
-    raise typer.Exit(0 if tell(context.obj / folder, seed, json) else 1)
-
-
-COMMANDS = (fuzz, approve, run, plans, runs, verify, demo)
+COMMANDS = (fuzz, approve, run, plans, runs, verify)

@@ -10,7 +10,7 @@ import typer
 
 from lineal.cli import documents, fuzz_views, plan_views, run_views
 from lineal.cli.live import watching
-from lineal.cli.terminal import Screen, print_json
+from lineal.cli.terminal import Screen, agrees, print_json
 from lineal.fuzz.reports import HTML, report_for
 from lineal.model.errors import InputError
 from lineal.model.plans import Plan
@@ -24,7 +24,7 @@ def offer(workspace: "Workspace", plan: Plan, *, yes: bool, plan_only: bool, jso
     screen = Screen(sys.stderr if json else None)
     (fuzz_views if plan.fuzz else plan_views).plan(screen, plan)
     asks = not yes and not plan_only and sys.stdin.isatty()
-    if not plan_only and (yes or (asks and _agrees(plan))):
+    if not plan_only and (yes or (asks and agrees(f"\nApprove and run plan {plan.id}?"))):
         workspace.approve(plan, afresh=True)
         return
     screen.line()
@@ -33,12 +33,6 @@ def offer(workspace: "Workspace", plan: Plan, *, yes: bool, plan_only: bool, jso
     if json:
         print_json(documents.plan(plan))
     raise typer.Exit(3 if asks else 0)
-
-
-def _agrees(plan: Plan) -> bool:
-    sys.stderr.write(f"\nApprove and run plan {plan.id}? [y/N] ")
-    sys.stderr.flush()
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def wanted_reports(root: Path, files: Sequence[Path]) -> dict[Path, str]:

@@ -94,6 +94,12 @@ def _command(words: Sequence[str]) -> str:
     return shlex.join(["lineal", *folder, *words])
 
 
+def agrees(question: str) -> bool:
+    sys.stderr.write(f"{question} [y/N] ")
+    sys.stderr.flush()
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def local_time(stamp: str) -> tuple[str, str]:
     time = datetime.fromisoformat(stamp)
     with suppress(

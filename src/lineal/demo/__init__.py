@@ -1,30 +1,37 @@
 """A small shop's warehouse, made of the files that a user would write, to break and recover."""
 
-import shutil
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import duckdb
-
-from lineal.demo.data import write_raw_data
-from lineal.model.errors import InputError
-from lineal.warehouses.duckdb import DuckDBFile
-from lineal.warehouses.tables import literal, quoted
+from lineal.demo.building import build, connect
+from lineal.demo.ownership import MARKER, WAREHOUSE, Marker, ensure_own_warehouse, marker_of
+from lineal.model.backups import Snapshot
+from lineal.model.errors import InputError, RefusedError
+from lineal.model.stamps import now
+from lineal.plans.locks import between_runs
+from lineal.warehouses.tables import quoted
 from lineal.workspace import Workspace
 
 DAMAGED = "raw.orders"
 MODEL, SCORES = "out/churn_model.json", "out/churn_scores.csv"
 DASHBOARD = "out/revenue.html"
+INCIDENT = (
+    f"a clean-up script dropped {DAMAGED}. The nightly jobs ran all the same, and left three empty "
+    "tables, a churn model with no weights and a blank dashboard."
+)
 
-_SHOP = Path(__file__).parent / "shop"
-# Only a folder with this file is ever damaged on purpose.
-_MARKER = ".lineal-demo"
 _EMPTIED = ("analytics.stg_orders", "analytics.customer_revenue", "features.customer_value")
 _SPOILED = {
-    MODEL: '{"weights": {}}\n',
-    SCORES: "customer_id,churn_risk\n",
-    DASHBOARD: "<!doctype html><title>Revenue</title><p>No data.\n",
+    MODEL: b'{"weights": {}}\n',
+    SCORES: b"customer_id,churn_risk\n",
+    DASHBOARD: b"<!doctype html><title>Revenue</title><p>No data.\n",
 }
+# What a visitor may have edited or added to. `checks` is where a campaign writes its tests.
+_CODE = ("lineal.toml", "sql", "jobs", "checks")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,47 +40,71 @@ class Demo:
 
     @classmethod
     def at(cls, folder: Path, seed: int) -> "Demo":
-        """A healthy shop in `folder`, which is new, empty, or holds one from an earlier demo."""
-        demo, is_new = cls(folder), not (folder / _MARKER).exists()
-        if is_new:
+        """A healthy, scanned shop in `folder`, which is new, empty, or holds an earlier demo."""
+        demo = cls(folder)
+        if not (folder / MARKER).exists():
             if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
                 raise InputError(f"{folder} is not empty.", "Give the demo a new folder.")
-            # pip compiles the jobs as it installs them.
-            compiled = shutil.ignore_patterns("__pycache__")
-            shutil.copytree(
-                _SHOP, folder, ignore=compiled, dirs_exist_ok=True, copy_function=shutil.copyfile
-            )
-            write_raw_data(folder / "data", seed)
-            (folder / _MARKER).write_text(
-                "`lineal demo` made this folder, and may break it again.\n"
-            )
-        demo._load()
-        with Workspace(folder) as workspace:
-            workspace.scan()
-            # An earlier demo may have been stopped with its tables back, but not its files.
-            for damaged in [()] if is_new else [(), ("churn_model", "revenue_dashboard")]:
-                if plan := workspace.recover(*damaged):
-                    workspace.approve(plan, afresh=True)
-                    workspace.run(plan)
+            folder.mkdir(parents=True, exist_ok=True)
+            Marker(seed, str(folder.resolve())).write(folder)
+        demo._renew(seed)
         return demo
 
-    def damage(self) -> str:
-        """Break the warehouse and what is made from it, and say how."""
-        with self._connect() as connection:
-            connection.execute(f"drop table if exists {DAMAGED}")
-            for table in _EMPTIED:
-                connection.execute(f"delete from {table}")
-        for name, text in _SPOILED.items():
-            (self.folder / name).parent.mkdir(exist_ok=True)
-            (self.folder / name).write_text(text)
-        return (
-            f"a clean-up script dropped {DAMAGED}. The nightly jobs ran all the same, and left "
-            "three empty tables, a churn model with no weights and a blank dashboard."
-        )
+    def exists(self) -> bool:
+        """By its files alone: the warehouse, which a run may hold, is not opened."""
+        with suppress(RefusedError):
+            return bool(marker_of(self.folder))
+        return False
+
+    def ensure_own(self) -> None:
+        with self._alone():
+            pass
+
+    def is_broken(self) -> bool:
+        """The jobs' files are the last that a recovery mends."""
+        return any(content == _SPOILED[name] for name, content in self.files().items())
+
+    def set_aside(self) -> list[Path]:
+        """The folders, oldest first, in which resets have put what a visitor had edited."""
+        return sorted((self.folder / ".lineal" / "before-reset").glob("*"))
+
+    def reset(self) -> None:
+        """Return to the healthy start, and take a snapshot of it."""
+        self._renew(marker_of(self.folder).seed)
+        self.snapshot()
+
+    def snapshot(self) -> Snapshot:
+        with Workspace(self.folder) as workspace:
+            # An earlier one may have columns that a visitor added.
+            return workspace.snapshot(skip_checks=["schema"] if workspace.snapshots() else ())
+
+    def damage(self) -> None:
+        """Cause the `INCIDENT`, once there is a healthy snapshot to recover from."""
+        self.ensure_own()
+        with Workspace(self.folder) as workspace:
+            can_recover = any(one.healthy for one in workspace.snapshots())
+        if not (can_recover or self.snapshot().healthy):
+            message = "The demo has no healthy snapshot, so its outage could not be recovered."
+            raise RefusedError(message, "Reset it first: `lineal demo --reset`.")
+        with self._alone() as is_readable:
+            if not is_readable:
+                message = f"The demo's {WAREHOUSE} is missing or cannot be read."
+                raise RefusedError(message, "Reset it first: `lineal demo --reset`.")
+            with connect(self.folder) as connection:
+                listed = "select schema_name || '.' || table_name from duckdb_tables()"
+                tables = {name for (name,) in connection.sql(listed).fetchall()}
+                connection.execute(f"drop table if exists {DAMAGED}")
+                for table in sorted(tables.intersection(_EMPTIED)):
+                    connection.execute(f"delete from {table}")
+            for name, content in _SPOILED.items():
+                path = self.folder / name
+                path.parent.mkdir(exist_ok=True)
+                path.unlink(missing_ok=True)  # It may be a link.
+                path.write_bytes(content)
 
     def tables(self) -> dict[str, list[str]]:
         """The rows of every table."""
-        with self._connect() as connection:
+        with self._alone(), connect(self.folder) as connection:
             tables = connection.execute("select schema_name, table_name from duckdb_tables()")
             return {
                 ".".join(name): sorted(
@@ -85,19 +116,42 @@ class Demo:
     def files(self) -> dict[str, bytes]:
         """What the jobs have written."""
         paths = {name: self.folder / name for name in _SPOILED}
-        return {name: path.read_bytes() for name, path in paths.items() if path.exists()}
+        return {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
 
-    def _load(self) -> None:
-        """What the shop's ingestion tool does, outside Lineal's sight."""
-        with self._connect() as connection:
-            connection.execute("create schema if not exists raw")
-            for file in sorted((self.folder / "data").glob("*.csv")):
-                rows = f"read_csv({literal(str(file))})"
-                connection.execute(
-                    f"create table if not exists {quoted('raw', file.stem)} as from {rows}"
-                )
+    def _renew(self, seed: int) -> None:
+        """The new shop is built apart and moved in, so that nothing in the old one is run."""
+        with (
+            self._alone() as is_readable,
+            tempfile.TemporaryDirectory(dir=self.folder / ".lineal") as scratch,
+        ):
+            new, discarded = Path(scratch, "new"), Path(scratch)
+            kept = self.folder / ".lineal" / "before-reset" / now()[:23].replace(":", "")
+            build(new, seed)
+            for name in (*_CODE, "data", "out", f"{WAREHOUSE}.wal", WAREHOUSE):
+                old = self.folder / name
+                is_edited = name in _CODE and _contents(old) != _contents(new / name)
+                is_doubtful = name == WAREHOUSE and not is_readable
+                if os.path.lexists(old):
+                    place = kept if is_edited or is_doubtful else discarded
+                    place.mkdir(parents=True, exist_ok=True)
+                    old.rename(place / name)
+                if (new / name).exists():
+                    (new / name).rename(old)
+            Marker(seed, str(self.folder.resolve())).write(self.folder)
+        with Workspace(self.folder) as workspace:
+            workspace.scan()
 
-    def _connect(self) -> duckdb.DuckDBPyConnection:
-        path = self.folder / "warehouse.duckdb"
-        DuckDBFile("", path, self.folder).ensure_free()
-        return duckdb.connect(path, config={"storage_compatibility_version": "v1.0.0"})
+    @contextmanager
+    def _alone(self) -> Iterator[bool]:
+        """Refuses what is not a demo, or is in use. Gives whether the warehouse can be read."""
+        marker, state = marker_of(self.folder), self.folder / ".lineal"
+        if not state.exists():
+            ensure_own_warehouse(self.folder, marker)  # A refusal must leave nothing behind.
+            state.mkdir()
+        with between_runs(state):
+            yield ensure_own_warehouse(self.folder, marker)
+
+
+def _contents(top: Path) -> dict[Path, bytes]:
+    paths = (path for path in (top, *top.rglob("*")) if "__pycache__" not in path.parts)
+    return {path.relative_to(top): path.read_bytes() for path in paths if path.is_file()}

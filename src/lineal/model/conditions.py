@@ -28,3 +28,5 @@ class Condition:
     sound: tuple[str, ...] = ()
     # What is odd, and was not taken for damage.
     doubts: tuple[str, ...] = ()
+    # Differs if the tables' sizes and columns do, or what events report.
+    basis: str = ""

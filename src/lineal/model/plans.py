@@ -135,7 +135,7 @@ class Plan:
     # The run that it takes back, if it is an undo.
     undoes: str = ""
     # These are no part of the content. The first is its hash; the others are about the rest of
-    # the graph, which may change freely, and only a plan that was just compiled has them.
+    # the graph, which may change freely, and say how it was when the plan was last compiled.
     id: str = field(default="", compare=False)
     left_out: tuple[str, ...] = field(default=(), compare=False)
     also_missing: tuple[str, ...] = field(default=(), compare=False)
@@ -147,6 +147,12 @@ class Plan:
         if self.fuzz:
             return tuple(listed)  # Its faults are in order of importance.
         return tuple(sorted(listed, key=lambda step: (step.wave, step.asset or "")))
+
+    @property
+    def about(self) -> tuple[str, ...]:
+        """The names of the damaged assets, or of those that a campaign puts faults in."""
+        steps = (step for step in self.all_steps if step.role == "damaged" or step.fault)
+        return tuple(dict.fromkeys(step.asset or "" for step in steps))
 
     @property
     def is_on_a_copy(self) -> bool:

@@ -71,7 +71,18 @@ class Check:
 
 
 @dataclass(frozen=True, slots=True)
+class Sample:
+    """A few rows, as text."""
+
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str | None, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
 class CheckResult:
+    """A gate that fails on rows has a `sample` of them. It is users' data, and so not evidence."""
+
     name: str
     status: Literal["passed", "warned", "failed", "skipped"]
     message: str = ""
+    sample: Sample | None = None

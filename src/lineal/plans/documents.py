@@ -20,7 +20,8 @@ def save_plan(records: Records, plan: Plan) -> Plan:
     """The plan, with its id."""
     content = {"format": FORMAT, **dump(replace(plan, id="", left_out=(), also_missing=()))}
     id = digest(content)[:_ID_LENGTH]
-    records.save_plan(id, canonical(content))
+    surroundings = {"left_out": plan.left_out, "also_missing": plan.also_missing}
+    records.save_plan(id, canonical(content), canonical(surroundings))
     return replace(plan, id=id)
 
 
@@ -37,7 +38,9 @@ def plan_document(records: Records, id: str) -> dict[str, Any]:
 def load_plan(records: Records, text: str) -> Plan:
     """The plan whose id is `text`, or starts with it."""
     id = complete_id(text, records.plan_ids(), "plan")
-    return replace(load(Plan, plan_document(records, id)), id=id)
+    return load(
+        Plan, {**plan_document(records, id), **json.loads(records.surroundings(id)), "id": id}
+    )
 
 
 def stale(plan: Plan, why: str) -> RefusedError:

@@ -29,7 +29,7 @@ def seal(
     """Write the folder, whole or not at all. Returns the hash of its manifest."""
     results = {result.id: result for result in (*run.steps, *run.kept)}.values()
     logs = {f"logs/{file_name(r.id)}.log": r.log + "\n" for r in results if r.log}
-    files = {
+    texts = {
         "plan.json": _json(plan),
         "approval.json": _json(asdict(approval)),
         "run.json": _json(run_document(run)),
@@ -40,9 +40,9 @@ def seal(
     }
     partial = folder.with_name(f".{folder.name}.partial")
     shutil.rmtree(partial, ignore_errors=True)
-    for name, text in files.items():
+    for name, text in texts.items():
         _write(partial / name, text)
-    hashes = {name: hash_file(partial / name) for name in files}
+    hashes = {name: hash_file(partial / name) for name in texts}
     _write(partial / _MANIFEST, _json({"format": FORMAT, "sealed": now(), "sha256": hashes}))
     partial.rename(folder)
     return hash_file(folder / _MANIFEST)
@@ -59,12 +59,23 @@ def problems(folder: Path, sealed: str) -> list[str]:
     if hash_file(manifest) != sealed:
         return [f"{_MANIFEST} is {'altered' if manifest.exists() else 'missing'}"]
     expected = {**json.loads(manifest.read_text("utf-8"))["sha256"], _MANIFEST: sealed}
-    files = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
-    found = {path.relative_to(folder).as_posix(): hash_file(path) for path in files}
+    paths = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    found = {path.relative_to(folder).as_posix(): hash_file(path) for path in paths}
     states = dict.fromkeys(expected, "missing") | dict.fromkeys(found, "added")
     states |= dict.fromkeys(expected.keys() & found.keys(), "altered")
     differing = (name for name in sorted(states) if expected.get(name) != found.get(name))
     return [f"{name} is {states[name]}" for name in differing]
+
+
+def files(folder: Path, sealed: str) -> dict[str, Path]:
+    """By name, those that the manifest lists and that are there. An altered one lists none."""
+    manifest = folder / _MANIFEST
+    if hash_file(manifest) != sealed:
+        return {}
+    names = (*json.loads(manifest.read_text("utf-8"))["sha256"], _MANIFEST)
+    # A link that has taken a file's place could lead anywhere.
+    paths = {name: folder.resolve() / name for name in names}
+    return {name: path for name, path in paths.items() if path.is_file() and path.resolve() == path}
 
 
 def run_document(run: Run) -> dict[str, Any]:
@@ -72,7 +83,7 @@ def run_document(run: Run) -> dict[str, Any]:
 
     def step(result: StepResult) -> dict[str, Any]:
         hidden = ("log", "columns", "output")
-        return {key: value for key, value in asdict(result).items() if key not in hidden}
+        return _without(asdict(result), *hidden)
 
     return {
         "plan": run.plan,
@@ -110,8 +121,15 @@ def _report(run: Run, approval: Approval) -> Iterator[str]:
 
 def _entry(entry: Entry) -> dict[str, Any]:
     """Logs have files of their own."""
-    data = {key: value for key, value in json.loads(entry.data).items() if key != "log"}
-    return {**asdict(entry), "data": data}
+    return {**asdict(entry), "data": _without(json.loads(entry.data), "log")}
+
+
+def _without(step: Mapping[str, Any], *hidden: str) -> dict[str, Any]:
+    """Nor has it the rows on which its checks failed: evidence is passed around."""
+    shown = {key: value for key, value in step.items() if key not in hidden}
+    if "checks" in shown:
+        shown["checks"] = [_without(check, "sample") for check in shown["checks"]]
+    return shown
 
 
 def _json(value: object) -> str:

@@ -2,18 +2,16 @@
 
 import secrets
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from lineal.files.folders import relative
 from lineal.model.answers import Verification
 from lineal.model.errors import RefusedError
 from lineal.model.plans import Plan
 from lineal.model.runs import Approval, PlanRecord, Run, RunRecord, RunStatus, StepResult
-from lineal.plans import evidence
+from lineal.plans import evidence, locks
 from lineal.plans.actions import Action
 from lineal.plans.documents import complete_id, load_plan, plan_document
 from lineal.plans.executor import Executor
@@ -67,8 +65,10 @@ class Runs:
     ) -> Run:
         """`prepare` raises if the plan is stale, and otherwise gives each site its action."""
         # An orchestrator starts several steps at once. They queue, and keep any other runner out.
-        with self.turn(f"{plan.id}.steps") if request.step else nullcontext(), self.lock(plan.id):
+        queue = locks.turn(self.state, f"{plan.id}.steps") if request.step else nullcontext()
+        with queue, self.lock(plan.id):
             approval, earlier = self.open_approval(plan)
+            locks.wait_for_the_way(self.state)
             actions = prepare()
             id = earlier.id if earlier else secrets.token_hex(6)
             with self.store.writing() as connection:
@@ -126,19 +126,22 @@ class Runs:
             for id in records.plan_ids():
                 plan, (approval, run) = load_plan(records, id), records.approval(id)
                 status = self._current(run).status if run else "approved" if approval else "saved"
-                about = (s.asset or "" for s in plan.all_steps if s.role == "damaged" or s.fault)
-                assets = tuple(dict.fromkeys(about))
                 created = records.plan(id)[1]
-                listed.append(PlanRecord(id, plan.kind, created, status, assets, len(plan.steps)))
+                listed.append(
+                    PlanRecord(id, plan.kind, created, status, plan.about, len(plan.steps))
+                )
         return tuple(listed)
 
     def runs(self) -> tuple[RunRecord, ...]:
         return tuple(map(self._current, self._recorded().values()))
 
+    def seals(self, id: str) -> dict[str, str]:
+        with self.store.reading() as connection:
+            return Records(connection).seals(id)
+
     def verify(self, text: str) -> Verification:
         id = self.find(text).id
-        with self.store.reading() as connection:
-            seals = Records(connection).seals(id)
+        seals = self.seals(id)
         problems = [
             f"{folder}/{problem}"
             for folder, sealed in seals.items()
@@ -195,25 +198,8 @@ class Runs:
             return run
         return replace(run, status="failed") if run.status == "running" else run
 
-    def turn(self, name: str) -> FileLock:
-        """A lock that is waited for."""
-        (self.state / "locks").mkdir(exist_ok=True)
-        return FileLock(self.state / "locks" / f"{name}.lock")
-
-    @contextmanager
-    def lock(self, plan: str) -> Iterator[None]:
-        """The operating system holds it, and so frees it when its holder dies."""
-        (self.state / "locks").mkdir(exist_ok=True)
-        lock = FileLock(self.state / "locks" / f"{plan}.lock")
-        try:
-            lock.acquire(timeout=0.2)
-        except Timeout:
-            message = f"Plan {plan} is already running in another process."
-            raise RefusedError(message, "Wait for it; `lineal runs` shows how it ends.") from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def lock(self, plan: str) -> AbstractContextManager[None]:
+        return locks.running(self.state, plan)
 
 
 def _summary(

@@ -1,6 +1,7 @@
 """Run a step's gates against its table."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from lineal.config import expand
@@ -12,6 +13,7 @@ from lineal.model.recipes import THIS, CheckResult
 from lineal.model.runs import Outcome
 from lineal.model.stamps import age
 from lineal.model.words import count, some, span
+from lineal.recover.samples import sample_of
 from lineal.warehouses.base import Connection
 from lineal.warehouses.tables import family, is_gone, is_narrower
 
@@ -26,19 +28,21 @@ def run_gates(
     gates: Sequence[Gate],
     db: Connection | None,
     root: Path,
-    run_test: Callable[[Gate], CheckResult] | None = None,
+    run_test: Callable[[Gate], tuple[CheckResult, str]] | None = None,
 ) -> Outcome:
     """Runs them all, to show everything that is wrong, unless a statement fails outright.
 
-    With no `db`, they must all be dbt's.
+    With no `db`, they must all be dbt's. `run_test` also gives the test's query.
     """
     results: list[CheckResult] = []
     columns: tuple[Column, ...] = ()
     rows, checksum = None, ""
+    queries = dict[int, str]()
     for gate in gates:
         try:
             if gate.kind == "dbt" and run_test is not None:
-                results.append(run_test(gate))
+                result, queries[len(results)] = run_test(gate)
+                results.append(result)
                 continue
             assert db is not None
             if gate.kind in _OF_THE_TABLE and rows is None:
@@ -48,6 +52,7 @@ def run_gates(
                 rows, checksum = counted or db.measure(step.table, columns)
             if gate.sql:
                 results.append(query_result(gate, step.table, db))
+                queries[len(results) - 1] = expand(gate.sql) if gate.kind == "sql" else ""
             else:
                 results.append(_result(gate, _problem(gate, step, root, columns, rows)))
         except (QueryError, InputError) as error:
@@ -56,6 +61,10 @@ def run_gates(
             gone = gate.kind == "exists" and isinstance(error, QueryError) and is_gone(error)
             results.append(CheckResult(gate.name, "failed", said.splitlines()[0] if gone else said))
             break
+    # Last, since an error in taking them could end the transaction.
+    for index, sql in queries.items():
+        if db and sql and results[index].status == "failed":
+            results[index] = replace(results[index], sample=sample_of(sql, db))
     return Outcome(tuple(results), rows=rows, columns=columns, checksum=checksum)
 
 

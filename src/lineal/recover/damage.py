@@ -25,6 +25,8 @@ class Damage:
     findings: dict[str, str]
     # What is odd, and was not taken for damage.
     doubts: tuple[str, ...]
+    # Those that passed a check.
+    passed: frozenset[str] = frozenset()
 
 
 def find_damage(
@@ -32,14 +34,17 @@ def find_damage(
     may_be_empty: Collection[str],
     skipped: Collection[str],
     say: Callable[[str], None],
+    *,
+    checks: bool = True,
 ) -> Damage:
+    """Without `checks`, only what is missing, emptied or reshaped is found."""
     estate.load(estate.graph.assets())
     projects = (spec for spec in estate.sources.values() if spec.type == "dbt")
     if not estate.states and not any((estate.root / spec.path).is_dir() for spec in projects):
         raise no_warehouse(estate)
     with Readers(estate.root, estate.config) as readers:
         health = Health(estate, readers, may_be_empty, skipped, say)
-        return _Finder(estate, health, readers).find()
+        return _Finder(estate, health, readers).find(checks)
 
 
 class _Finder:
@@ -48,7 +53,7 @@ class _Finder:
         self._findings: dict[str, str] = {}
         self._doubts: list[str] = []
 
-    def find(self) -> Damage:
+    def find(self, checks: bool) -> Damage:
         estate, health = self._estate, self._health
         broken = [id for id in estate.states if estate.condition(id) == "broken"]
         needed = {parent for id in broken for parent in estate.parents[id]}
@@ -60,7 +65,8 @@ class _Finder:
         for id in (id for id in ids if id in estate.states):
             if flaws := [flaw.message for flaw in health.flaws(id)]:
                 self._findings[id] = "; ".join(flaws)
-        health.check([id for id in ids if id in estate.states or not estate.local_file(id)])
+        if checks:
+            health.check([id for id in ids if id in estate.states or not estate.local_file(id)])
         failing = self._blame()
         for id in sorted(self._causes() & failing):
             self._look_upstream(id)
@@ -70,7 +76,8 @@ class _Finder:
         # A view that lacks a table which nothing here knows of is no worse than it ever was.
         unexplained = {id for id in causes if id in broken and not estate.recipe(id)}
         self._doubts += self._shrunk(closure(causes, estate.children))
-        return Damage(frozenset(causes - unexplained), self._findings, tuple(self._doubts))
+        passed = frozenset(c.asset for c, result in health.outcomes if result.status == "passed")
+        return Damage(frozenset(causes - unexplained), self._findings, tuple(self._doubts), passed)
 
     def _blame(self) -> set[str]:
         """A check of several tables fails through the fault of any one."""

@@ -8,26 +8,32 @@ from datetime import datetime
 from lineal.clients.openlineage import Emitter
 from lineal.config import load_config
 from lineal.model.backups import Snapshot
+from lineal.model.conditions import Condition
 from lineal.model.errors import InputError
 from lineal.model.plans import Plan
 from lineal.model.runs import Run, StepResult
+from lineal.plans import locks
 from lineal.plans.actions import Action
 from lineal.plans.documents import load_plan
+from lineal.plans.history import recorded_runs
 from lineal.plans.ledger import Ledger
 from lineal.plans.notices import Notices
 from lineal.plans.runs import Request, Runs
 from lineal.recover.actions import open_actions, refuse_uninstalled
 from lineal.recover.actions.protection import Protection
+from lineal.recover.condition import condition_of
 from lineal.recover.damage import find_damage
 from lineal.recover.drill import Stage, compile_drill
 from lineal.recover.estate import Estate
 from lineal.recover.fingerprint import ensure_fresh
 from lineal.recover.memory import remember, verified_in
 from lineal.recover.planner import Incident, compile_recovery
+from lineal.recover.reported import reports
 from lineal.recover.reporting import LineageReport
 from lineal.recover.snapshots.library import Library
 from lineal.recover.snapshots.taking import take_snapshot
 from lineal.recover.undo import compile_undo
+from lineal.store.history import HistoryReader
 from lineal.store.records import Records
 
 
@@ -109,7 +115,7 @@ class Recoveries:
     def snapshot(
         self, named: Collection[str], may_be_empty: Collection[str], skipped: Sequence[str]
     ) -> Snapshot:
-        with self.runs.turn("snapshot"):
+        with locks.turn(self.runs.state, "snapshot"):
             with self._estate() as estate:
                 taken = take_snapshot(estate, named, may_be_empty, skipped, self.say)
             if taken.healthy:
@@ -123,6 +129,25 @@ class Recoveries:
                 said = f"Older snapshots could not be removed: {error}"
                 return replace(taken, warnings=(*taken.warnings, said))
         return replace(taken, removed=tuple(removed))
+
+    def condition(self, *, checks: bool) -> Condition:
+        @contextmanager
+        def opened() -> Iterator[Estate]:
+            if checks:
+                self.refresh()
+            with locks.between_runs(self.runs.state), self._estate() as estate:
+                yield estate
+
+        store = self.runs.store
+        with store.reading() as connection:
+            reported = reports(HistoryReader(connection).newest())
+            # A recovery tells events of itself only if it is set up to.
+            if any(report.problem for report in reported.values()):
+                for run in recorded_runs(store, Records(connection)):
+                    for use in run.outputs if run.status == "complete" else ():
+                        if use.asset in reported and reported[use.asset].time < (run.ended or ""):
+                            del reported[use.asset]
+        return condition_of(store, opened, reported, checks=checks)
 
     def library(self) -> Library:
         return Library(self.runs.root, self.runs.state, load_config(self.runs.root))

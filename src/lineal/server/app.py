@@ -11,8 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 
 from lineal.server.bodies import Bodies
+from lineal.server.console import demo, evidence, pages
 from lineal.server.console import graph as console_graph
-from lineal.server.console import pages
 from lineal.server.console import work as console_work
 from lineal.server.documents.base import Failure, Health
 from lineal.server.guard import Guard
@@ -61,7 +61,17 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
     app.state.services = services
     # A producer may add parameters for a proxy, and must not lose its events for that.
     app.include_router(collector.router)
-    for routes in (graph, exports, history, plans, runs, console_graph, console_work):
+    for routes in (
+        graph,
+        exports,
+        history,
+        plans,
+        runs,
+        console_graph,
+        console_work,
+        evidence,
+        demo,
+    ):
         app.include_router(routes.router, dependencies=[Depends(ensure_known)])
 
     @app.head("/api/health", include_in_schema=False)
@@ -70,6 +80,7 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
         """Answers as long as the server does, whatever the store is doing."""
         return Health(status="ok", version=app.version)
 
+    app.include_router(evidence.files)
     app.include_router(pages.router)
     return app
 

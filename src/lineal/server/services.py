@@ -9,9 +9,11 @@ from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 
 from lineal.model.history import IngestReport
+from lineal.server.console.lookout import Lookout
 from lineal.server.runners import Runners
 from lineal.server.writer import Writer
 from lineal.workspace import Workspace
+from lineal.workspace.oversight import Oversight
 from lineal.workspace.views import GraphViews
 
 T = TypeVar("T")
@@ -28,6 +30,8 @@ class Services:
         self.views = GraphViews(root)
         self.writer = Writer(self._ingesting.ingest)
         self.runners = Runners(root)
+        self.oversight = Oversight(root)
+        self.lookout = Lookout(self.oversight)
         self._turn, self._table_turn = asyncio.Lock(), asyncio.Lock()
         self._query_room = asyncio.Semaphore(_QUERIES_AT_ONCE)
 
@@ -58,11 +62,13 @@ class Services:
             return await run_in_threadpool(work, self.workspace)
 
     def close(self) -> None:
+        self.lookout.close()
         self.runners.close()
         self.writer.close()
         self._ingesting.close()
         self.workspace.close()
         self.views.close()
+        self.oversight.close()
 
 
 def services_of(request: Request) -> Services:

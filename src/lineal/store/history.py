@@ -75,6 +75,19 @@ class HistoryReader:
         while page := list(islice(rows, _PAGE)):
             yield from self._recorded(page)
 
+    def newest(self) -> Iterator[RecordedRun]:
+        """Oldest first: for each lineage that a job has had, its last run to complete or fail."""
+        ended, other = ("complete", "failed"), t.job_runs.alias()
+        times = select(other.c.time).where(
+            other.c.shape == t.shapes.c.id, other.c.status.in_(ended)
+        )
+        last = times.order_by(other.c.time.desc()).limit(1).correlate(t.shapes).scalar_subquery()
+        query = select(t.job_runs).join_from(
+            t.shapes, t.job_runs, (_runs.shape == t.shapes.c.id) & (_runs.time == last)
+        )
+        rows = self._connection.execute(query.where(_runs.status.in_(ended))).all()
+        yield from self._recorded(sorted(rows, key=_time))
+
     def events(self, run: str | None, after: int, limit: int | None) -> Iterator[StoredEvent]:
         """In the order in which they came."""
         events = t.events.c

@@ -24,8 +24,8 @@ class Records:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def save_plan(self, id: str, document: str) -> None:
-        row = {"document": document, "created_at": now()}
+    def save_plan(self, id: str, document: str, surroundings: str) -> None:
+        row = {"document": document, "created_at": now(), "surroundings": surroundings}
         if not self._connection.execute(update(t.plans).where(t.plans.c.id == id), row).rowcount:
             self._connection.execute(insert(t.plans), {"id": id, **row})
 
@@ -38,6 +38,10 @@ class Records:
         """Its document, and when it was last compiled."""
         row = self._connection.execute(select(t.plans).where(t.plans.c.id == id)).one()
         return row.document, row.created_at
+
+    def surroundings(self, plan: str) -> str:
+        query = select(t.plans.c.surroundings).where(t.plans.c.id == plan)
+        return str(self._connection.execute(query).scalar_one())
 
     def approve(self, plan: str, by: str) -> Approval:
         at = now()

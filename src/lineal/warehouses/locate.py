@@ -96,10 +96,10 @@ def _files_in(root: Path) -> list[Path]:
 def _matching(root: Path, *patterns: str) -> list[Path]:
     found = (path for pattern in patterns for path in sorted(root.glob(pattern)))
     named = [path for path in found if path.suffix in (".duckdb", ".ddb", ".db") and path.is_file()]
-    return [path for path in named if path.suffix != ".db" or _starts_as_duckdb(path)]
+    return [path for path in named if path.suffix != ".db" or starts_as_duckdb(path)]
 
 
-def _starts_as_duckdb(path: Path) -> bool:
+def starts_as_duckdb(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(12)[8:] == b"DUCK"
 

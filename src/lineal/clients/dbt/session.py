@@ -13,10 +13,11 @@ from lineal.model.secrets import scrub
 
 @dataclass(frozen=True, slots=True)
 class NodeResult:
-    """`status` is dbt's: success, pass, warn, fail, error."""
+    """`status` is dbt's: success, pass, warn, fail, error. A failed test has its `sql`."""
 
     status: str
     message: str
+    sql: str = ""
 
     def as_check(self, name: str) -> CheckResult:
         if self.status == "pass":
@@ -64,7 +65,7 @@ class Session:
         if node not in self.tables:
             return NodeResult("error", f"dbt no longer has {node}.")
         reply = self._child.ask("run", node=node, full_refresh=full_refresh)
-        return NodeResult(reply["status"], scrub(reply["message"].strip()))
+        return NodeResult(reply["status"], scrub(reply["message"].strip()), reply["sql"])
 
     def query(self, *statements: str) -> Sequence[Row]:
         return self._child.query(*statements)

@@ -91,7 +91,9 @@ class FedQueue:
             request = self.in_progress.pop(node_id)
             self.in_progress_microbatch.discard(node_id)
             self._changed.notify_all()
-        self._wire.reply(request, status=str(result.status), message=result.message or "")
+        status = str(result.status)
+        sql = getattr(result.node, "compiled_code", None) if status == "fail" else None
+        self._wire.reply(request, status=status, message=result.message or "", sql=sql or "")
 
     def join(self) -> None:
         with self._changed:

@@ -15,6 +15,7 @@ from lineal.clients.dbt.session import Session
 from lineal.model.errors import LinealError, QueryError
 from lineal.model.names import fold, join_name
 from lineal.model.plans import Gate, Step
+from lineal.model.recipes import CheckResult
 from lineal.model.runs import Outcome
 from lineal.plans.actions import Attempt
 from lineal.recover.actions.place import Place
@@ -151,8 +152,11 @@ class DbtAction:
     def _check(
         self, step: Step, gates: Sequence[Gate], session: Session, db: Connection | None
     ) -> Outcome:
-        root = self._place.root
-        return run_gates(step, gates, db, root, lambda g: session.run(g.node).as_check(g.name))
+        def run_test(gate: Gate) -> tuple[CheckResult, str]:
+            result = session.run(gate.node)
+            return result.as_check(gate.name), result.sql
+
+        return run_gates(step, gates, db, self._place.root, run_test)
 
     def _started(self, attempt: Attempt) -> Session:
         with self._lock:

@@ -1,39 +1,76 @@
 """What the console shows of damage, plans and runs."""
 
+from typing import Literal
+
 from fastapi import APIRouter
 
-from lineal.model import conditions
-from lineal.server.console.work_documents import Activity, Condition, DemoOrder, DemoState
+from lineal.plans.outline import shown_parents
+from lineal.server.console.work_documents import (
+    Activity,
+    Condition,
+    FaultKinds,
+    Freshness,
+    PastCampaign,
+    PastRun,
+    PlanContext,
+)
 from lineal.server.documents.base import Paging
+from lineal.server.documents.runs import RunRecord
+from lineal.server.routes.plans import Saved
+from lineal.server.services import Served
 
 router = APIRouter(prefix="/api/console", tags=["console"])
 
 
 @router.get("/condition")
-async def get_condition() -> Condition:
-    return Condition.model_validate(conditions.Condition("no"))
+async def get_condition(served: Served) -> Condition:
+    """What is missing, emptied or reshaped, what events report, and what checks last found."""
+    return Condition.model_validate(await served.lookout.condition())
 
 
 @router.post("/condition")
-async def check_condition() -> Condition:
-    return Condition.model_validate(conditions.Condition("no"))
+async def check_condition(served: Served) -> Condition:
+    """Look for damage as a recovery does, checks included. No plan is saved."""
+    return Condition.model_validate(await served.lookout.condition(checks=True))
 
 
 @router.get("/activity")
-def get_activity(window: Paging, kind: str | None = None) -> Activity:
-    return Activity(runs=[], campaign=None, **window.among(0))
+def get_activity(
+    served: Served, window: Paging, kind: Literal["recover", "drill", "undo", "fuzz"] | None = None
+) -> Activity:
+    """The runs of plans, newest first."""
+    listed, campaign = served.oversight.activity(kind), None
+    if last := served.oversight.last_campaign():
+        run, found = last
+        campaign = PastCampaign.beside(found, run=run.id, ended=run.ended, faults=len(found.faults))
+    page = [
+        PastRun.beside(run, run=run.id, kind=gist.kind, assets=gist.assets, steps=gist.steps)
+        for run, gist in window.of(listed)
+    ]
+    return Activity(runs=page, campaign=campaign, **window.among(len(listed)))
 
 
-@router.get("/demo")
-def get_demo() -> DemoState:
-    return DemoState(is_demo=False, is_broken=False)
+@router.get("/plans/{plan}")
+def get_plan_context(served: Served, saved: Saved) -> PlanContext:
+    """What a plan's page needs, besides the plan."""
+    compiled, run = served.oversight.last_run(saved)
+    return PlanContext(
+        compiled=compiled,
+        run=RunRecord.beside(run, run=run.id) if run else None,
+        undoes=saved.undoes or None,
+        parents=shown_parents(saved),
+        queries={s.id: {g.name: g.sql for g in s.gates if g.sql} for s in saved.all_steps},
+    )
 
 
-@router.post("/demo/break")
-def break_demo(order: DemoOrder) -> DemoState:
-    return get_demo()
+@router.post("/plans/{plan}/freshness")
+async def check_freshness(served: Served, saved: Saved) -> Freshness:
+    """Scan what has changed on disk, and say whether the plan still holds."""
+    return Freshness(stale=await served.in_turn(lambda _: served.oversight.staleness(saved)))
 
 
-@router.post("/demo/reset")
-def reset_demo(order: DemoOrder) -> DemoState:
-    return get_demo()
+@router.get("/fault-kinds")
+def list_fault_kinds() -> FaultKinds:
+    from lineal.fuzz.kinds import KINDS  # It loads the SQL parser.
+
+    return FaultKinds(kinds=list(KINDS))

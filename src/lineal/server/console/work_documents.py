@@ -9,6 +9,7 @@ from lineal.model.conditions import Ailment, Look
 from lineal.model.faults import Score
 from lineal.model.runs import RunStatus
 from lineal.server.documents.base import CountedPage, Document, Names, Order
+from lineal.server.documents.runs import RunRecord
 
 
 class Condition(Document):
@@ -52,3 +53,29 @@ class DemoState(Document):
 
 class DemoOrder(Order):
     confirm: Literal[True]
+
+
+class PlanContext(Document):
+    compiled: str
+    run: RunRecord | None = Field(description="The run under its newest approval.")
+    undoes: str | None
+    parents: dict[str, list[str]] = Field(description="By step, looking through ephemeral models.")
+    queries: dict[str, dict[str, str]] = Field(description="By step and check, the check's SQL.")
+
+
+class Freshness(Document):
+    stale: str | None = Field(description="Why the plan would be refused.")
+
+
+class EvidenceFolder(Document):
+    folder: str
+    number: str
+    files: dict[str, int] = Field(description="The size of each, in bytes.")
+
+
+class Evidence(Document):
+    folders: Sequence[EvidenceFolder]
+
+
+class FaultKinds(Document):
+    kinds: Names

@@ -1,0 +1,15 @@
+"""Open a page for a person who is sitting at this machine."""
+
+import os
+import sys
+import threading
+import webbrowser
+
+
+def open_page(url: str) -> None:
+    """With no display, a browser for the terminal would be started, and take it over."""
+    has_desktop = sys.platform in ("darwin", "win32") and "SSH_CONNECTION" not in os.environ
+    has_display = has_desktop or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    if has_display and sys.stdin.isatty() and sys.stdout.isatty():
+        # Some browsers are waited for, and would wait in turn for the page.
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

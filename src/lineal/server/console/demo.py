@@ -1,0 +1,39 @@
+"""Break and reset the demo, if that is what this workspace is."""
+
+from collections.abc import Callable
+
+from fastapi import APIRouter
+from starlette.concurrency import run_in_threadpool
+
+from lineal.demo import Demo
+from lineal.server.console.work_documents import DemoOrder, DemoState
+from lineal.server.services import Served, Services
+
+router = APIRouter(prefix="/api/console/demo", tags=["console"])
+
+
+@router.get("")
+def get_demo(served: Served) -> DemoState:
+    demo = Demo(served.workspace.root)
+    is_demo = demo.exists()
+    return DemoState(is_demo=is_demo, is_broken=is_demo and demo.is_broken())
+
+
+@router.post("/break")
+async def break_demo(served: Served, order: DemoOrder) -> DemoState:
+    """Cause the demo's outage. Refused while a run is under way."""
+    return await _changed(served, Demo.damage)
+
+
+@router.post("/reset")
+async def reset_demo(served: Served, order: DemoOrder) -> DemoState:
+    """Return the demo to its healthy start. Refused while a run is under way."""
+    return await _changed(served, Demo.reset)
+
+
+async def _changed(served: Services, change: Callable[[Demo], object]) -> DemoState:
+    try:
+        await served.in_turn(lambda own: change(Demo(own.root)))
+    finally:
+        await served.lookout.forget()
+    return await run_in_threadpool(get_demo, served)
