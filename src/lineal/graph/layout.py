@@ -163,5 +163,5 @@ def _columns(
         lefts.append(x)
         rights.append(x := x + max((widths[n] for n in row if n < real), default=0.0))
         drop = max((abs(ys[n] - ys[m]) for n in row for m in graph.after[n]), default=0.0)
-        x += min(_WIDEST_GAP, gap + drop // 8)
+        x += max(gap, min(_WIDEST_GAP, gap + drop // 8))
     return lefts, rights

@@ -261,3 +261,33 @@ class LinkDetails:
 class Way:
     direction: Literal["down", "up", "mixed", "none"]
     assets: Sequence[Brief]
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    kind: str
+    system: str
+    owners: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Atlas:
+    """Every drawn asset and link, by number. Each list from `ids` to `y` has one item an asset.
+
+    `x` and `y` are the middle of its label in layers. `links` has a source and a target in turn.
+    `reads` and `writes` number the links at whose code lineage stops, going down and going up.
+    `bends` has the x and y, in turn, of the points that a link passes between its ends.
+    """
+
+    ids: Sequence[str]
+    names: Sequence[str]
+    trait_of: Sequence[int]
+    widths: Sequence[int]
+    x: Sequence[int]
+    y: Sequence[int]
+    traits: Sequence[Traits]
+    links: Sequence[int]
+    reads: Sequence[int]
+    writes: Sequence[int]
+    bends: Mapping[int, Sequence[int]]
+    carriers: int

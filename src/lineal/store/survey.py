@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, func, select, true
+from sqlalchemy import ColumnElement, case, func, select, true
 
 from lineal.model.assets import Asset, EdgeKind
 from lineal.store import tables as t
@@ -48,6 +48,35 @@ class Survey(GraphReader):
             func.json_remove(data, "$.columns"), func.json_array_length(data, "$.columns")
         )
         return ((decode_asset(text), n or 0) for text, n in self._connection.execute(query).all())
+
+    def alike(self) -> Iterator[tuple[Asset, int, int]]:
+        """One asset for all that share its kind, namespace, owners and tags.
+
+        With it come how many those are, and their columns. A job stands only for itself, and so does
+        an asset whose system is part of its name.
+        """
+        id, kind, data = t.assets.c.id, t.assets.c.kind, t.assets.c.data
+        shared = func.json_extract(data, "$.refs[0][0]", "$.refs[0][2]", "$.owners", "$.tags")
+        own = case(((kind == "job") | shared.startswith('["",true'), id))
+        columns = func.total(func.json_array_length(data, "$.columns"))
+        groups = select(func.min(id), func.count(), columns).group_by(kind, shared, own)
+        rows = self._connection.execute(groups).all()
+        samples = self.assets([row[0] for row in rows])
+        return ((samples[sample], count, int(total)) for sample, count, total in rows)
+
+    def busiest(self, but: Collection[str]) -> list[tuple[str, int]]:
+        """Assets not of these kinds, with no fewer than their number of children; the most first."""
+        written = select(t.edges.c.source, func.count().label("edges")).group_by(t.edges.c.source)
+        counted = written.subquery()
+        edges = func.sum(counted.c.edges)
+        query = (
+            select(t.refs.c.asset_id, edges)
+            .join_from(counted, t.refs, t.refs.c.ref == counted.c.source)
+            .where(t.refs.c.asset_id.not_in(select(t.assets.c.id).where(t.assets.c.kind.in_(but))))
+            .group_by(t.refs.c.asset_id)
+            .order_by(edges.desc(), t.refs.c.asset_id)
+        )
+        return [(id, most) for id, most in self._connection.execute(query).all()]
 
     def column_lists(self) -> Iterator[tuple[str, list[list[Any]]]]:
         """Every asset's id, and the name and type of each of its columns."""

@@ -12,17 +12,19 @@ from lineal.explore.exports import format_named
 from lineal.explore.lookup import find_asset, find_asset_or_column, find_column
 from lineal.explore.selection import Selection
 from lineal.explore.views import catalog, inspection, scenes
+from lineal.explore.views.atlas import atlas
 from lineal.explore.views.briefs import briefs_of
 from lineal.explore.views.definitions import Definitions
 from lineal.explore.views.findings import is_about, named_findings
 from lineal.explore.views.memo import Memo
-from lineal.explore.views.neighbours import Neighbourhood
+from lineal.explore.views.overview import overview
 from lineal.explore.views.search import Index
 from lineal.explore.views.trails import ColumnPath
 from lineal.explore.views.ways import way
 from lineal.model.answers import Filter
 from lineal.model.assets import Asset
 from lineal.model.views import (
+    Atlas,
     Brief,
     Inspection,
     LinkDetails,
@@ -56,11 +58,11 @@ class GraphViews(Folder):
 
     def overview(self) -> Overview:
         with self._survey() as graph:
-            return self._once(
-                graph,
-                "overview",
-                lambda: catalog.overview(graph, self.root, self._rows(graph), self._near(graph)),
-            )
+            return self._once(graph, "overview", lambda: overview(graph, self.root))
+
+    def atlas(self) -> Atlas:
+        with self._survey() as graph:
+            return self._once(graph, "atlas", lambda: atlas(graph, self._rows(graph)))
 
     def findings(self, pattern: str) -> list[NamedFinding]:
         with self._survey() as graph:
@@ -135,16 +137,6 @@ class GraphViews(Folder):
 
     def _rows(self, graph: Survey) -> list[Row]:
         return self._once(graph, "rows", lambda: catalog.all_rows(graph))
-
-    def _near(self, graph: Survey) -> Neighbourhood:
-        """Wholly loaded, so that it never reads through a connection that has been closed."""
-
-        def load() -> Neighbourhood:
-            near = Neighbourhood(graph)
-            near.load_all([row.id for row in self._rows(graph)])
-            return near
-
-        return self._once(graph, "neighbourhood", load)
 
     def _follow(self, graph: Survey, asset: Asset, column: str) -> ColumnPath:
         """Each request repeats the moves before it, and a column's path may be long."""

@@ -48,7 +48,7 @@ def fields(brief: Brief) -> BriefFields:
     )
 
 
-def tallies(names: Iterable[str]) -> list[Tally]:
+def tallies(names: Iterable[str] | Counter[str]) -> list[Tally]:
     counted = sorted(Counter(names).items(), key=lambda pair: (-pair[1], pair[0]))
     return [Tally(name, count) for name, count in counted]
 

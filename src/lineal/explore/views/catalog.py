@@ -1,17 +1,13 @@
-"""List and count every asset."""
+"""List every asset, filtered and sorted."""
 
 from collections.abc import Callable, Sequence
-from heapq import nsmallest
-from pathlib import Path
 
-from lineal.explore.views.briefs import briefs, fields, tallies
-from lineal.explore.views.neighbours import Neighbourhood
+from lineal.explore.views.briefs import briefs, fields
 from lineal.model.answers import Filter
 from lineal.model.names import name_matches
-from lineal.model.views import Hub, Overview, Row, Scanned, Sort
+from lineal.model.views import Row, Sort
 from lineal.store.survey import Survey
 
-_HUBS = 6
 _KEYS: dict[str, Callable[[Row], str | int]] = {
     "kind": lambda row: row.kind,
     "columns": lambda row: row.columns,
@@ -51,28 +47,6 @@ def chosen(rows: Sequence[Row], wanted: Filter, system: str | None, sort: Sort) 
     if key := _KEYS.get(sort.removeprefix("-")):
         return sorted(found, key=key, reverse=sort.startswith("-"))
     return found[::-1] if sort.startswith("-") else found
-
-
-def overview(graph: Survey, root: Path, rows: Sequence[Row], near: Neighbourhood) -> Overview:
-    assets, edges, checks = graph.size()
-    carriers = near.carriers()
-    parents = [row for row in rows if row.id not in carriers and near.of(row.id, "down")]
-    hubs = nsmallest(_HUBS, parents, key=lambda row: -len(near.of(row.id, "down")))
-    return Overview(
-        name=root.name or str(root),
-        root=str(root),
-        assets=assets,
-        edges=edges,
-        checks=checks,
-        columns=sum(row.columns for row in rows),
-        findings=len(graph.findings()),
-        kinds=tallies(row.kind for row in rows),
-        systems=tallies(row.system for row in rows),
-        owners=tallies(owner for row in rows for owner in row.owners),
-        tags=tallies(tag for row in rows for tag in row.tags),
-        sources=[Scanned(source.spec.type, source.spec.path) for source in graph.sources()],
-        hubs=[Hub(**fields(row), children=len(near.of(row.id, "down"))) for row in hubs],
-    )
 
 
 def _holds(values: Sequence[str], wanted: str | None) -> bool:

@@ -9,6 +9,7 @@ from lineal.explore.views.briefs import tallies
 from lineal.explore.views.placing import placement
 from lineal.model.answers import Filter
 from lineal.model.views import (
+    Atlas,
     Inspection,
     LinkDetails,
     Matches,
@@ -52,6 +53,12 @@ def get_revision(served: Served) -> Revision:
 def get_overview(served: Served) -> Overview:
     """What the workspace holds, in counts."""
     return served.views.overview()
+
+
+@router.get("/estate")
+def get_estate(served: Served) -> Atlas:
+    """All that is drawn, laid out in layers."""
+    return served.views.atlas()
 
 
 @router.get("/findings")
