@@ -10,6 +10,9 @@ export default defineConfig({
     assetsInlineLimit: 0,
     license: { fileName: "static/licenses.md" },
     reportCompressedSize: false,
+    chunkSizeWarningLimit: 800,
+    // Libraries mark files with "use client", which means nothing in a browser.
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
   worker: { format: "es" },
   server: { proxy: { "/api": { target: "http://127.0.0.1:5463", changeOrigin: false } } },

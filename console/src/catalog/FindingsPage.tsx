@@ -1,0 +1,5 @@
+import { Page } from "../ui/Page";
+
+export default function FindingsPage() {
+  return <Page title="FindingsPage">{null}</Page>;
+}

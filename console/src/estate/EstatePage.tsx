@@ -1,0 +1,5 @@
+import { Page } from "../ui/Page";
+
+export default function EstatePage() {
+  return <Page title="EstatePage">{null}</Page>;
+}

@@ -1,0 +1,198 @@
+/** A scene with all that goes with it: controls, export, legend, a column's path and the inspector. */
+import { Columns3, X } from "lucide-react";
+import { type ReactNode, type RefObject, useCallback, useEffect, useMemo } from "react";
+
+import { EdgeInspector } from "../inspector/EdgeInspector";
+import { Inspector } from "../inspector/Inspector";
+import { type Changes, setParams, useParams } from "../shell/address";
+import { Button } from "../ui/Button";
+import { splitName } from "../ui/kinds";
+import { count, number } from "../ui/words";
+import { CardGraph } from "./CardGraph";
+import type { CardActions } from "./CardNode";
+import { tally, useColouring, useDamageMarks } from "./colouring";
+import { ColourControl, LayoutControl, useLayout } from "./controls";
+import { type Drawing, svgOf } from "./drawing";
+import { ExportMenu, type Scope } from "./ExportMenu";
+import { Legend } from "./Legend";
+import { choosing, NO_COLUMN, open, select, selectLink, useSelection } from "./selection";
+import type { Card, Scene, Side } from "./types";
+
+/** With more cards than this above one another, columns would make the picture too tall to take in. */
+const TALLEST_WITH_COLUMNS = 4;
+
+/** It goes by round 0 alone, so that unfolding never changes it. */
+function useWithColumns(scene: Scene | undefined): [boolean, (isOn: boolean) => void] {
+  const given = useParams().get("columns");
+  const cards = scene?.cards.filter((card) => !card.round) ?? [];
+  const depths = new Map<string, number>();
+  for (const { id, anchor, side } of cards)
+    depths.set(id, (depths.get(anchor ?? "") ?? 0) + (side ? (side === "up" ? -1 : 1) : 0));
+  const layers = [...depths.values()];
+  const tallest = Math.max(
+    0,
+    ...layers.map((layer) => layers.filter((one) => one === layer).length),
+  );
+  const isUsual = scene?.focus
+    ? tallest <= TALLEST_WITH_COLUMNS
+    : cards.length <= 2 * TALLEST_WITH_COLUMNS;
+  return [
+    given ? given === "on" : isUsual,
+    (isOn) => setParams({ columns: isOn === isUsual ? null : isOn ? "on" : "off", at: null }),
+  ];
+}
+
+interface ControlsProps {
+  scene: Scene | undefined;
+  /** Of an exported file. */
+  name: string;
+  /** What can be exported beyond the cards that are drawn. */
+  more?: Scope[];
+  drawing: RefObject<Drawing | null>;
+}
+
+export function ExplorerControls({ scene, name, more = [], drawing }: ControlsProps) {
+  const [withColumns, setWithColumns] = useWithColumns(scene);
+  const colouring = useColouring();
+  if (!scene?.cards.length) return null;
+  const drawn: Scope = {
+    title: `This picture: ${count(scene.cards.length, "asset")}`,
+    about: "Every card, on the screen or off it.",
+    order: { assets: scene.cards.map(({ id }) => id), lineage: false },
+    draw: () => svgOf(drawing.current!, tally(colouring, scene.cards)),
+  };
+  return (
+    <>
+      <Button
+        icon={Columns3}
+        aria-pressed={withColumns}
+        onClick={() => setWithColumns(!withColumns)}
+      >
+        Columns
+      </Button>
+      <LayoutControl />
+      <ColourControl />
+      <ExportMenu name={name} scopes={[...more, drawn]} />
+    </>
+  );
+}
+
+export interface Unfolding extends Pick<CardActions, "onUnfold" | "onFold"> {
+  unfolded: (id: string) => Side[];
+  /** Adds an asset to the picture, and selects it. */
+  onShow: (id: string) => void;
+  /** What else must change when another column is chosen. */
+  beforeColumn: (id: string) => Changes;
+}
+
+interface Props {
+  scene: Scene;
+  label: string;
+  isStale: boolean;
+  drawing: RefObject<Drawing | null>;
+  unfolding?: Unfolding;
+  /** How much of the whole this is. */
+  extent: ReactNode;
+}
+
+/** It is a row, of the picture and the inspector. */
+export function Explorer({ scene, label, isStale, drawing, unfolding, extent }: Props) {
+  const { focus, trail } = scene;
+  const { asset, link } = useSelection(focus);
+  const colouring = useColouring();
+  const hueOf = useCallback((card: Card) => colouring.groupOf(card).hue, [colouring]);
+  const actions = useMemo(
+    () => ({
+      ...unfolding,
+      onSelect: (id: string | null) => select(id, focus),
+      onSelectLink: selectLink,
+      onOpen: open,
+      onColumn: (id: string, column: string) =>
+        setParams({ ...unfolding?.beforeColumn(id), ...choosing(id, column, focus) }),
+    }),
+    [focus, unfolding],
+  );
+  const close = () => select(null, focus);
+  useEffect(() => {
+    const onKey = ({ key, target }: KeyboardEvent) => {
+      if (key !== "Escape" || (target as Element).matches("input, textarea, select")) return;
+      if (trail) setParams(NO_COLUMN);
+      else close();
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  });
+  const drawn = useMemo(() => new Set(scene.cards.map(({ id }) => id)), [scene]);
+  return (
+    <div className="stage-body">
+      <div className="stage-main">
+        <CardGraph
+          {...{ scene, label, isStale, drawing, hueOf, actions }}
+          layout={useLayout()}
+          withColumns={useWithColumns(scene)[0]}
+          marks={useDamageMarks()}
+          selected={asset}
+          selectedLink={link}
+          unfolded={unfolding?.unfolded}
+        >
+          <TrailBanner scene={scene} />
+        </CardGraph>
+        <div className="graph-foot">
+          <p role="status">{extent}</p>
+          <Legend colouring={colouring} assets={scene.cards} />
+        </div>
+      </div>
+      {link && <EdgeInspector {...link} onClose={close} />}
+      {asset && (
+        <Inspector
+          id={asset}
+          isFocus={asset === focus}
+          picture={{
+            trail,
+            drawn,
+            onColumn: actions.onColumn,
+            onShow: unfolding?.onShow,
+            onSelect: actions.onSelect,
+          }}
+          onClose={close}
+        />
+      )}
+    </div>
+  );
+}
+
+function TrailBanner({ scene: { trail, cards } }: { scene: Scene }) {
+  const card = cards.find(({ id }) => id === trail?.asset);
+  if (!trail || !card) return null;
+  const kinds = new Set(trail.hops.map(({ kind }) => kind));
+  const dashed = [
+    kinds.has("indirect") && "filter or join",
+    kinds.has("table") && "known only by table",
+  ];
+  return (
+    <div className="floating trail-banner">
+      <div role="status">
+        <span className="name">
+          <span className="muted">{splitName(card)[1]}.</span>
+          <b>{trail.column}</b>
+        </span>
+        <span className="muted">
+          {trail.total
+            ? `${count(trail.total, "other asset")} on its path`
+            : "No other asset is on its path"}
+          {trail.hidden > 0 && `, ${number(trail.hidden)} not drawn`}
+        </span>
+        {kinds.has("direct") && <span className="trail-key">value</span>}
+        {dashed.some(Boolean) && (
+          <span className="trail-key dashed">{dashed.filter(Boolean).join(", or ")}</span>
+        )}
+      </div>
+      <Button
+        look="quiet"
+        icon={X}
+        label="Let go of this column"
+        onClick={() => setParams(NO_COLUMN)}
+      />
+    </div>
+  );
+}

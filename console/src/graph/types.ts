@@ -1,0 +1,16 @@
+/** What a picture of the graph is made of. */
+import type { Schemas } from "../api/client";
+
+export type Brief = Schemas["Brief"];
+export type Card = Schemas["Card"];
+export type Link = Schemas["Link"];
+export type Scene = Schemas["Scene"];
+export type Trail = Schemas["Trail"];
+export type Side = "up" | "down";
+
+/** What a view has to say of a card. `status` is one that `Status` knows. */
+export interface Mark {
+  status?: string;
+  label?: string;
+  isDim?: boolean;
+}

@@ -1,0 +1,155 @@
+/** Where the graph is looked at from. It is in the address as `at`, once the user has moved it. */
+import { useReactFlow, type Viewport } from "@xyflow/react";
+import { type RefObject, useCallback, useEffect, useEffectEvent, useRef, useState } from "react";
+
+import { boundsOf, type Box, centreOf, overlap } from "../layouts/geometry";
+import { setParams, useParams } from "../shell/address";
+import type { Steering } from "./controls";
+import type { Picture } from "./usePicture";
+
+export const ZOOM = { least: 0.03, legible: 0.68, most: 2 };
+/** Room for the buttons at a card's sides, and for what floats above and below. */
+const MARGIN = { x: 52, y: 64 };
+
+const written = ({ x, y, zoom }: Viewport) =>
+  `${Math.round(x)}_${Math.round(y)}_${+zoom.toFixed(3)}`;
+
+function read(text: string | null): Viewport | undefined {
+  const [x = NaN, y = NaN, zoom = NaN] = (text ?? "").split("_").map(Number);
+  return Number.isFinite(x + y) && zoom >= ZOOM.least && zoom <= ZOOM.most
+    ? { x, y, zoom }
+    : undefined;
+}
+
+/** All of `bounds`, unless that takes less than `leastZoom`; then as much as fits around `focus`. */
+function framing(pane: DOMRect, bounds: Box, leastZoom: number, focus?: Box): Viewport {
+  const fitting = Math.min(
+    (pane.width - 2 * MARGIN.x) / bounds.width,
+    (pane.height - 2 * MARGIN.y) / bounds.height,
+  );
+  const zoom = Math.max(leastZoom, Math.min(1, fitting));
+  const offset = (axis: "x" | "y", side: "width" | "height") => {
+    const start = MARGIN[axis] - bounds[axis] * zoom;
+    const end = pane[side] - MARGIN[axis] - (bounds[axis] + bounds[side]) * zoom;
+    if (end >= start) return (start + end) / 2;
+    return focus
+      ? Math.min(start, Math.max(end, pane[side] / 2 - centreOf(focus)[axis] * zoom))
+      : start;
+  };
+  return (
+    read(written({ x: offset("x", "width"), y: offset("y", "height"), zoom })) ?? {
+      x: 0,
+      y: 0,
+      zoom: 1,
+    }
+  );
+}
+
+const duration = () => (matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 260);
+
+export function useCamera(
+  paneRef: RefObject<HTMLElement | null>,
+  picture: Picture,
+  selected?: string | null,
+) {
+  const { getViewport, setViewport, zoomIn, zoomOut } = useReactFlow();
+  const at = useParams().get("at");
+  const [isStarted, setStarted] = useState(false);
+  const [path] = useState(location.pathname);
+  const opening = useRef("");
+
+  /** Pan as little as shows `wanted`, but only if none of them can be seen as it is. */
+  const reveal = useCallback(
+    (wanted: Box[]) => {
+      const { x, y, zoom } = getViewport();
+      const { width, height } = paneRef.current!.getBoundingClientRect();
+      const onScreen = wanted.map((b) => ({
+        x: b.x * zoom + x,
+        y: b.y * zoom + y,
+        width: b.width * zoom,
+        height: b.height * zoom,
+      }));
+      const inner = {
+        x: 72 * zoom,
+        y: 40 * zoom,
+        width: width - 144 * zoom,
+        height: height - 80 * zoom,
+      };
+      if (!wanted.length || onScreen.some((box) => overlap(box, inner))) return;
+      const all = boundsOf(onScreen);
+      const shift = (start: number, size: number, room: number, margin: number) => {
+        const [least, most] = [margin - start, room - margin - start - size];
+        return Math.max(Math.min(least, most), Math.min(Math.max(least, most), 0));
+      };
+      const moved = {
+        x: x + shift(all.x, all.width, width, MARGIN.x),
+        y: y + shift(all.y, all.height, height, MARGIN.y),
+        zoom,
+      };
+      void setViewport(moved, { duration: duration(), interpolate: "linear" });
+    },
+    [paneRef, getViewport, setViewport],
+  );
+
+  const look = useEffectEvent(() => {
+    const { first, boxes, scene } = picture;
+    const focus = boxes.get(scene.focus ?? selected ?? "");
+    const opened = framing(
+      paneRef.current!.getBoundingClientRect(),
+      boundsOf(first.boxes.values()),
+      ZOOM.legible,
+      focus,
+    );
+    const wanted = read(at) ?? opened;
+    opening.current = written(opened);
+    if (written(wanted) !== written(getViewport())) void setViewport(wanted);
+  });
+  useEffect(() => {
+    if (isStarted) look();
+  }, [isStarted, picture.first, at]);
+
+  const before = useRef(picture);
+  useEffect(() => {
+    const { first, boxes } = before.current;
+    before.current = picture;
+    if (first === picture.first)
+      reveal([...picture.boxes].filter(([id]) => !boxes.has(id)).map(([, box]) => box));
+  }, [picture, reveal]);
+
+  const showSelected = useEffectEvent(() => {
+    const box = picture.boxes.get(selected ?? "");
+    if (isStarted && box) reveal([box]);
+  });
+  useEffect(() => showSelected(), [selected]);
+
+  const steering: Steering = {
+    zoom: (isIn) => void (isIn ? zoomIn : zoomOut)(),
+    pan: (dx, dy) => {
+      const { x, y, zoom } = getViewport();
+      void setViewport({ x: x + dx, y: y + dy, zoom });
+    },
+    fit: () => {
+      const all = framing(
+        paneRef.current!.getBoundingClientRect(),
+        boundsOf(picture.boxes.values()),
+        ZOOM.least,
+      );
+      void setViewport(all, { duration: duration(), interpolate: "linear" });
+    },
+  };
+  return {
+    isStarted,
+    steering,
+    reveal,
+    onInit: useCallback(() => setStarted(true), []),
+    onMoveEnd: useCallback(
+      (_: unknown, viewport: Viewport) => {
+        const now = written(viewport);
+        // A move can end after its page has been left.
+        if (location.pathname === path)
+          setParams({ at: now === opening.current ? null : now }, { replace: true });
+      },
+      [path],
+    ),
+  };
+}

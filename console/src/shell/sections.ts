@@ -1,0 +1,12 @@
+/** The console's sections, and the paths that each holds. */
+import { Bug, House, LifeBuoy, Route, SquareTerminal, Table2, Waypoints } from "lucide-react";
+
+export const SECTIONS = [
+  { name: "Home", href: "/", icon: House, holds: /^\/(findings)?$/ },
+  { name: "Assets", href: "/assets", icon: Table2, holds: /^\/assets/ },
+  { name: "Estate", href: "/estate", icon: Waypoints, holds: /^\/estate/ },
+  { name: "Path", href: "/path", icon: Route, holds: /^\/path/ },
+  { name: "Query", href: "/query", icon: SquareTerminal, holds: /^\/query/ },
+  { name: "Recovery", href: "/recovery", icon: LifeBuoy, holds: /^\/(recovery|plans|runs)/ },
+  { name: "Fuzz", href: "/fuzz", icon: Bug, holds: /^\/fuzz/ },
+];
