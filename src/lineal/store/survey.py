@@ -52,7 +52,7 @@ class Survey(GraphReader):
     def alike(self) -> Iterator[tuple[Asset, int, int]]:
         """One asset for all that share its kind, namespace, owners and tags.
 
-        With it come how many those are, and their columns. A job stands only for itself, and so does
+        With it come how many those are, and their columns. A job stands only for itself, as does
         an asset whose system is part of its name.
         """
         id, kind, data = t.assets.c.id, t.assets.c.kind, t.assets.c.data
@@ -65,7 +65,7 @@ class Survey(GraphReader):
         return ((samples[sample], count, int(total)) for sample, count, total in rows)
 
     def busiest(self, but: Collection[str]) -> list[tuple[str, int]]:
-        """Assets not of these kinds, with no fewer than their number of children; the most first."""
+        """Assets not of these kinds, each with a bound on its children; the greatest first."""
         written = select(t.edges.c.source, func.count().label("edges")).group_by(t.edges.c.source)
         counted = written.subquery()
         edges = func.sum(counted.c.edges)

@@ -8,8 +8,8 @@ from lineal.graph.sheets import screenful
 from lineal.model.views import Atlas, Row, Traits
 from lineal.store.survey import Survey
 
-# The canvas draws a label in a fixed-width font, and fits it to this.
-_CELL, _PADDING, _HEIGHT = 7.2, 40, 28
+# A label is guessed to take this much, and the canvas narrows one that would take more.
+_CELL, _PADDING, _HEIGHT = 7.0, 40, 28
 
 
 def atlas(graph: Survey, every: Sequence[Row]) -> Atlas:
