@@ -12,6 +12,8 @@ from playwright.sync_api import expect, sync_playwright
 
 AXE = Path(__file__).parents[1] / "console" / "node_modules" / "axe-core" / "axe.min.js"
 PROGRAM = shutil.which("chromium") or shutil.which("chromium-browser")
+# Unhinted text has the same width on every machine.
+_SWITCHES = ["--disable-quic", "--font-render-hinting=none"]
 
 # Generous, since a test only waits this long when it is about to fail.
 PATIENCE_MS = 40_000
@@ -22,7 +24,7 @@ expect.set_options(timeout=PATIENCE_MS)
 def chromium():
     """Playwright keeps an event loop running in this thread for as long as it is open."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=PROGRAM, args=["--disable-quic"])
+        browser = playwright.chromium.launch(executable_path=PROGRAM, args=_SWITCHES)
         try:
             yield browser
         finally:

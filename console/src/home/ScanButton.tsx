@@ -1,0 +1,31 @@
+/** Read the workspace's own sources again. */
+import { useMutation } from "@tanstack/react-query";
+import { RefreshCw } from "lucide-react";
+
+import { answer, api, cache } from "../api/client";
+import { Button } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
+import { Failed } from "../ui/states";
+import { count } from "../ui/words";
+
+export function ScanButton({ name }: { name: string }) {
+  const { mutate, reset, isPending, data, error } = useMutation({
+    mutationFn: () => answer(api.POST("/api/v1/scan", { body: {} })),
+    onSuccess: () => cache.invalidateQueries({ queryKey: ["graph"] }),
+  });
+  return (
+    <div className="row">
+      <span className="muted" role="status">
+        {data && `Scanned: ${count(data.assets, "asset")}.`}
+      </span>
+      <Button icon={RefreshCw} isBusy={isPending} onClick={() => mutate()}>
+        {name}
+      </Button>
+      {error && (
+        <Dialog title="The scan failed, and changed nothing" onClose={reset}>
+          <Failed error={error} isInline />
+        </Dialog>
+      )}
+    </div>
+  );
+}
