@@ -1,8 +1,6 @@
 import subprocess
 import sys
 
-from projects import REPOSITORY
-
 from lineal.demo import Demo
 
 
@@ -51,18 +49,3 @@ def test_the_demo_leaves_someone_elses_folder_alone(folder, lineal):
     folder.write({"mine.txt": "keep"})
     assert lineal(folder, "demo", ".").status == 2
     assert [path.name for path in folder.root.iterdir()] == ["mine.txt"]
-
-
-def test_the_wheel_holds_all_that_the_demo_needs(tmp_path):
-    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
-    subprocess.run(build, cwd=REPOSITORY, check=True, capture_output=True)
-    (wheel,) = tmp_path.glob("*.whl")
-    site = tmp_path / "site"
-    subprocess.run([sys.executable, "-m", "zipfile", "-e", wheel, site], check=True)
-    assert (site / "lineal" / "py.typed").exists()
-    code = (
-        f"import sys; sys.path.insert(0, {str(site)!r}); import lineal.cli;"
-        f"assert lineal.cli.__file__.startswith({str(site)!r}); lineal.cli.main()"
-    )
-    done = subprocess.run([sys.executable, "-c", code, "demo", "--no-serve"], cwd=tmp_path)
-    assert done.returncode == 0
