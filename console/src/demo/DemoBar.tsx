@@ -1,3 +1,100 @@
+/** On the demo alone: whether it has an outage, and the buttons that break and reset it. */
+import "./demo.css";
+
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { ArrowRight, RotateCcw, Zap } from "lucide-react";
+import { useEffect, useRef, useState } from "react";
+
+import { answer, api, cache } from "../api/client";
+import { CONDITION } from "../api/work";
+import { reworded } from "../recovery/wording";
+import { usePath } from "../shell/address";
+import { Button, LinkButton } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
+import { Failed } from "../ui/states";
+import { Status } from "../ui/Status";
+
+const KEY = ["work", "demo"];
+
+const CHANGES = {
+  break: {
+    title: "Break the demo?",
+    verb: "Break it",
+    effect:
+      "This drops raw.orders, empties three tables, and spoils the churn model and the dashboard. A healthy snapshot is there to recover from.",
+  },
+  reset: {
+    title: "Reset the demo?",
+    verb: "Reset it",
+    effect:
+      "This makes the shop's warehouse and files anew. Code that you have edited is set aside in .lineal/before-reset. Plans and runs stay.",
+  },
+};
+
 export function DemoBar() {
-  return null;
+  const { data } = useQuery({
+    queryKey: KEY,
+    queryFn: () => answer(api.GET("/api/console/demo")),
+    // It can be broken or recovered from a terminal.
+    refetchInterval: ({ state }) => (state.data?.is_demo ? 4000 : false),
+  });
+  const isBroken = data?.is_broken;
+  const was = useRef(isBroken);
+  useEffect(() => {
+    if (was.current !== undefined && was.current !== isBroken)
+      void cache.invalidateQueries({ queryKey: CONDITION });
+    was.current = isBroken;
+  }, [isBroken]);
+  const [asked, ask] = useState<keyof typeof CHANGES | null>(null);
+  const isRecovering = /^\/(recovery|plans|runs)/.test(usePath());
+  if (!data?.is_demo) return null;
+  return (
+    <section className="demo-bar" aria-label="Demo">
+      <b>Demo</b>
+      <p role="status">
+        <Status value={isBroken ? "damaged" : "sound"} label={isBroken ? "outage" : "no outage"} />
+        {isBroken
+          ? "A clean-up script dropped raw.orders, and the nightly jobs ran all the same."
+          : "A made-up shop, which is safe to break."}
+      </p>
+      {isBroken && !isRecovering && (
+        <LinkButton look="primary" icon={ArrowRight} href="/recovery">
+          Recover it
+        </LinkButton>
+      )}
+      <Button look="quiet" icon={Zap} onClick={() => ask("break")}>
+        Break…
+      </Button>
+      <Button look="quiet" icon={RotateCcw} onClick={() => ask("reset")}>
+        Reset…
+      </Button>
+      {asked && <Confirmation change={asked} onClose={() => ask(null)} />}
+    </section>
+  );
+}
+
+function Confirmation({ change, onClose }: { change: keyof typeof CHANGES; onClose: () => void }) {
+  const { title, verb, effect } = CHANGES[change];
+  const changing = useMutation({
+    mutationFn: () => answer(api.POST(`/api/console/demo/${change}`, { body: { confirm: true } })),
+    onSuccess: (state) => {
+      cache.setQueryData(KEY, state);
+      void cache.invalidateQueries();
+      onClose();
+    },
+  });
+  const actions = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button look="danger" isBusy={changing.isPending} onClick={() => changing.mutate()}>
+        {verb}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={title} actions={actions} onClose={onClose}>
+      <p>{effect}</p>
+      {changing.error && <Failed error={reworded(changing.error)} isInline />}
+    </Dialog>
+  );
 }

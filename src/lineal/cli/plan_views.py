@@ -96,8 +96,7 @@ def plan_in_full(screen: Screen, saved: Plan) -> None:
             screen.line("  ", step.command)
         statements(screen, step.statements)
         for backup in step.backups:
-            shape = backup.shape
-            made = (*shape.before, shape.create, *shape.after.values()) if shape else ()
+            made = backup.shape.statements if backup.shape else ()
             screen.paragraph("\n".join(f"{sql.rstrip(';')};" for sql in made), "  ")
             screen.paragraph(backup.location, ("  rows: ", "dim"))
         for gate in step.gates:

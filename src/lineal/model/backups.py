@@ -34,6 +34,11 @@ class Shape:
     # Why these statements do not make all of it.
     caveat: str = ""
 
+    @property
+    def statements(self) -> tuple[str, ...]:
+        """As a plan shows them."""
+        return (*self.before, self.create, *self.after.values())
+
 
 @dataclass(frozen=True, slots=True)
 class Backup:

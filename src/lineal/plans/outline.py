@@ -1,4 +1,4 @@
-"""What a picture of a plan needs, beyond its steps."""
+"""What a page about a plan needs to know of its steps."""
 
 from lineal.model.plans import Plan
 
@@ -11,3 +11,12 @@ def shown_parents(plan: Plan) -> dict[str, list[str]]:
         through = (found.get(id, []) if id in inlined else [id] for id in step.parents)
         found[step.id] = sorted({id for ids in through for id in ids})
     return {id: parents for id, parents in found.items() if id not in inlined}
+
+
+def definitions(plan: Plan) -> dict[str, list[str]]:
+    """For each restore, the statements that make its tables again."""
+    return {
+        step.id: [sql for one in step.backups if one.shape for sql in one.shape.statements]
+        for step in plan.steps
+        if step.backups
+    }

@@ -4,7 +4,8 @@ from typing import Literal
 
 from fastapi import APIRouter
 
-from lineal.plans.outline import shown_parents
+from lineal.fuzz.reports import story
+from lineal.plans.outline import definitions, shown_parents
 from lineal.server.console.work_documents import (
     Activity,
     Condition,
@@ -13,10 +14,13 @@ from lineal.server.console.work_documents import (
     PastCampaign,
     PastRun,
     PlanContext,
+    Remarks,
 )
 from lineal.server.documents.base import Paging
 from lineal.server.documents.runs import RunRecord
+from lineal.server.problems import HttpError
 from lineal.server.routes.plans import Saved
+from lineal.server.routes.runs import Found
 from lineal.server.services import Served
 
 router = APIRouter(prefix="/api/console", tags=["console"])
@@ -58,6 +62,8 @@ def get_plan_context(served: Served, saved: Saved) -> PlanContext:
         compiled=compiled,
         run=RunRecord.beside(run, run=run.id) if run else None,
         undoes=saved.undoes or None,
+        writes=(saved.fuzz and saved.steps[-1].file) or None,
+        definitions=definitions(saved),
         parents=shown_parents(saved),
         queries={s.id: {g.name: g.sql for g in s.gates if g.sql} for s in saved.all_steps},
     )
@@ -67,6 +73,19 @@ def get_plan_context(served: Served, saved: Saved) -> PlanContext:
 async def check_freshness(served: Served, saved: Saved) -> Freshness:
     """Scan what has changed on disk, and say whether the plan still holds."""
     return Freshness(stale=await served.in_turn(lambda _: served.oversight.staleness(saved)))
+
+
+@router.get("/runs/{run}/remarks")
+def get_remarks(found: Found) -> Remarks:
+    """What a campaign's report says beside its figures."""
+    if found.campaign is None:
+        raise HttpError(404, f"Run {found.record.id} is not a campaign that has ended.")
+    return Remarks(
+        limits=story.LIMITS,
+        caveats=list(story.caveats(found.campaign)),
+        lineage_bugs=story.lineage_bugs(found.campaign),
+        blast_radius=story.blast_radius(found.campaign),
+    )
 
 
 @router.get("/fault-kinds")

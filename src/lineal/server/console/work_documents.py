@@ -59,6 +59,8 @@ class PlanContext(Document):
     compiled: str
     run: RunRecord | None = Field(description="The run under its newest approval.")
     undoes: str | None
+    writes: str | None = Field(description="The folder to which a campaign adds its tests.")
+    definitions: dict[str, list[str]] = Field(description="By step, what a restore creates.")
     parents: dict[str, list[str]] = Field(description="By step, looking through ephemeral models.")
     queries: dict[str, dict[str, str]] = Field(description="By step and check, the check's SQL.")
 
@@ -75,6 +77,13 @@ class EvidenceFolder(Document):
 
 class Evidence(Document):
     folders: Sequence[EvidenceFolder]
+
+
+class Remarks(Document):
+    limits: str
+    caveats: Names
+    lineage_bugs: Names
+    blast_radius: str
 
 
 class FaultKinds(Document):

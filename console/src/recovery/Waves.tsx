@@ -1,0 +1,109 @@
+/** Steps as cards, with a layer for each wave. */
+import { ListFilter } from "lucide-react";
+import { useMemo, useState } from "react";
+
+import { useSubgraph } from "../api/graph";
+import { CardGraph } from "../graph/CardGraph";
+import type { Card, Mark } from "../graph/types";
+import { Empty, Loaded } from "../ui/states";
+import { lookOf } from "../ui/Status";
+import type { Context, Step } from "./queries";
+import { type Entry, waveName } from "./steps";
+import { actionName } from "./wording";
+
+interface Props {
+  entries: Entry[];
+  /** The others are dimmed. */
+  lit: Entry[];
+  parents: Context["parents"];
+  selected?: string;
+  onSelect: (id: string | null) => void;
+}
+
+const HUES = {
+  good: "--good",
+  warn: "--warn",
+  bad: "--bad",
+  info: "--accent",
+  neutral: "--hue-none",
+};
+
+/** The name of the token that colours a card with this status. */
+export function hueOfStatus(status: string): string {
+  return HUES[lookOf(status).tone];
+}
+
+export function Waves({ entries, lit, parents, selected, onSelect }: Props) {
+  // A result that comes in must not have the picture laid out again.
+  const [steps, setSteps] = useState(entries.map(({ step }) => step));
+  if (steps.length !== entries.length || entries.some(({ step }, at) => step !== steps[at]))
+    setSteps(entries.map(({ step }) => step));
+  const subgraph = useSubgraph(steps.map(({ id }) => id));
+
+  const picture = useMemo(() => {
+    if (!subgraph.data) return undefined;
+    const known = new Map(subgraph.data.cards.map((card) => [card.id, card]));
+    const layers = new Map(steps.map(({ id, wave }) => [id, wave]));
+    // The links are the plan's own: the graph may have changed since it was compiled.
+    const links = steps.flatMap(({ id }) =>
+      (parents[id] ?? [])
+        .filter((source) => layers.has(source))
+        .map((source) => ({ source, target: id, kind: "feeds" as const, via: null })),
+    );
+    const cards = steps.map((step) => known.get(step.id) ?? cardOf(step));
+    return { layers, scene: { ...subgraph.data, cards, links } };
+  }, [subgraph.data, steps, parents]);
+
+  const isLit = new Set(lit);
+  const marks = new Map<string, Mark>(
+    entries.map((entry) => [
+      entry.step.id,
+      {
+        status: entry.status,
+        label: entry.status ?? actionName(entry.step.action),
+        isDim: !isLit.has(entry),
+      },
+    ]),
+  );
+  const hueOf = ({ id }: Card) => hueOfStatus(marks.get(id)?.status ?? "running");
+  const actions = useMemo(() => ({ onSelect }), [onSelect]);
+  if (!steps.length) return <Empty icon={ListFilter} title="No step matches" />;
+  return (
+    <Loaded query={subgraph} label="Drawing">
+      {() =>
+        picture && (
+          <CardGraph
+            {...picture}
+            label="The plan's waves"
+            layerName={waveName}
+            {...{ marks, hueOf, selected, actions }}
+          />
+        )
+      }
+    </Loaded>
+  );
+}
+
+/** For an asset that has left the graph. */
+function cardOf({ id, asset, owners }: Step): Card {
+  const none = {
+    columns: [],
+    checks: 0,
+    findings: 0,
+    round: 0,
+    anchor: null,
+    side: null,
+    more_up: 0,
+    more_down: 0,
+  };
+  return {
+    ...none,
+    id,
+    name: asset ?? id,
+    kind: "asset",
+    system: "",
+    owners,
+    partial: false,
+    dropped: false,
+  };
+}

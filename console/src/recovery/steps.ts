@@ -1,0 +1,50 @@
+/** A plan's steps beside their results, and what is said of each. */
+import { href } from "../shell/address";
+import type { Context, Plan, Run, Step, StepResult } from "./queries";
+
+export interface Entry {
+  step: Step;
+  name: string;
+  result?: StepResult;
+  /** One that `Status` knows. Before a run, only a cause and what is kept have one. */
+  status?: string;
+}
+
+/** What is kept comes first, as wave 0. */
+export function entriesOf(plan: Plan, run?: Run): Entry[] {
+  const results = new Map(
+    [...(run?.steps ?? []), ...(run?.kept ?? [])].map((one) => [one.id, one]),
+  );
+  return [...plan.kept, ...plan.steps].map((step) => {
+    const result = results.get(step.id);
+    const isTold = step.role === "kept" || (plan.kind === "recover" && step.role !== "downstream");
+    return {
+      step,
+      name: step.asset ?? step.id,
+      result,
+      status: result?.status ?? (isTold ? step.role : undefined),
+    };
+  });
+}
+
+export function waveName(wave: number): string {
+  return wave ? `Wave ${wave}` : "Kept";
+}
+
+export function isDone({ status }: StepResult): boolean {
+  return status === "verified" || status === "unchecked";
+}
+
+/** Where to make a plan for the same damage, and for `more`. */
+export function planAgain(plan: Plan, { undoes }: Context, more: string[] = []): string {
+  if (undoes) return `/runs/${undoes}`;
+  const damaged = [
+    ...plan.steps.filter(({ role }) => role === "damaged").map(({ id }) => id),
+    ...more,
+  ];
+  // An address has its limits, and with no names the damage is found again.
+  return href("/recovery", {
+    asset: damaged.length > 50 ? [] : damaged,
+    as: plan.kind === "drill" ? "drill" : null,
+  });
+}
