@@ -59,6 +59,9 @@ class Visit:
     def card(self, name):
         return self.page.locator(f".card[data-asset={json.dumps(name, ensure_ascii=False)}]")
 
+    def column(self, asset, name):
+        return self.card(asset).locator(f"[data-column={json.dumps(name, ensure_ascii=False)}]")
+
     def state(self):
         return json.loads(self.page.evaluate("lineal.state()"))
 

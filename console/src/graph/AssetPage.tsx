@@ -63,8 +63,8 @@ export default function AssetPage({ id }: { id: string }) {
   const focus = scene?.cards.find((card) => card.id === scene.focus);
   const isCut = !!scene?.cards.some((card) => card.more_up || card.more_down);
   const whole: Scope = {
-    title: scene?.trail ? `All of the path of ${scene.trail.column}` : "All of its lineage",
-    about: "Upstream and downstream, with what is folded here.",
+    title: scene?.trail ? `The whole path of ${scene.trail.column}` : "All of its lineage",
+    about: "Both ways, with what is folded here.",
     order: { assets: [scene?.trail?.asset ?? id], column: scene?.trail?.column, lineage: true },
   };
   return (
@@ -149,7 +149,7 @@ function Extent({ scene, isDeepest }: { scene: Scene; isDeepest: boolean }) {
       : "Nothing is known to feed or read this asset.";
   return (
     <>
-      {shown}; more lie beyond {folded}, behind +.{" "}
+      {shown} drawn. There are more behind the + on {count(folded, "card")}.{" "}
       {isDeepest ? (
         estate
       ) : (

@@ -1,5 +1,5 @@
 /** One asset on the graph: its name, its columns, and the buttons that unfold its neighbours. */
-import type { Node, NodeProps } from "@xyflow/react";
+import { type Node, type NodeProps, useViewportStore } from "@xyflow/react";
 import {
   ChevronLeft,
   ChevronRight,
@@ -17,6 +17,7 @@ import { count, number } from "../ui/words";
 import type { Finding, Light, Rows } from "./lighting";
 import type { Shape } from "./measure";
 import type { Card, Mark, Side } from "./types";
+import { ZOOM } from "./useCamera";
 
 export interface CardActions {
   onSelect?: (id: string | null) => void;
@@ -45,7 +46,8 @@ export type CardData = {
 };
 
 export const CardNode = memo(function CardNode({ data }: NodeProps<Node<CardData>>) {
-  const { card, shape, hue, lights, isFocus, isSelected, isDim, actions } = data;
+  const { card, hue, lights, isFocus, isSelected, isDim } = data;
+  const isFar = useViewportStore(({ transform }) => transform[2] < ZOOM.far);
   const looks = Object.entries({ focus: isFocus, selected: isSelected, dim: isDim, lit: lights });
   return (
     <div
@@ -53,6 +55,32 @@ export const CardNode = memo(function CardNode({ data }: NodeProps<Node<CardData
       style={{ "--hue": `var(${hue})` } as CSSProperties}
       data-asset={card.name}
     >
+      {isFar ? <Poster data={data} /> : <Details data={data} />}
+    </div>
+  );
+});
+
+function Poster({ data: { card, shape, mark, isSelected, actions } }: { data: CardData }) {
+  return (
+    <button
+      type="button"
+      className="card-poster"
+      style={{ fontSize: shape.poster.size }}
+      title={card.name}
+      aria-pressed={isSelected}
+      onClick={() => actions.onSelect?.(card.id)}
+      onDoubleClick={() => actions.onOpen?.(card.id)}
+    >
+      {lines(shape.poster.lines)}
+      {mark?.status && <Status value={mark.status} label={mark.label} />}
+    </button>
+  );
+}
+
+function Details({ data }: { data: CardData }) {
+  const { card, shape, isSelected, actions } = data;
+  return (
+    <>
       <Unfolding data={data} side="up" />
       <button
         type="button"
@@ -71,9 +99,9 @@ export const CardNode = memo(function CardNode({ data }: NodeProps<Node<CardData
       {shape.hasFinder && <Finder data={data} />}
       {shape.rows > 0 && <Columns data={data} />}
       <Unfolding data={data} side="down" />
-    </div>
+    </>
   );
-});
+}
 
 function lines(all: string[]) {
   return all.map((line, at) => <span key={at}>{line}</span>);
@@ -161,7 +189,7 @@ function Columns({ data: { card, rows, lights, actions } }: { data: CardData }) 
           type="button"
           className={lights?.get(name)}
           title={type ? `${name}: ${type}` : name}
-          aria-label={name}
+          data-column={name}
           aria-pressed={lights?.get(name) === "chosen"}
           tabIndex={at ? -1 : 0}
           onKeyDown={onKeyDown}
@@ -181,7 +209,7 @@ function Unfolding({ data: { card, unfolded, actions }, side }: { data: CardData
   const where = `${side}stream of ${card.name}`;
   const isUnfolded = unfolded.includes(side);
   if (!actions.onUnfold || !(more || isUnfolded)) return null;
-  const [unfold, fold] = [`Unfold ${number(more)} more ${where}`, `Fold what was added ${where}`];
+  const [unfold, fold] = [`+${number(more)} more ${where}`, `Fold what was added ${where}`];
   const folding = (key: string) => (
     <button
       key={key}

@@ -142,7 +142,7 @@ function cardOf(
           fill: token("--accent-soft"),
         }),
       );
-    parts.push(text(name, SIZE.inset, y + 15, FONT.row, isLit ? "--accent" : "--text", room));
+    parts.push(text(name, SIZE.inset, y + 16, FONT.row, isLit ? "--accent" : "--text", room));
   });
   if (card.more_up) {
     const label = `+${card.more_up}`;

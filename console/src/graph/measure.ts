@@ -6,21 +6,23 @@ import type { Card } from "./types";
 export const SIZE = {
   inset: 10,
   text: 36,
-  title: 17,
-  qualifier: 15,
-  foot: 27,
+  title: 18,
+  qualifier: 16,
+  foot: 28,
   finder: 28,
-  row: 22,
-  rows: 7,
+  row: 24,
+  rows: 9,
 };
 
 export const FONT = {
-  title: '600 13px "Inter Variable", system-ui, sans-serif',
-  qualifier: '400 11px "Inter Variable", system-ui, sans-serif',
-  row: '400 12px "Inter Variable", system-ui, sans-serif',
+  title: '600 14px "Inter Variable", system-ui, sans-serif',
+  qualifier: '400 12px "Inter Variable", system-ui, sans-serif',
+  row: '400 13px "Inter Variable", system-ui, sans-serif',
 };
 
-const [NARROWEST, WIDEST] = [196, 300];
+const [NARROWEST, WIDEST] = [180, 288];
+/** More columns than this are not taken in at a glance. */
+const FEW = 6;
 
 /** A card's size never depends on what is chosen in it, so choosing moves nothing. */
 export interface Shape {
@@ -32,6 +34,8 @@ export interface Shape {
   rows: number;
   rowsTop: number;
   hasFinder: boolean;
+  /** The title as large as fills the card, which is all that is shown from afar. */
+  poster: { size: number; lines: string[] };
 }
 
 let pen: CanvasRenderingContext2D | undefined;
@@ -77,8 +81,27 @@ export function shapeOf(card: Card, width: number, isOpen: boolean): Shape {
   );
   const head = 9 + title.length * SIZE.title + qualifier.length * SIZE.qualifier + SIZE.foot;
   const rows = isOpen ? Math.min(card.columns.length, SIZE.rows) : 0;
-  const hasFinder = isOpen && card.columns.length > rows;
+  const hasFinder = isOpen && card.columns.length > FEW;
   const rowsTop = head + (hasFinder ? SIZE.finder : 0) + 4;
   const height = rows ? rowsTop + rows * SIZE.row + 4 : head;
-  return { width, height, title, qualifier, rows, rowsTop, hasFinder };
+  return {
+    width,
+    height,
+    title,
+    qualifier,
+    rows,
+    rowsTop,
+    hasFinder,
+    poster: posterOf(last, width, height),
+  };
+}
+
+function posterOf(title: string, width: number, height: number): Shape["poster"] {
+  for (let size = 30; ; size -= 4) {
+    const fits = (line: string) =>
+      (widthOf(line, FONT.title) * size) / 14 <= width - 2 * SIZE.inset;
+    const lines = wrap(title, fits);
+    const isClean = lines.slice(0, -1).every((line) => /[\s._/-]$/.test(line));
+    if (size <= 14 || (isClean && lines.length * size * 1.1 <= height - 8)) return { size, lines };
+  }
 }

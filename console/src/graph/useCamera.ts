@@ -7,9 +7,9 @@ import { setParams, useParams } from "../shell/address";
 import type { Steering } from "./controls";
 import type { Picture } from "./usePicture";
 
-export const ZOOM = { least: 0.03, legible: 0.68, most: 2 };
+export const ZOOM = { least: 0.03, far: 0.5, legible: 0.62, easy: 0.85, most: 2 };
 /** Room for the buttons at a card's sides, and for what floats above and below. */
-const MARGIN = { x: 52, y: 64 };
+const MARGIN = { x: 40, y: 60 };
 
 const written = ({ x, y, zoom }: Viewport) =>
   `${Math.round(x)}_${Math.round(y)}_${+zoom.toFixed(3)}`;
@@ -27,7 +27,9 @@ function framing(pane: DOMRect, bounds: Box, leastZoom: number, focus?: Box): Vi
     (pane.width - 2 * MARGIN.x) / bounds.width,
     (pane.height - 2 * MARGIN.y) / bounds.height,
   );
-  const zoom = Math.max(leastZoom, Math.min(1, fitting));
+  // The focus with a card at each side, and the gaps between them, is about four cards wide.
+  const near = focus ? Math.min(ZOOM.easy, pane.width / (4.2 * focus.width)) : 0;
+  const zoom = fitting >= leastZoom ? Math.min(1, fitting) : Math.max(leastZoom, near);
   const offset = (axis: "x" | "y", side: "width" | "height") => {
     const start = MARGIN[axis] - bounds[axis] * zoom;
     const end = pane[side] - MARGIN[axis] - (bounds[axis] + bounds[side]) * zoom;
@@ -92,12 +94,13 @@ export function useCamera(
   );
 
   const look = useEffectEvent(() => {
-    const { first, boxes, scene } = picture;
+    const { first, boxes, scene, layout } = picture;
     const focus = boxes.get(scene.focus ?? selected ?? "");
     const opened = framing(
       paneRef.current!.getBoundingClientRect(),
       boundsOf(first.boxes.values()),
-      ZOOM.legible,
+      // The other layouts are chosen for their shape, which takes all of the picture.
+      layout === "layered" ? ZOOM.legible : ZOOM.least,
       focus,
     );
     const wanted = read(at) ?? opened;

@@ -75,13 +75,14 @@ export function About({ asset, trail }: { asset: Schemas["Inspection"]; trail?: 
         {!asset.checks.length && <p className="muted">No check or test is declared for it.</p>}
         {asset.checks.map((check, at) => (
           <div key={at} className="stack tight">
-            <p className="name">
-              {check.name} {check.severity === "warn" && <span className="chip">only warns</span>}
-            </p>
+            {/* A check with no name of its own is named by its SQL. */}
+            {check.name !== check.sql && <p className="name">{check.name}</p>}
             {check.sql && (
               <Code language="sql" label={`The SQL of ${check.name}`} text={check.sql} />
             )}
-            {check.file && <p className="mono muted name">{place(check)}</p>}
+            <p className="mono muted name">
+              {place(check)} {check.severity === "warn" && "(only warns)"}
+            </p>
           </div>
         ))}
       </Section>

@@ -14,7 +14,7 @@ export interface Newcomer {
   side: "up" | "down" | null;
 }
 
-const COLUMN_GAP = 104;
+const COLUMN_GAP = 84;
 const ROW_GAP = 18;
 const LANE = 6;
 

@@ -1,5 +1,5 @@
 /** Controls for choosing and for filtering. */
-import { ChevronLeft, ChevronRight, Search } from "lucide-react";
+import { ChevronDown, ChevronLeft, ChevronRight, Search } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useId } from "react";
 
 import { Button } from "./Button";
@@ -28,6 +28,7 @@ export function Select<T extends string>({ label, value, options, onChange }: Ch
           </option>
         ))}
       </select>
+      <ChevronDown aria-hidden />
     </label>
   );
 }

@@ -6,7 +6,7 @@ from lineal.graph.layout import Pair, Size, lay_out
 from lineal.model.views import Course, Place, Placement
 
 # Cards have buttons at their sides.
-_GAP = 96.0
+_GAP = 68.0
 
 
 def placement(
