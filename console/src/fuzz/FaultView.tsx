@@ -37,7 +37,7 @@ function groupsOf(fault: Result): Group[] {
     ["failed", "unpredicted", "changed, though lineage says it cannot", fault.unpredicted],
     ["skipped", "reordered", "varies with the order of rows", fault.reordered],
     ["affected", "changed", "predicted and observed", fault.observed],
-    ["waiting", "reached", "reads what changed", fault.exposures],
+    ["warned", "reached", "reads what changed", fault.exposures],
     ["blocked", "not covered", "could not be run or compared", fault.not_covered],
     [
       "pending",

@@ -6,13 +6,15 @@ import { ArrowRight } from "lucide-react";
 import { useState } from "react";
 
 import { answer, api, cache } from "../api/client";
+import { useCondition } from "../api/work";
 import { AssetsParam, Refusal, Setting, TextParam } from "../recovery/parts";
 import { PastRuns } from "../recovery/Past";
 import { planHref, useActivity } from "../recovery/queries";
+import { some } from "../recovery/wording";
 import { go, href, setParams, useParams } from "../shell/address";
 import { Button } from "../ui/Button";
 import { Page, Panel } from "../ui/Page";
-import { Loaded } from "../ui/states";
+import { Loaded, Notice } from "../ui/states";
 import { CampaignPlan } from "./CampaignPlan";
 import { CampaignRun } from "./CampaignRun";
 import { kindOfFault } from "./faults";
@@ -23,11 +25,22 @@ export default function FuzzPage() {
   const [plan, run] = [params.get("plan"), params.get("run")];
   if (run) return <CampaignRun key={run} id={run} />;
   if (plan) return <CampaignPlan key={plan} id={plan} />;
+  return <Campaigns />;
+}
+
+function Campaigns() {
+  const damaged = useCondition().data?.assets.filter(({ state }) => state === "damaged") ?? [];
   return (
     <Page
       title="Fuzz"
       about="Put faults into a copy of the data, one at a time, and see which of them your tests would notice."
     >
+      {damaged.length > 0 && (
+        <Notice tone="warn">
+          There is damage, in {some(damaged.map(({ name }) => name))}. A campaign goes by the data
+          as it is, so <a href="/recovery">recover first</a>.
+        </Notice>
+      )}
       <div className="work-columns">
         <Order />
         <div className="stack">

@@ -2,7 +2,7 @@
 import { Check, ListFilter, Plus, TriangleAlert, X } from "lucide-react";
 import { createElement, useMemo, useState } from "react";
 
-import { Few, useOffset } from "../recovery/parts";
+import { Breakable, Few, useOffset } from "../recovery/parts";
 import { href, setParams, useParams } from "../shell/address";
 import { Button } from "../ui/Button";
 import { FilterField, Pager, Select } from "../ui/fields";
@@ -189,7 +189,9 @@ function Key({
                     onClick={() => onChoose(test)}
                   >
                     <b>{test.tag}</b>
-                    <span className="name">{test.name}</span>
+                    <span className="name">
+                      <Breakable text={test.name} />
+                    </span>
                     <span className="aside">{number(test.fired)}</span>
                   </button>
                 )}

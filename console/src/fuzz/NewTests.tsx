@@ -1,7 +1,7 @@
 /** The tests that a campaign wrote for what was missed. */
 import { FlaskConical } from "lucide-react";
 
-import { Few } from "../recovery/parts";
+import { Breakable, Few } from "../recovery/parts";
 import { setParams, useParams } from "../shell/address";
 import { CopyButton } from "../ui/Button";
 import { Code } from "../ui/Code";
@@ -48,7 +48,9 @@ export function NewTests({ campaign }: { campaign: Campaign }) {
               aria-pressed={name === test.name}
               onClick={() => setParams({ test: name })}
             >
-              <span className="name">{name}</span>
+              <span className="name">
+                <Breakable text={name} />
+              </span>
             </button>
           )}
         </Few>

@@ -1,8 +1,8 @@
 /** A step's checks: their queries, their results, and the rows on which they failed. */
 import type { Schemas } from "../api/client";
-import { Code } from "../ui/Code";
+import { Code, Highlighted } from "../ui/Code";
 import { Status } from "../ui/Status";
-import { Few, Said, Section } from "./parts";
+import { Breakable, Few, Said, Section } from "./parts";
 import type { Step, StepResult } from "./queries";
 
 interface Props {
@@ -39,7 +39,13 @@ export function Checks({ step, result, queries = {} }: Props) {
         {({ name, status, message, sample }) => (
           <>
             <div className="check">
-              <span className="name">{name}</span>
+              <span className={queries[name] === name ? "name mono" : "name"}>
+                {queries[name] === name ? (
+                  <Highlighted text={name} language="sql" />
+                ) : (
+                  <Breakable text={name} />
+                )}
+              </span>
               {status && <Status value={status} />}
             </div>
             {message && <Said text={message} />}

@@ -46,7 +46,7 @@ function Found({
   return (
     <>
       {assets.length ? (
-        <Few all={assets} first={6} className="rows ailments">
+        <Few all={assets} first={6} className="rows damage-list">
           {(asset) => (
             <>
               <div className="name">

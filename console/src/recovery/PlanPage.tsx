@@ -5,10 +5,10 @@ import { Loaded } from "../ui/states";
 import { count, number, Time } from "../ui/words";
 import { useApproval } from "./Approval";
 import { Board } from "./Board";
-import { Few, Redirect, Section, Warnings } from "./parts";
-import { type Context, type Plan, planHref, usePlan } from "./queries";
+import { Few, Redirect, Said, Section, Warnings } from "./parts";
+import { type Context, type Plan, planHref, type Step, usePlan } from "./queries";
 import { planAgain } from "./steps";
-import { kindOfWork, some } from "./wording";
+import { kindOfWork, sentence, some } from "./wording";
 
 export default function PlanPage({ id }: { id: string }) {
   return (
@@ -31,13 +31,12 @@ function effectOf({ kind, steps, databases }: Plan, { undoes }: Context): string
   if (undoes)
     return `It puts back the rows of ${count(steps.length, "table")} that run ${undoes} set aside. The present rows are set aside in turn.`;
   const names = some(steps.map(({ asset, id }) => asset ?? id));
-  return `It runs ${count(steps.length, "step")}${databases.length ? ` on ${where}` : ""}, to restore or rebuild ${names}.`;
+  return `It runs ${count(steps.length, "step")} in ${count(steps.at(-1)?.wave ?? 0, "wave")}${databases.length ? ` on ${where}` : ""}, to restore or rebuild ${names}.`;
 }
 
 function Saved({ plan, context }: { plan: Plan; context: Context }) {
   const effect = effectOf(plan, context);
   const { status, actions, notice } = useApproval(plan, context, planAgain(plan, context), effect);
-  const waves = plan.steps.at(-1)?.wave ?? 0;
   const owners = [...new Set(plan.steps.flatMap((step) => step.owners))].sort();
   return (
     <Board
@@ -49,15 +48,6 @@ function Saved({ plan, context }: { plan: Plan; context: Context }) {
         <p>{effect}</p>
         <Facts
           facts={[
-            [
-              "Order",
-              `${count(waves, "wave")}; a step starts once those that it needs have passed`,
-            ],
-            [
-              "Kept",
-              plan.kept.length > 0 &&
-                `${count(plan.kept.length, "asset")}, checked before use and not rebuilt`,
-            ],
             ["Owners", some(owners, 6)],
             ["Compiled", <Time at={context.compiled} />],
           ]}
@@ -68,12 +58,22 @@ function Saved({ plan, context }: { plan: Plan; context: Context }) {
           <Warnings warnings={plan.warnings} />
         </Section>
       )}
+      <Noted title="Restored from backups" steps={plan.steps.filter(({ backup }) => backup)} />
+      <Noted
+        title="To be done by hand"
+        steps={plan.steps.filter(({ action }) => action === "manual")}
+      />
       {plan.also_missing.length > 0 && (
         <Section
           title="Also missing, and not in this plan"
           aside={<a href={href("/recovery")}>Plan for all the damage</a>}
         >
           <Names names={plan.also_missing} />
+        </Section>
+      )}
+      {plan.kept.length > 0 && (
+        <Section title="Kept" aside="checked before use, and not rebuilt">
+          <Names names={plan.kept.map(({ asset, id }) => asset ?? id)} />
         </Section>
       )}
       {plan.left_out.length > 0 && (
@@ -85,6 +85,30 @@ function Saved({ plan, context }: { plan: Plan; context: Context }) {
         </Section>
       )}
     </Board>
+  );
+}
+
+/** Steps whose note says what is lost, or what a person must do. */
+function Noted({ title, steps }: { title: string; steps: Step[] }) {
+  if (!steps.length) return null;
+  return (
+    <Section title={title}>
+      <Few all={steps} first={5} className="checks">
+        {({ id, asset, backup, note }) => (
+          <>
+            <p>
+              <b>{asset ?? id}</b>{" "}
+              {backup?.taken && (
+                <>
+                  as it was <Time at={backup.taken} />
+                </>
+              )}
+            </p>
+            {note && <Said text={sentence(note)} />}
+          </>
+        )}
+      </Few>
+    </Section>
   );
 }
 

@@ -49,7 +49,7 @@ export function Snapshots() {
         {({ snapshots, total }) =>
           total ? (
             <>
-              <div className="choices" role="radiogroup" aria-label="The snapshot to go by">
+              <div className="snapshot-list" role="radiogroup" aria-label="The snapshot to go by">
                 <Choice id="">
                   <span className="name">Go by the newest healthy one</span>
                 </Choice>

@@ -2,7 +2,7 @@
 import "./work.css";
 
 import { X } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import { Fragment, type ReactNode, useEffect, useState } from "react";
 
 import { useSubgraph } from "../api/graph";
 import { go, setParams, useParams } from "../shell/address";
@@ -17,6 +17,16 @@ export function Said({ text }: { text: string }) {
       <Prose text={inBrowser(text)} />
     </p>
   );
+}
+
+/** A long name, which wraps after a separator rather than in a word. */
+export function Breakable({ text }: { text: string }) {
+  return text.split(/(?<=[/_.])(?![/_.])/).map((part, at) => (
+    <Fragment key={at}>
+      {part}
+      <wbr />
+    </Fragment>
+  ));
 }
 
 export function Refusal({ error }: { error: Error | null }) {

@@ -39,7 +39,7 @@ export function reworded(error: Error): Error {
 /** A finding such as "it is missing", as a sentence. */
 export function sentence(text: string): string {
   const said = text.replace(
-    /^(it|its|a|an|the|there) /,
+    /^(it|its|a|an|the|there|whatever) /,
     (word) => word[0]!.toUpperCase() + word.slice(1),
   );
   return /[.!?…]$/.test(said) ? said : `${said}.`;
