@@ -147,7 +147,6 @@ class Company:
 
 
 def store_estate(folder, size=20_000):
-    """Returns the names of the hub and of an ordinary asset."""
     made = Company(size)
     parts = made.assets, made.edges, made.flows, made.checks, made.recipes, made.findings
     Path(folder, ".lineal").mkdir(parents=True)
@@ -156,9 +155,7 @@ def store_estate(folder, size=20_000):
         source = ScannedSource(SourceSpec("sql", "models"), "", discovered=False)
         replace_fragments(connection, [(source, Fragment(*map(tuple, parts)))])
     store.close()
-    marts = [asset.name for asset in made.assets if ".fct_" in asset.name]
-    return HUB, marts[len(marts) // 2]
 
 
 if __name__ == "__main__":
-    print(*store_estate(sys.argv[1], *map(int, sys.argv[2:])), sep="\n")
+    store_estate(sys.argv[1], *map(int, sys.argv[2:]))

@@ -4,58 +4,73 @@ import type { Label } from "./chart";
 import { partsOf } from "./marks";
 import type { Pen, Sheet } from "./sheet";
 
-const [SIZE, HEIGHT, PADDING] = [11, 14, 3];
-// So many of the best connected are named even if that covers other assets, but well apart.
-const [LANDMARKS, LANDMARK_ROOM] = [14, 44];
-const MOST_TRIED = 1500;
+const [SIZE, HEIGHT, PADDING] = [11, 12, 3];
+// In a crowd, only so many of the best connected are named, well apart, and may cover others.
+const [CROWD, LANDMARKS, LANDMARK_ROOM] = [900, 12, 44];
+// With so few in sight, dimmed assets are named too.
+const FEW = 40;
 const CELL = 32;
 
 export function paintLabels(pen: Pen, sheet: Sheet): Label[] {
   if (sheet.mark === "box") return [];
-  const { look, degrees } = sheet;
+  const { look, degrees, visible, frame } = sheet;
   const [marks, taken, labels] = [new Grid(), new Grid(), new Array<Label>()];
-  const wanted = sheet.visible.filter((asset) => !sheet.isDim(asset));
-  for (const asset of wanted) marks.add(sheet.boxOf(asset));
-  const weight = (asset: number) =>
+  // Where the zoom buttons and the minimap float.
+  taken.add({ x: 0, y: frame.height - 48, width: 112, height: 48 });
+  taken.add({ x: frame.width - 166, y: frame.height - 110, width: 166, height: 110 });
+  const wanted = visible.filter((asset) => visible.length <= FEW || !sheet.isDim(asset));
+  const isCrowded = wanted.length > CROWD;
+  if (!isCrowded) for (const asset of wanted) marks.add(sheet.boxOf(asset));
+  const urgency = (asset: number) =>
     asset === look.lineage?.asset
-      ? Infinity
-      : degrees[asset]! + (look.statuses.get(asset) === "damaged" ? 1e6 : 0);
-  wanted.sort((a, b) => weight(b) - weight(a));
+      ? 2
+      : sheet.isDim(asset)
+        ? -1
+        : +(look.statuses.get(asset) === "damaged");
+  wanted.sort((a, b) => urgency(b) - urgency(a) || degrees[b]! - degrees[a]!);
 
-  const isCrowded = wanted.length > MOST_TRIED / 4;
   let landmarks = 0;
-  for (const asset of wanted.slice(0, MOST_TRIED)) {
-    const status = look.statuses.get(asset);
-    const parts = partsOf(pen, sheet, asset, SIZE, status && ` ${status}`);
+  for (const asset of wanted.slice(0, CROWD)) {
     const own = sheet.boxOf(asset);
     const isOnScreen = sheet.touches(own, 0);
-    const free = around(own, parts.width + 2 * PADDING).filter(
+    const mayCover = isOnScreen && landmarks < LANDMARKS && (isCrowded || urgency(asset) > 0);
+    if (isCrowded && !mayCover) continue;
+    const status = look.statuses.get(asset);
+    const parts = partsOf(pen, sheet, asset, SIZE, status && ` ${status}`);
+    const free = around(sheet, own, parts.width + 2 * PADDING).filter(
       (box) => !taken.meets(box) && (!isOnScreen || isWithin(box, sheet)),
     );
-    let box = free.find((box) => !marks.meets(box));
-    const isLandmark =
-      !box && isOnScreen && landmarks < LANDMARKS && (isCrowded || weight(asset) >= 1e6);
-    if (isLandmark) box = free.find((box) => !taken.meets(grown(box, LANDMARK_ROOM)));
+    const clear = isCrowded ? undefined : free.find((box) => !marks.meets(box));
+    const box =
+      clear ??
+      free.find(
+        (box) => mayCover && (urgency(asset) > 1 || !taken.meets(grown(box, LANDMARK_ROOM))),
+      );
     if (!box) continue;
-    landmarks += +isLandmark;
-    taken.add(box);
+    const hasPlate = !clear || urgency(asset) > 1;
+    landmarks += +!clear;
+    taken.add(grown(box, hasPlate ? 3 : 0));
     labels.push({ ...box, asset });
-    if (isLandmark || asset === look.lineage?.asset) paintPlate(pen, sheet, box, own);
+    if (hasPlate) paintPlate(pen, sheet, box, own);
     else paintClearing(pen, sheet, box);
     parts.paint(box.x + PADDING, box.y + HEIGHT / 2 + 0.5);
   }
   return labels;
 }
 
-/** To the right of a mark, to its left, below it and above it. */
-function around({ x, y, width: across, height: down }: Box, width: number): Box[] {
-  const [level, centred, gap] = [y + (down - HEIGHT) / 2, x + (across - width) / 2, 4];
-  return [
-    { x: x + across + gap, y: level },
-    { x: x - gap - width, y: level },
-    { x: centred, y: y + down + gap / 2 },
-    { x: centred, y: y - gap / 2 - HEIGHT },
-  ].map((corner) => ({ ...corner, width, height: HEIGHT }));
+/** The places for a mark's name, best first. */
+function around({ chart, mark, visible, frame }: Sheet, own: Box, width: number): Box[] {
+  const [level, centred] = [own.y + (own.height - HEIGHT) / 2, own.x + (own.width - width) / 2];
+  const [right, left, below, above] = [
+    { x: own.x + own.width + 4, y: level },
+    { x: own.x - 4 - width, y: level },
+    { x: centred, y: own.y + own.height + 6 },
+    { x: centred, y: own.y - 6 - HEIGHT },
+  ].map((corner) => ({ ...corner, width, height: HEIGHT })) as [Box, Box, Box, Box];
+  if (!chart.isLayered || mark === "bar") return [right, left, below, above];
+  // Between layers, a name on either side could be taken for the next layer's.
+  if (visible.length > FEW) return right.x + width > frame.width ? [right, left] : [right];
+  return [above, below, right, left];
 }
 
 function isWithin({ x, y, width, height }: Box, { frame }: Sheet): boolean {
@@ -70,13 +85,13 @@ function grown({ x, y, width, height }: Box, by: number): Box {
 function paintClearing(pen: Pen, { look }: Sheet, { x, y, width, height }: Box) {
   pen.globalAlpha = 0.85;
   pen.fillStyle = look.ink.page;
-  pen.fillRect(x, y + 1, width, height - 2);
+  pen.fillRect(x, y, width, height);
   pen.globalAlpha = 1;
 }
 
 /** Among a crowd, a name needs a ground of its own, and its mark an outline. */
 function paintPlate(pen: Pen, { look }: Sheet, box: Box, own: Box) {
-  const [plate, outline] = [grown(box, 2), grown(own, 0.75)];
+  const [plate, outline] = [grown(box, 3), grown(own, 0.75)];
   pen.lineWidth = 1;
   pen.beginPath();
   pen.roundRect(plate.x, plate.y, plate.width, plate.height, 5);

@@ -7,16 +7,18 @@ const DIM = 0.2;
 // More rings than this would hide the assets that they are about.
 const MOST_RINGS = 400;
 
-export function paintMarks(pen: Pen, sheet: Sheet) {
+/** Those that are dimmed, or the others. */
+export function paintMarks(pen: Pen, sheet: Sheet, isDim: boolean) {
+  const paint = sheet.mark === "box" ? paintBox : paintSmall;
+  pen.globalAlpha = isDim && sheet.mark !== "box" ? DIM : 1;
+  for (const asset of sheet.visible) if (sheet.isDim(asset) === isDim) paint(pen, sheet, asset);
+  pen.globalAlpha = 1;
+}
+
+/** Round the dots and bars of what is damaged or chosen. */
+export function paintRings(pen: Pen, sheet: Sheet) {
   const { look, visible } = sheet;
-  if (sheet.mark === "box") {
-    for (const asset of visible) paintBox(pen, sheet, asset);
-    return;
-  }
-  for (const isDim of [true, false]) {
-    pen.globalAlpha = isDim ? DIM : 1;
-    for (const asset of visible) if (sheet.isDim(asset) === isDim) paintSmall(pen, sheet, asset);
-  }
+  if (sheet.mark === "box") return;
   const marked = visible.filter((asset) => look.statuses.has(asset) && !sheet.isDim(asset));
   const isFew = marked.length <= MOST_RINGS;
   for (const asset of marked) {

@@ -4,9 +4,9 @@ import inter from "@fontsource-variable/inter/files/inter-latin-wght-normal.woff
 import type { Chart, Label } from "./chart";
 import { paintLabels } from "./labels";
 import type { Look } from "./look";
-import { paintMarks } from "./marks";
+import { paintMarks, paintRings } from "./marks";
 import { type Frame, Sheet } from "./sheet";
-import { paintWires } from "./wires";
+import { paintLitWires, paintWires } from "./wires";
 
 /** A chart or a look is sent only when it is new. */
 export interface Order {
@@ -41,7 +41,10 @@ function paint({ frame, ...fresh }: Order) {
   pen.textBaseline = "middle";
   const sheet = new Sheet(chart, look, frame);
   paintWires(pen, sheet);
-  paintMarks(pen, sheet);
+  paintMarks(pen, sheet, true);
+  paintLitWires(pen, sheet);
+  paintMarks(pen, sheet, false);
+  paintRings(pen, sheet);
   const labels = paintLabels(pen, sheet);
   const image = canvas.transferToImageBitmap();
   postMessage({ image, labels } satisfies Painting, { transfer: [image] });

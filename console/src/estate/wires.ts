@@ -7,32 +7,48 @@ const MOST_WITH_DETAIL = 1500;
 // One path's lines do not darken each other, and a long path is slow to fill.
 const IN_A_PATH = 16;
 const HEAD = 6;
+// Fainter lines than this change their colour where they pile up, through rounding.
+const FAINTEST = 0.1;
 
 export function paintWires(pen: Pen, sheet: Sheet) {
-  const { chart, look } = sheet;
+  const { chart, look, frame } = sheet;
   const all = Array.from({ length: chart.links.length / 2 }, (_, link) => link);
-  paint(pen, sheet, all, look.ink.wire, look.lineage ? 0.3 : 0.9, 1);
-  if (look.lineage) paint(pen, sheet, look.lineage.links, look.ink.accent, 1, 1.5);
+  const left = paint(pen, sheet, all, look.ink.wire, 1);
+  pen.globalAlpha = 1 - left * (look.lineage ? 0.3 : 0.85);
+  pen.fillStyle = look.ink.page;
+  pen.fillRect(
+    -frame.margin,
+    -frame.margin,
+    frame.width + 2 * frame.margin,
+    frame.height + 2 * frame.margin,
+  );
+  pen.globalAlpha = 1;
 }
 
-function paint(
-  pen: Pen,
-  sheet: Sheet,
-  links: number[],
-  colour: string,
-  strength: number,
-  weight: number,
-) {
-  const ways = links
-    .map((link) => wayOf(sheet, link))
-    .filter((way) =>
-      sheet.touches(boundsOf(way.map((point) => ({ ...point, width: 0, height: 0 })))),
-    );
+/** Each side by itself, or a few links upstream would be as faint as thousands downstream. */
+export function paintLitWires(pen: Pen, sheet: Sheet) {
+  const { lineage, ink } = sheet.look;
+  for (const links of Object.values(lineage?.links ?? {}))
+    paint(pen, sheet, links, ink.accent, 1.5);
+}
+
+/** The more they cover the fainter they are. Gives the share of that which it could not do. */
+function paint(pen: Pen, sheet: Sheet, links: number[], colour: string, weight: number): number {
+  const { width, height, ratio } = sheet.frame;
+  const ways: Point[][] = [];
+  let length = 0;
+  for (const link of links) {
+    const way = wayOf(sheet, link);
+    const bounds = boundsOf(way.map(({ x, y }) => ({ x, y, width: 0, height: 0 })));
+    if (!sheet.touches(bounds)) continue;
+    ways.push(way);
+    length += Math.min(width, Math.max(bounds.width, bounds.height));
+  }
   const isDetailed = ways.length <= MOST_WITH_DETAIL;
-  // The more there are the fainter each is, so that a crowd of them is a shade and not a wall.
-  pen.globalAlpha = strength * Math.max(0.06, Math.min(1, (60 / ways.length) ** 0.42));
+  const strength = Math.min(1, ((0.05 * width * height) / length) ** 0.7);
+  pen.globalAlpha = Math.max(FAINTEST, strength);
   // A line of one device pixel is far quicker to draw than any other.
-  pen.lineWidth = isDetailed ? weight : 1 / sheet.frame.ratio;
+  pen.lineWidth = strength > 0.3 && isDetailed ? weight : 1 / ratio;
   pen.strokeStyle = pen.fillStyle = colour;
   for (let start = 0; start < ways.length; start += IN_A_PATH) {
     pen.beginPath();
@@ -46,6 +62,7 @@ function paint(
     pen.fill();
   }
   pen.globalAlpha = 1;
+  return Math.min(1, strength / FAINTEST);
 }
 
 function wayOf(sheet: Sheet, link: number): Point[] {

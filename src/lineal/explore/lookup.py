@@ -18,6 +18,8 @@ def find_asset(graph: GraphReader, text: str) -> Asset:
 
 
 def find_asset_or_column(graph: GraphReader, text: str) -> tuple[Asset, str | None]:
+    if text != text.strip() and text in (spaced := graph.assets([text])):
+        return spaced[text], None
     text = text.strip()
     if asset := asset_called(graph, text):
         return asset, None
