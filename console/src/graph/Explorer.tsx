@@ -4,6 +4,8 @@ import { type ReactNode, type RefObject, useCallback, useEffect, useMemo } from 
 
 import { EdgeInspector } from "../inspector/EdgeInspector";
 import { Inspector } from "../inspector/Inspector";
+import { Properties } from "../inspector/Properties";
+import { keyOf } from "../layouts/geometry";
 import { type Changes, setParams, useParams } from "../shell/address";
 import { Button } from "../ui/Button";
 import { splitName } from "../ui/kinds";
@@ -33,14 +35,18 @@ function useWithColumns(scene: Scene | undefined): [boolean, (isOn: boolean) => 
     0,
     ...layers.map((layer) => layers.filter((one) => one === layer).length),
   );
-  const isUsual = scene?.focus
+  const isLow = scene?.focus
     ? tallest <= TALLEST_WITH_COLUMNS
     : cards.length <= 2 * TALLEST_WITH_COLUMNS;
+  const isUsual = useLayout() === "layered" && isLow;
   return [
     given ? given === "on" : isUsual,
     (isOn) => setParams({ columns: isOn === isUsual ? null : isOn ? "on" : "off", at: null }),
   ];
 }
+
+/** The properties of what is drawn and is no asset or lineage: a node by its id, a link by its key. */
+export type Others = Map<string, Record<string, unknown>>;
 
 interface ControlsProps {
   scene: Scene | undefined;
@@ -48,17 +54,19 @@ interface ControlsProps {
   name: string;
   /** What can be exported beyond the cards that are drawn. */
   more?: Scope[];
+  others?: Others;
   drawing: RefObject<Drawing | null>;
 }
 
-export function ExplorerControls({ scene, name, more = [], drawing }: ControlsProps) {
+export function ExplorerControls({ scene, name, more = [], others, drawing }: ControlsProps) {
   const [withColumns, setWithColumns] = useWithColumns(scene);
   const colouring = useColouring();
   if (!scene?.cards.length) return null;
+  const assets = scene.cards.map(({ id }) => id).filter((id) => !others?.has(id));
   const drawn: Scope = {
-    title: `This picture: ${count(scene.cards.length, "asset")}`,
-    about: "Every card, on the screen or off it.",
-    order: { assets: scene.cards.map(({ id }) => id), lineage: false },
+    title: `This picture: ${count(scene.cards.length, others?.size ? "node" : "asset")}`,
+    about: `Every card, on the screen or off it.${others?.size ? " JSON and Mermaid hold only the assets." : ""}`,
+    order: assets.length ? { assets } : undefined,
     draw: () => svgOf(drawing.current!, tally(colouring, scene.cards)),
   };
   return (
@@ -91,12 +99,13 @@ interface Props {
   isStale: boolean;
   drawing: RefObject<Drawing | null>;
   unfolding?: Unfolding;
+  others?: Others;
   /** How much of the whole this is. */
   extent: ReactNode;
 }
 
 /** It is a row, of the picture and the inspector. */
-export function Explorer({ scene, label, isStale, drawing, unfolding, extent }: Props) {
+export function Explorer({ scene, label, isStale, drawing, unfolding, others, extent }: Props) {
   const { focus, trail } = scene;
   const { asset, link } = useSelection(focus);
   const colouring = useColouring();
@@ -106,12 +115,13 @@ export function Explorer({ scene, label, isStale, drawing, unfolding, extent }: 
       ...unfolding,
       onSelect: (id: string | null) => select(id, focus),
       onSelectLink: selectLink,
-      onOpen: open,
+      onOpen: (id: string) => others?.has(id) || open(id),
       onColumn: (id: string, column: string) =>
         setParams({ ...unfolding?.beforeColumn(id), ...choosing(id, column, focus) }),
     }),
-    [focus, unfolding],
+    [focus, unfolding, others],
   );
+  const other = others?.get(link ? keyOf(link) : (asset ?? ""));
   const close = () => select(null, focus);
   useEffect(() => {
     const onKey = ({ key, target }: KeyboardEvent) => {
@@ -142,8 +152,9 @@ export function Explorer({ scene, label, isStale, drawing, unfolding, extent }: 
           <Legend colouring={colouring} assets={scene.cards} />
         </div>
       </div>
-      {link && <EdgeInspector {...link} onClose={close} />}
-      {asset && (
+      {other && <Properties properties={other} onClose={close} />}
+      {link && !other && <EdgeInspector {...link} onClose={close} />}
+      {asset && !other && (
         <Inspector
           id={asset}
           isFocus={asset === focus}

@@ -13,7 +13,8 @@ import { pngOf } from "./png";
 export interface Scope {
   title: string;
   about: string;
-  order: Omit<Schemas["ExportOrder"], "format">;
+  /** What to ask the server for. Without it, there are only pictures. */
+  order?: Omit<Schemas["ExportOrder"], "format">;
   draw?: () => string;
 }
 
@@ -56,15 +57,19 @@ function Choices({ name, scopes, close }: { name: string; scopes: Scope[]; close
           <b>{scope.title}</b>
           <p className="muted">{scope.about}</p>
           <div className="row">
-            {(Object.keys(FORMATS) as Format[]).map((format) => (
-              <Button
-                key={format}
-                isBusy={isPending && variables[0].title === scope.title && variables[1] === format}
-                onClick={() => mutate([scope, format])}
-              >
-                {format}
-              </Button>
-            ))}
+            {(Object.keys(FORMATS) as Format[])
+              .slice(0, scope.order ? undefined : 2)
+              .map((format) => (
+                <Button
+                  key={format}
+                  isBusy={
+                    isPending && variables[0].title === scope.title && variables[1] === format
+                  }
+                  onClick={() => mutate([scope, format])}
+                >
+                  {format}
+                </Button>
+              ))}
           </div>
         </div>
       ))}

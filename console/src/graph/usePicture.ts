@@ -19,7 +19,7 @@ export interface Picture extends Arrangement {
 
 export interface Arranging {
   layout?: LayoutName;
-  /** The focus shows its columns in any case. */
+  /** In layers, the focus shows its columns in any case. */
   withColumns?: boolean;
   /** A layer for every card, such as its wave. It must keep its identity between renders. */
   layers?: Map<string, number>;
@@ -44,7 +44,7 @@ export function usePicture(
 
   const measured = useMemo(() => {
     if (!hasFont) return undefined;
-    const isOpen = (card: Card) => withColumns || card.id === scene.focus;
+    const isOpen = (card: Card) => withColumns || (card.id === scene.focus && layout === "layered");
     const cards = scene.cards.filter((card) => !card.round);
     const width = commonWidth(cards, isOpen);
     const shapes = new Map(
@@ -63,7 +63,7 @@ export function usePicture(
         .map(({ source, target }) => ({ source, target })),
     };
     return { shapes, order, key: JSON.stringify(order) };
-  }, [hasFont, scene, withColumns, layers]);
+  }, [hasFont, scene, layout, withColumns, layers]);
 
   const {
     data: first,

@@ -4,12 +4,13 @@ import { Spline } from "lucide-react";
 
 import { answer, api } from "../api/client";
 import { AssetLink } from "../ui/AssetName";
-import { Code } from "../ui/Code";
+
 import { Facts } from "../ui/Page";
 import { Loaded } from "../ui/states";
 import { place } from "../ui/words";
 import { Flows } from "./Flows";
 import { Frame, Section } from "./Frame";
+import { Listing } from "./Listing";
 import { RecordedRuns } from "./RecordedRuns";
 
 const BASES = {
@@ -85,7 +86,7 @@ export function EdgeInspector({
             )}
             {sql && (
               <Section title="SQL">
-                <Code language="sql" label="The SQL of this edge" text={sql} />
+                <Listing title="The SQL of this edge" sql={sql} />
               </Section>
             )}
           </div>

@@ -8,7 +8,7 @@ import type { Trail } from "../graph/types";
 import { assetHref, href, useChoice } from "../shell/address";
 import { KindIcon } from "../ui/AssetName";
 import { CopyButton, LinkButton } from "../ui/Button";
-import { Code } from "../ui/Code";
+
 import { Tabs } from "../ui/fields";
 import { splitName } from "../ui/kinds";
 import { Empty, Loaded } from "../ui/states";
@@ -16,6 +16,7 @@ import { Status } from "../ui/Status";
 import { number, place } from "../ui/words";
 import { About } from "./About";
 import { Frame, Section } from "./Frame";
+import { Listing } from "./Listing";
 import { Neighbours } from "./Neighbours";
 import { RecordedRuns } from "./RecordedRuns";
 import { Schema } from "./Schema";
@@ -127,7 +128,7 @@ function Definition({ asset }: { asset: Schemas["Inspection"] }) {
   }
   return (
     <Section title={place(asset)}>
-      <Code language="sql" label={`The SQL of ${asset.name}`} text={asset.sql} />
+      <Listing title={`The SQL of ${asset.name}`} sql={asset.sql} />
     </Section>
   );
 }

@@ -14,14 +14,15 @@ import { download } from "../ui/download";
 import { Segmented } from "../ui/fields";
 import { Empty, Loaded, Notice } from "../ui/states";
 import { count, Prose } from "../ui/words";
+import { contentsOf, withOthers } from "./contents";
 import { Table } from "./Table";
-import { assetsIn } from "./values";
 
 export function Results({ result }: { result: Schemas["Rows"] }) {
   const { columns, rows, truncated, warnings } = result;
-  const { assets, areWhole } = useMemo(() => assetsIn(rows), [rows]);
-  const [as, showAs] = useChoice("as", areWhole ? ["graph", "table"] : ["table", "graph"]);
+  const { assets, hasNodes, others } = useMemo(() => contentsOf(rows), [rows]);
+  const [as, showAs] = useChoice("as", hasNodes ? ["graph", "table"] : ["table", "graph"]);
   const scene = useSubgraph(assets, useColumn());
+  const drawn = useMemo(() => scene.data && withOthers(scene.data, others), [scene.data, others]);
   const names = useMemo(() => {
     const unknown = new Set(scene.data?.unknown ?? assets);
     return new Set(assets.filter((name) => !unknown.has(name)));
@@ -68,7 +69,8 @@ export function Results({ result }: { result: Schemas["Rows"] }) {
         <div className="row stage-actions">
           {as === "graph" ? (
             <ExplorerControls
-              scene={scene.data}
+              scene={drawn}
+              others={others}
               name="results"
               more={scene.data?.is_full ? [whole] : []}
               drawing={drawing}
@@ -93,18 +95,19 @@ export function Results({ result }: { result: Schemas["Rows"] }) {
         <Table {...result} names={names} />
       ) : (
         <Loaded query={scene}>
-          {(drawn) =>
-            drawn.cards.length ? (
+          {() =>
+            drawn?.cards.length ? (
               <Explorer
                 scene={drawn}
+                others={others}
                 label="The assets in the results"
                 isStale={scene.isPlaceholderData}
                 drawing={drawing}
-                extent={`${drawn.is_full ? "The first " : ""}${count(drawn.cards.length, "asset")} in the results, with every edge among them.`}
+                extent={`${drawn.is_full ? "The first " : ""}${count(drawn.cards.length, "node")} in the results, with all the lineage among them.`}
               />
             ) : (
-              <Empty icon={Waypoints} title="These rows hold no assets">
-                To draw a graph, return assets, their names, relationships or paths.
+              <Empty icon={Waypoints} title="These rows hold no nodes">
+                To draw a graph, return nodes, relationships, paths or the names of assets.
               </Empty>
             )
           }

@@ -1,5 +1,5 @@
 /** Search from anywhere, over assets, columns and owners. */
-import { Columns3, List, Search, User } from "lucide-react";
+import { Columns3, List, Search, SquareTerminal, User } from "lucide-react";
 import { useState } from "react";
 
 import type { Schemas } from "../api/client";
@@ -18,7 +18,17 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const matches = useMatches(q);
   const hubs = useOverview().data?.hubs ?? [];
   const sections = SECTIONS.filter(({ name }) => name.toLowerCase().startsWith(q.toLowerCase()));
+  const asCypher = {
+    value: href("/query", { q }),
+    group: "Query",
+    content: (
+      <>
+        <SquareTerminal aria-hidden /> Run this as Cypher
+      </>
+    ),
+  };
   const options: Option[] = [
+    ...(/^match\s*(\w+\s*=\s*)?\(/i.test(q) ? [asCypher] : []),
     ...(q ? found(q, matches.data) : hubs.map((hub) => ofAsset(hub, "Most read"))),
     ...sections.map(({ name, href, icon: Icon }) => ({
       value: href,

@@ -4,14 +4,18 @@ import {
   BrainCircuit,
   ChartColumn,
   Cog,
+  Columns3,
   Eye,
   File,
   FileCode2,
   Folder,
   Ghost,
   type LucideIcon,
+  Play,
   Radio,
   Table2,
+  Tag,
+  User,
 } from "lucide-react";
 
 const ICONS: [RegExp, LucideIcon][] = [
@@ -25,6 +29,10 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^file$/, File],
   [/path/, Folder],
   [/^(topic|stream)$/, Radio],
+  [/^owner$/, User],
+  [/^column$/, Columns3],
+  [/^tag$/, Tag],
+  [/^run$/, Play],
 ];
 
 export function iconOf(kind: string): LucideIcon {
@@ -37,6 +45,7 @@ export function kindName(kind: string): string {
 
 /** What qualifies a name, with its separator, and the last part. Together they are the name. */
 export function splitName({ name, kind }: { name: string; kind: string }): [string, string] {
+  if (/^(owner|tag)$/.test(kind)) return ["", name];
   const isPath = /file$|path/.test(kind) || name.includes("://");
   // A dot between quotes separates nothing.
   const found = (isPath ? /^(.*\/)([^/]+\/?)$/s : /^(.*?\.)("[^"]*"|[^."]+)$/s).exec(name);

@@ -9,7 +9,7 @@ from math import isqrt
 from typing import NamedTuple
 
 from lineal.graph.layers import Layers, layered
-from lineal.graph.untangling import centres, untangle
+from lineal.graph.untangling import levels, untangle
 
 Point = tuple[float, float]
 Size = tuple[float, float]
@@ -50,16 +50,18 @@ def lay_out(
     *,
     layers: Mapping[str, int] | None = None,
     gap: float = _COLUMN_GAP,
+    port: float | None = None,
 ) -> Layout:
     """`sizes` has each node's width and height. Edges to other nodes are ignored.
 
     Parts that no edge joins lie one below the other, largest first, and lone nodes come last.
     But if `layers` numbers every node from 0, all are one part, with a column for each number.
-    `gap` is the least room between two layers.
+    `gap` is the least room between two layers. Edges meet a box at its middle, or `port` below
+    its top.
     """
     pairs = sorted({(a, b) for a, b in edges if a in sizes and b in sizes})
     joined = [(a, b) for a, b in pairs if a != b]
-    sheet = _Sheet(sizes, {a for a, b in pairs if a == b}, len(joined), gap)
+    sheet = _Sheet(sizes, {a for a, b in pairs if a == b}, len(joined), gap, port)
     for ids, links in [(sorted(sizes), joined)] if layers else _parts(joined):
         sheet.add_part(ids, links, layers)
     sheet.add_lone(sorted(sizes.keys() - sheet.boxes.keys()))
@@ -90,8 +92,16 @@ def _parts(pairs: list[Pair]) -> list[tuple[list[str], list[Pair]]]:
 class _Sheet:
     """A layout that is filled from the top down."""
 
-    def __init__(self, sizes: Mapping[str, Size], looped: set[str], edges: int, gap: float) -> None:
+    def __init__(
+        self,
+        sizes: Mapping[str, Size],
+        looped: set[str],
+        edges: int,
+        gap: float,
+        port: float | None,
+    ) -> None:
         self._sizes, self._looped, self._edges, self._gap = sizes, looped, edges, gap
+        self._port = port
         self.boxes: dict[str, Box] = {}
         self._routes: dict[Pair, tuple[Point, ...]] = {}
         self._top = self._width = self._height = 0.0
@@ -104,18 +114,21 @@ class _Sheet:
         # A small graph gets every pass that helps, and a huge one the two that help most.
         passes = max(2, min(16, 60_000 // max(1, self._edges + waypoints)))
         untangle(graph, passes)
-        heights = [self._height_of(id) for id in ids] + [0.0] * waypoints
-        room = [own + _ROW_GAP for own in heights[: len(ids)]] + [_LANE_GAP] * waypoints
-        ys = centres(graph, room, len(ids), passes)
-        shift = self._top - min(y - own / 2 for y, own in zip(ys, heights, strict=True))
+        extents = [self._extent_of(id) for id in ids]
+        room = [(above + _ROW_GAP / 2, below + _ROW_GAP / 2) for above, below in extents]
+        room += [(_LANE_GAP / 2, _LANE_GAP / 2)] * waypoints
+        extents += [(0.0, 0.0)] * waypoints
+        ys = levels(graph, room, len(ids), passes)
+        shift = self._top - min(y - above for y, (above, _) in zip(ys, extents, strict=True))
         ys = [float(round(y + shift)) for y in ys]
         lefts, rights = _columns(graph, [self._sizes[id][0] for id in ids], ys, self._gap)
         for n, id in enumerate(ids):
             width, height = self._sizes[id]
-            self.boxes[id] = Box(lefts[layer[n]], ys[n] - height / 2, width, height, layer[n])
+            top = ys[n] - self._port_of(height)
+            self.boxes[id] = Box(lefts[layer[n]], top, width, height, layer[n])
         for (source, target), chain in zip(links, graph.chains, strict=True):
             first, last = self.boxes[ids[chain[0]]], self.boxes[ids[chain[-1]]]
-            # An edge that runs backwards keeps off the boxes' middles, where the others meet.
+            # An edge that runs backwards keeps off the ports, where the others meet.
             is_back = ids[chain[0]] != source
             start = ys[chain[0]] + is_back * first.height / 4
             points = [(first.x + first.width, start)]
@@ -126,7 +139,7 @@ class _Sheet:
             points.append((last.x, ys[chain[-1]] + is_back * last.height / 4))
             self._routes[source, target] = tuple(points[::-1] if is_back else points)
         self._width = max(self._width, rights[-1])
-        self._height = max(y + own / 2 for y, own in zip(ys, heights, strict=True))
+        self._height = max(y + below for y, (_, below) in zip(ys, extents, strict=True))
         self._top = self._height + _PART_GAP
 
     def add_lone(self, ids: list[str]) -> None:
@@ -149,9 +162,14 @@ class _Sheet:
             self._routes[id, id] = ((right, y), (right, y - _LOOP), (left, y - _LOOP), (left, y))
         return Layout(self.boxes, self._routes, self._width, self._height)
 
-    def _height_of(self, id: str) -> float:
-        """With room for a loop, on both sides so that the box stays in the middle."""
-        return self._sizes[id][1] + 2 * _LOOP * (id in self._looped)
+    def _port_of(self, height: float) -> float:
+        return height / 2 if self._port is None else min(self._port, height / 2)
+
+    def _extent_of(self, id: str) -> tuple[float, float]:
+        """How far it reaches above its port, with any loop, and how far below."""
+        height = self._sizes[id][1]
+        port = self._port_of(height)
+        return port + _LOOP * (id in self._looped), height - port
 
 
 def _columns(

@@ -7,6 +7,9 @@ from lineal.graph.layers import Layers
 # With fewer passes than this the graph is large, and to try swaps would take too long.
 _THOROUGH = 8
 
+# What each node takes up, above and below where its edges meet it.
+Room = list[tuple[float, float]]
+
 
 def untangle(graph: Layers, passes: int) -> None:
     """Sort each layer by where its neighbours are, to and fro, and keep the best order."""
@@ -21,14 +24,14 @@ def untangle(graph: Layers, passes: int) -> None:
     graph.rows[:] = best
 
 
-def centres(graph: Layers, room: list[float], real: int, passes: int) -> list[float]:
-    """Where each node's middle is. `room` is what each takes up; the first `real` are boxes."""
+def levels(graph: Layers, room: Room, real: int, passes: int) -> list[float]:
+    """The height at which edges meet each node. The first `real` are boxes."""
     ys = [0.0] * len(room)
     for row in graph.rows:
         _settle(row, [0.0] * len(row), room, real, ys)
     # Outwards from the fullest layer, since that one has the least freedom.
     rows = graph.rows
-    fullest = max(range(len(rows)), key=lambda at: sum(room[n] for n in rows[at]))
+    fullest = max(range(len(rows)), key=lambda at: sum(sum(room[n]) for n in rows[at]))
     outwards = [(rows[fullest + 1 :], graph.before), (rows[:fullest][::-1], graph.after)]
     to_and_fro = [(rows[-2::-1], graph.after), (rows[1:], graph.before)] * (passes // 4)
     sweeps = outwards + to_and_fro + outwards if to_and_fro else outwards
@@ -120,16 +123,15 @@ def _middle(nodes: list[int], ys: list[float]) -> float:
     return (heights[len(nodes) // 2] + heights[(len(nodes) - 1) // 2]) / 2
 
 
-def _settle(
-    row: list[int], wanted: list[float], room: list[float], real: int, ys: list[float]
-) -> None:
+def _settle(row: list[int], wanted: list[float], room: Room, real: int, ys: list[float]) -> None:
     """As near to `wanted` as order and room allow: nodes that would overlap move as a block."""
     offsets, used = [], 0.0
     # Each block's weighted sum of wishes, its weight, and how many nodes it has.
     blocks: list[tuple[float, float, int]] = []
     for node, y in zip(row, wanted, strict=True):
-        offsets.append(offset := used + room[node] / 2)
-        used += room[node]
+        above, below = room[node]
+        offsets.append(offset := used + above)
+        used = offset + below
         # A bend in a long edge shows more than a box that is a little off.
         weight = 1.0 if node < real else 4.0
         total, members = (y - offset) * weight, 1
