@@ -77,8 +77,9 @@ export function rowsOf(
   const text = finding?.text.trim().toLowerCase() ?? "";
   const matching = card.columns.filter(({ name }) => name.toLowerCase().includes(text));
   const chosen = matching.findIndex(({ name }) => lights?.get(name) === "chosen");
-  // The card that was clicked keeps its order, or the row would slip from under the pointer.
-  if (lights && shape.hasFinder && chosen < 0) {
+  // A lit column comes forward if it would be out of sight, but not in the card that was clicked,
+  // where the row would slip from under the pointer.
+  if (chosen < 0 && lights && matching.slice(shape.rows).some(({ name }) => lights.has(name))) {
     const rank = (name: string) => ["value", "rows", undefined].indexOf(lights.get(name));
     matching.sort((a, b) => rank(a.name) - rank(b.name));
   }

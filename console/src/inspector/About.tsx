@@ -29,7 +29,7 @@ export function About({ asset, trail }: { asset: Schemas["Inspection"]; trail?: 
       <Section>
         {ailment && (
           <Notice tone={ailment.state === "damaged" ? "bad" : "warn"}>
-            <span className="sentence">{ailment.reason}</span>
+            <span className="sentence">{ailment.reason}.</span>
           </Notice>
         )}
         {asset.description && <p className="said">{asset.description}</p>}
