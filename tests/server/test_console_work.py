@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 import threading
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -141,14 +140,15 @@ def test_a_warehouse_in_use_is_not_looked_at(api):
     assert (found["looked"], "is locked by" in found["why_not"]) == ("no", True)
 
 
-def test_a_run_waits_for_a_look_to_end_and_is_not_refused(tmp_path):
+def test_a_look_is_told_to_give_way_to_a_run_which_is_not_refused(tmp_path):
     with Workspace(estate(tmp_path)) as workspace:
         plan, ended = workspace.recover("apart"), []
         workspace.approve(plan)
         thread = threading.Thread(target=lambda: ended.append(workspace.run(plan).status))
-        with between_runs(tmp_path / ".lineal"), duckdb.connect(tmp_path / "w.duckdb"):
+        told = threading.Event()
+        with between_runs(tmp_path / ".lineal", told.set), duckdb.connect(tmp_path / "w.duckdb"):
             thread.start()
-            time.sleep(0.5)
+            assert told.wait(30)
         thread.join()
     assert ended == ["succeeded"]
 

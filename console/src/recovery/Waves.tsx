@@ -50,8 +50,10 @@ export function Waves({ entries, lit, parents, selected, onSelect }: Props) {
         .filter((source) => layers.has(source))
         .map((source) => ({ source, target: id, kind: "feeds" as const, via: null })),
     );
-    const cards = steps.map((step) => known.get(step.id) ?? cardOf(step));
-    return { layers, scene: { ...subgraph.data, cards, links } };
+    const cards = steps.map((step) => ({ ...(known.get(step.id) ?? cardOf(step)), columns: [] }));
+    // A picture that does not fit opens on the first thing to be done.
+    const focus = steps.find(({ wave }) => wave)?.id ?? null;
+    return { layers, scene: { ...subgraph.data, cards, links, focus } };
   }, [subgraph.data, steps, parents]);
 
   const isLit = new Set(lit);

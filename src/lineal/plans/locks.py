@@ -3,7 +3,8 @@
 The operating system holds each, and so frees it when its holder dies.
 """
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,20 +36,41 @@ def running(state: Path, plan: str) -> Iterator[None]:
 
 
 @contextmanager
-def between_runs(state: Path) -> Iterator[None]:
-    """Refuses if a run is under way. One that starts meanwhile waits, in `wait_for_the_way`."""
+def between_runs(state: Path, give_way: Callable[[], None] | None = None) -> Iterator[None]:
+    """Refuses if a run is under way. One that starts meanwhile waits, in `wait_for_the_way`.
+
+    `give_way` is then called, from another thread.
+    """
+    over = threading.Event()
+
+    def watch(tell: Callable[[], None]) -> None:
+        while not over.wait(0.25):
+            if _under_way(state) and not over.is_set():
+                return tell()
+
     with turn(state, "between"):
-        for path in (state / "locks").glob(_OF_A_PLAN):
-            try:
-                with running(state, path.stem):
-                    pass
-            except RefusedError:
-                message = f"A run of plan {path.stem} is under way."
-                raise RefusedError(message, "Wait for it to end, or stop it.") from None
-        yield
+        if plan := _under_way(state):
+            message = f"A run of plan {plan} is under way."
+            raise RefusedError(message, "Wait for it to end, or stop it.")
+        if give_way:
+            threading.Thread(target=watch, args=(give_way,), daemon=True).start()
+        try:
+            yield
+        finally:
+            over.set()
 
 
 def wait_for_the_way(state: Path) -> None:
     """For a run that holds its plan's lock: a reader would keep it out of a DuckDB file."""
     with turn(state, "between"):
         pass
+
+
+def _under_way(state: Path) -> str | None:
+    for path in (state / "locks").glob(_OF_A_PLAN):
+        try:
+            with running(state, path.stem):
+                pass
+        except RefusedError:
+            return path.stem
+    return None

@@ -130,12 +130,12 @@ class Recoveries:
                 return replace(taken, warnings=(*taken.warnings, said))
         return replace(taken, removed=tuple(removed))
 
-    def condition(self, *, checks: bool) -> Condition:
+    def condition(self, give_way: Callable[[], None], *, checks: bool) -> Condition:
         @contextmanager
         def opened() -> Iterator[Estate]:
             if checks:
                 self.refresh()
-            with locks.between_runs(self.runs.state), self._estate() as estate:
+            with locks.between_runs(self.runs.state, give_way), self._estate() as estate:
                 yield estate
 
         store = self.runs.store

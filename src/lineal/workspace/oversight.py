@@ -1,5 +1,6 @@
 """What the console asks about damage and past work. It is no part of the Python API."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -32,9 +33,9 @@ class Oversight(PlanOperations):
         with self._graph() as graph:
             return not graph.listed(Filter(), 1, 0)
 
-    def condition(self, *, checks: bool) -> Condition:
-        """What is damaged, as a recovery would find it. Without `checks` it is quick."""
-        return self._recoveries().condition(checks=checks)
+    def condition(self, give_way: Callable[[], None], *, checks: bool) -> Condition:
+        """What is damaged, as a recovery would find it. `give_way` is told if a run is waiting."""
+        return self._recoveries().condition(give_way, checks=checks)
 
     def revisions(self) -> tuple[str, str]:
         """One changes with the graph, and as a run starts or ends; the other, with events."""

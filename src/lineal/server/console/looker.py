@@ -1,4 +1,4 @@
-"""The process in which the server looks at the warehouse. It ends when its input closes."""
+"""The process that looks at the warehouse. It ends if its input closes, or a run starts."""
 
 import json
 import os
@@ -19,7 +19,7 @@ def main(root: str, look: str, answer: str) -> None:
     threading.Thread(target=_await_the_end_of_input, daemon=True).start()
     try:
         with Oversight(root) as oversight:
-            found = oversight.condition(checks=look == "checks")
+            found = oversight.condition(_interrupt, checks=look == "checks")
     except LinealError as error:
         found = Condition("no", why_not=error.message)
     Path(answer).write_text(json.dumps(dump(found)))
@@ -27,6 +27,10 @@ def main(root: str, look: str, answer: str) -> None:
 
 def _await_the_end_of_input() -> None:
     os.read(0, 1)
+    _interrupt()
+
+
+def _interrupt() -> None:
     os.kill(os.getpid(), signal.SIGTERM)
 
 

@@ -88,5 +88,6 @@ class Lookout:
             ) as self._process:
                 status = self._process.wait()
             if status:
-                return Condition("no", why_not="The look at the warehouse was cut short.")
+                said = "The look at the warehouse was cut short, as it is when a run starts."
+                return Condition("no", why_not=said)
             return load(Condition, json.loads(answer.read_text()))
