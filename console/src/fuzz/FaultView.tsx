@@ -1,64 +1,18 @@
-/** One fault: its SQL, and on the graph what was predicted to change against what did. */
+/** One fault: its SQL, what noticed it, and how far it reached. */
 import { ArrowLeft, ChevronLeft, ChevronRight } from "lucide-react";
-import { useMemo } from "react";
 
-import { useSubgraph } from "../api/graph";
-import { CardGraph } from "../graph/CardGraph";
-import type { Card, Mark } from "../graph/types";
 import { Few, Said, Section } from "../recovery/parts";
-import { hueOfStatus } from "../recovery/Waves";
-import { some } from "../recovery/wording";
-import { assetHref, go, href, setParams, useParams } from "../shell/address";
+import { href, setParams, useParams } from "../shell/address";
 import { Button, LinkButton } from "../ui/Button";
 import { Code } from "../ui/Code";
 import { Facts, Stage } from "../ui/Page";
-import { Loaded } from "../ui/states";
 import { Status } from "../ui/Status";
-import { count, number } from "../ui/words";
+import { number } from "../ui/words";
 import { type Campaign, filtered, idOf, kindOfFault, type Result, VERDICTS } from "./faults";
-
-const MOST_CARDS = 150;
-const ACTIONS = { onOpen: (id: string) => go(assetHref(id)) };
-
-interface Group {
-  status: string;
-  label: string;
-  meaning: string;
-  names: string[];
-}
-
-/** Each name is in the first group that it fits. */
-function groupsOf(fault: Result): Group[] {
-  const isCrash = fault.verdict === "crashed";
-  const taken = new Set<string>();
-  const groups: [string, string, string, string[]][] = [
-    ["damaged", "fault", "where it was made", [fault.asset]],
-    ["failed", "crashed", "failed to build", isCrash ? fault.caught_by : []],
-    ["failed", "unpredicted", "changed, though lineage says it cannot", fault.unpredicted],
-    ["skipped", "reordered", "varies with the order of rows", fault.reordered],
-    ["affected", "changed", "predicted and observed", fault.observed],
-    ["warned", "reached", "reads what changed", fault.exposures],
-    ["blocked", "not covered", "could not be run or compared", fault.not_covered],
-    [
-      "pending",
-      isCrash ? "predicted" : "unchanged",
-      "predicted, and not observed",
-      fault.predicted,
-    ],
-  ];
-  return groups
-    .map(([status, label, meaning, names]) => ({
-      status,
-      label,
-      meaning,
-      names: names.filter((name) => !taken.has(name) && taken.add(name)),
-    }))
-    .filter(({ names }) => names.length);
-}
+import { Reach } from "./Reach";
 
 export function FaultView({ campaign, fault }: { campaign: Campaign; fault: Result }) {
   const params = useParams();
-  const groups = useMemo(() => groupsOf(fault), [fault]);
   const listed = filtered(campaign.faults, params);
   const at = listed.indexOf(fault);
   const turn = (by: number) => setParams({ fault: idOf(listed[at + by]!), at: null });
@@ -104,55 +58,8 @@ export function FaultView({ campaign, fault }: { campaign: Campaign; fault: Resu
       actions={actions}
       side={<Details run={campaign.run} fault={fault} />}
     >
-      <Reach groups={groups} />
+      <Reach fault={fault} />
     </Stage>
-  );
-}
-
-function Reach({ groups }: { groups: Group[] }) {
-  const names = groups.flatMap((group) => group.names);
-  const subgraph = useSubgraph(names.slice(0, MOST_CARDS));
-  const marks = useMemo(() => {
-    const cards = subgraph.data?.cards ?? [];
-    return new Map<string, Mark>(
-      cards.map(({ id, name }) => [id, groups.find(({ names }) => names.includes(name)) ?? {}]),
-    );
-  }, [subgraph.data, groups]);
-  const hueOf = useMemo(
-    () =>
-      ({ id }: Card) =>
-        hueOfStatus(marks.get(id)?.status ?? ""),
-    [marks],
-  );
-  const gone = subgraph.data?.unknown ?? [];
-  return (
-    <>
-      <Loaded query={subgraph} label="Drawing">
-        {(scene) => (
-          <CardGraph
-            scene={scene}
-            label="Predicted against observed"
-            marks={marks}
-            hueOf={hueOf}
-            actions={ACTIONS}
-            isStale={subgraph.isPlaceholderData}
-          />
-        )}
-      </Loaded>
-      <div className="graph-foot">
-        <ul className="legend" aria-label="Legend">
-          {groups.map(({ status, label, meaning }) => (
-            <li key={label}>
-              <Status value={status} label={label} /> <span className="muted">{meaning}</span>
-            </li>
-          ))}
-        </ul>
-        {names.length > MOST_CARDS && (
-          <p>{count(names.length - MOST_CARDS, "more asset")} folded.</p>
-        )}
-        {gone.length > 0 && <p>Not in the graph: {some(gone)}.</p>}
-      </div>
-    </>
   );
 }
 

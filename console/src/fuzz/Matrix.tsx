@@ -21,8 +21,8 @@ import {
 } from "./faults";
 
 const PAGE = 50;
-// With more than this, only the tests that fired on the page's faults get a column.
-const FEW_TESTS = 24;
+// With more tests than this, only those that fired most on the page's faults get a column.
+const MOST_COLUMNS = 30;
 
 const EFFECTS = {
   catches: { icon: Check, tone: "good", label: "catches it" },
@@ -44,11 +44,15 @@ export function Matrix({ campaign, opened }: { campaign: Campaign; opened: strin
   const rows = found
     .slice(offset, offset + PAGE)
     .map((fault) => ({ fault, effects: effectsOf(fault) }));
-  const columns =
-    tests.length <= FEW_TESTS
-      ? tests
-      : tests.filter(({ name }) => rows.some(({ effects }) => effects.has(name)));
   const chosen = tests.find(({ name }) => name === params.get("test"));
+  const columns = columnsOf(
+    tests,
+    rows.flatMap(({ effects }) => [...effects.keys()]),
+    chosen,
+  );
+  const others = (effects: Map<string, Effect>) =>
+    effects.size - columns.filter(({ name }) => effects.has(name)).length;
+  const hasOthers = rows.some(({ effects }) => others(effects));
   const choose = (test: Test) => filter({ test: test === chosen ? null : test.name });
   return (
     <>
@@ -98,6 +102,11 @@ export function Matrix({ campaign, opened }: { campaign: Campaign; opened: strin
                       </button>
                     </th>
                   ))}
+                  {hasOthers && (
+                    <th scope="col" title="Other tests that fired">
+                      more
+                    </th>
+                  )}
                 </tr>
               </thead>
               <tbody>
@@ -120,6 +129,7 @@ export function Matrix({ campaign, opened }: { campaign: Campaign; opened: strin
                         {effects.has(name) && <Sign effect={effects.get(name)!} />}
                       </td>
                     ))}
+                    {hasOthers && <td className="muted">{others(effects) || null}</td>}
                   </tr>
                 ))}
               </tbody>
@@ -134,7 +144,7 @@ export function Matrix({ campaign, opened }: { campaign: Campaign; opened: strin
         <span role="status">
           {number(found.length)} of {count(campaign.faults.length, "fault")}
           {columns.length < tests.length &&
-            `. ${count(tests.length - columns.length, "test")} fired on none of this page's, and so have no column.`}
+            `. Columns are for the ${number(columns.length)} of ${count(tests.length, "test")} that fired most on this page.`}
         </span>
         <div className="aside">
           <Pager offset={offset} size={PAGE} total={found.length} onChange={setOffset} />
@@ -142,6 +152,14 @@ export function Matrix({ campaign, opened }: { campaign: Campaign; opened: strin
       </div>
     </>
   );
+}
+
+function columnsOf(tests: Test[], firings: string[], chosen?: Test): Test[] {
+  if (tests.length <= MOST_COLUMNS) return tests;
+  const fired = new Map<string, number>(chosen && [[chosen.name, Infinity]]);
+  for (const name of firings) fired.set(name, (fired.get(name) ?? 0) + 1);
+  const most = new Map([...fired].sort(([, a], [, b]) => b - a).slice(0, MOST_COLUMNS));
+  return tests.filter(({ name }) => most.has(name));
 }
 
 function Sign({ effect, isMute }: { effect: Effect; isMute?: boolean }) {
@@ -170,7 +188,7 @@ function Key({
   return (
     <div className="matrix-key">
       <div role="group" aria-label="Tests">
-        {tests.length > FEW_TESTS && (
+        {tests.length > MOST_COLUMNS && (
           <FilterField label="Find a test" value={text} onChange={setText} />
         )}
         {[false, true].map((isNew) => {

@@ -68,6 +68,11 @@ export function Board({ title, id, plan, context, run, status, actions, notice, 
     .sort();
   const filter = (changes: Record<string, string>) =>
     setParams({ ...changes, offset: null }, { replace: true });
+  const close = () => {
+    // The focus is in the panel, which is about to go.
+    document.querySelector<HTMLElement>('.step-list [aria-pressed="true"]')?.focus();
+    select(null);
+  };
   return (
     <Stage
       title={`${title} ${id}`}
@@ -80,12 +85,7 @@ export function Board({ title, id, plan, context, run, status, actions, notice, 
       actions={actions}
       side={
         chosen && (
-          <StepPanel
-            key={chosen.step.id}
-            entry={chosen}
-            {...{ context, run }}
-            onClose={() => select(null)}
-          />
+          <StepPanel key={chosen.step.id} entry={chosen} {...{ context, run }} onClose={close} />
         )
       }
     >

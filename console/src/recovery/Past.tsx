@@ -91,15 +91,15 @@ function Rows({ rows, total, none }: { rows: Row[]; total: number; none: string 
                 <b>{kindOfWork(kind)}</b> <span className="mono">{id}</span>
               </a>
               <p className="muted">
+                <Time at={at} />
+                {" · "}
                 {/* A campaign has a step before its faults, and one after. */}
                 {kind === "fuzz" ? count(steps - 2, "fault") : count(steps, "step")}
                 {assets.length > 0 &&
                   ` · ${some(assets.slice(0, 2))}${assets.length > 2 ? " and more" : ""}`}
               </p>
             </div>
-            <span className="aside">
-              <Time at={at} />
-            </span>
+
             <Status value={status} />
           </li>
         ))}

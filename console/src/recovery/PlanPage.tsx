@@ -30,7 +30,10 @@ function effectOf({ kind, steps, databases }: Plan, { undoes }: Context): string
     return `It rehearses ${count(steps.length, "step")} on a copy of ${where}. Nothing real is changed.`;
   if (undoes)
     return `It puts back the rows of ${count(steps.length, "table")} that run ${undoes} set aside. The present rows are set aside in turn.`;
-  const names = some(steps.map(({ asset, id }) => asset ?? id));
+  const names = some(
+    steps.map(({ asset, id }) => asset ?? id),
+    2,
+  );
   return `It runs ${count(steps.length, "step")} in ${count(steps.at(-1)?.wave ?? 0, "wave")}${databases.length ? ` on ${where}` : ""}, to restore or rebuild ${names}.`;
 }
 

@@ -42,7 +42,7 @@ export function useRunActions(run: Run, again: string) {
         <span role="status" aria-label="The run's status">
           <Status value={run.status} />
         </span>
-        {run.status !== "succeeded" && (
+        {run.status !== "succeeded" && run.kind !== "fuzz" && (
           <span className="row muted">
             <Meter label="Steps done" value={done} total={run.steps.length} />
             {number(done)} of {number(run.steps.length)}

@@ -53,7 +53,7 @@ function Watched({ run, plan, context }: { run: Run; plan: Plan; context: Contex
     <Board title={kindOfWork(run.kind)} id={run.run} {...{ plan, context, run }} {...controls}>
       <Section title={headline(run)}>
         <p>{advice(run, unsound)}</p>
-        {stopped.length > 0 && (
+        {stopped.length > 0 && run.kind !== "drill" && (
           <Few all={stopped} first={5} className="stack">
             {(result) => <Stopped run={run} result={result} plan={plan} />}
           </Few>
@@ -146,6 +146,10 @@ function Stopped({ run, result, plan }: { run: Run; result: StepResult; plan: Pl
 }
 
 function Drill({ run }: { run: Schemas["DrillRun"] }) {
+  // The causes come before what they block.
+  const places = new Map(run.steps.map(({ asset }, at) => [asset, at]));
+  const inOrder = (reasons: Record<string, string>) =>
+    Object.entries(reasons).sort(([a], [b]) => (places.get(a) ?? 0) - (places.get(b) ?? 0));
   const lists = [
     ["Cannot be recovered", "failed", run.unrecoverable],
     ["Would not come back as it is", "warned", run.losses],
@@ -161,7 +165,7 @@ function Drill({ run }: { run: Schemas["DrillRun"] }) {
               title={title}
               aside={<Status value={status} label={count(Object.keys(reasons).length, "asset")} />}
             >
-              <Few all={Object.entries(reasons)} first={8} className="checks">
+              <Few all={inOrder(reasons)} first={8} className="checks">
                 {([name, why]) => (
                   <>
                     <b className="name">{name}</b>

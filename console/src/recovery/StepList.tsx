@@ -14,6 +14,8 @@ interface Props {
   onSelect: (id: string) => void;
 }
 
+const reveal = (row: HTMLElement | null) => void row?.scrollIntoView({ block: "nearest" });
+
 export function StepList({ entries, selected, onSelect }: Props) {
   if (!entries.length) return <Empty icon={ListFilter} title="No step matches" />;
   return (
@@ -24,6 +26,7 @@ export function StepList({ entries, selected, onSelect }: Props) {
         return (
           <li key={step.id}>
             <button
+              ref={step.id === selected ? reveal : undefined}
               type="button"
               aria-pressed={step.id === selected}
               onClick={() => onSelect(step.id)}

@@ -51,8 +51,8 @@ export function Waves({ entries, lit, parents, selected, onSelect }: Props) {
         .map((source) => ({ source, target: id, kind: "feeds" as const, via: null })),
     );
     const cards = steps.map((step) => ({ ...(known.get(step.id) ?? cardOf(step)), columns: [] }));
-    // A picture that does not fit opens on the first thing to be done.
-    const focus = steps.find(({ wave }) => wave)?.id ?? null;
+    // A picture that does not fit opens on the damage.
+    const focus = (steps.find(({ role }) => role === "damaged") ?? steps[0])?.id ?? null;
     return { layers, scene: { ...subgraph.data, cards, links, focus } };
   }, [subgraph.data, steps, parents]);
 

@@ -10,12 +10,12 @@ export interface Entry {
   status?: string;
 }
 
-/** What is kept comes first, as wave 0. */
+/** What is kept comes last, and has wave 0. */
 export function entriesOf(plan: Plan, run?: Run): Entry[] {
   const results = new Map(
     [...(run?.steps ?? []), ...(run?.kept ?? [])].map((one) => [one.id, one]),
   );
-  return [...plan.kept, ...plan.steps].map((step) => {
+  return [...plan.steps, ...plan.kept].map((step) => {
     const result = results.get(step.id);
     const isTold = step.role === "kept" || (plan.kind === "recover" && step.role !== "downstream");
     return {
