@@ -24,7 +24,8 @@ LINEAL = [sys.executable, "-m", "lineal"]
 READY = '[data-ready="true"]'
 # In the page, so that the time is that of the browser and not of the driver's round trips.
 UNTIL_USABLE = """
-const until = (find) => new Promise((resolve) => {
+const until = (find) => new Promise((resolve, reject) => {
+  setTimeout(reject, 20000, new Error(`It never came to this: ${find}`));
   const look = () => (find() ? resolve(find()) : requestAnimationFrame(look));
   look();
 });
@@ -32,7 +33,8 @@ window.usable = (async () => {
   const card = await until(() => document.querySelector('[data-ready="true"] .card:not(.focus)'));
   card.querySelector(".card-head").click();
   const name = card.querySelector(".card-title").textContent;
-  await until(() => document.querySelector(".side:has([role=tablist]) h2")?.textContent === name);
+  const heading = () => document.querySelector(".side:has([role=tablist]) h2 .name");
+  await until(() => heading()?.textContent === name);
   await new Promise(requestAnimationFrame);
   return performance.now() / 1000;
 })();
