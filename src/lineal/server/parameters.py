@@ -5,8 +5,11 @@ from difflib import get_close_matches
 from typing import Any
 
 from fastapi import Request
+from fastapi.openapi.utils import get_openapi
 
 from lineal.server.problems import HttpError
+
+_TAKEN: dict[tuple[str, str], dict[str, dict[str, Any]]] = {}
 
 
 async def ensure_known(request: Request) -> None:
@@ -26,8 +29,10 @@ async def ensure_known(request: Request) -> None:
 
 
 def _taken(request: Request) -> dict[str, dict[str, Any]]:
-    """Each parameter's schema, as /openapi.json has it."""
-    routes = request.app.openapi()["paths"]
-    operation = routes[request.scope["route"].path][request.method.lower()]
-    listed = operation.get("parameters", ())
-    return {one["name"]: one["schema"] for one in listed if one["in"] == "query"}
+    """Each parameter's schema, as /openapi.json has it. To make all of that would take a second."""
+    route, method = request.scope["route"], request.method.lower()
+    if (route.path, method) not in _TAKEN:
+        operation = get_openapi(title="-", version="-", routes=[route])["paths"][route.path][method]
+        listed = (one for one in operation.get("parameters", ()) if one["in"] == "query")
+        _TAKEN[route.path, method] = {one["name"]: one["schema"] for one in listed}
+    return _TAKEN[route.path, method]

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import starmap
 from operator import attrgetter
 from typing import Any
 
@@ -27,6 +29,8 @@ _PLAIN = (
 )
 _values = attrgetter(*_PLAIN)
 _DEFAULTS = _values(Asset(Ref("", ()), ""))
+# Tables share most of their columns, and to make one costs more than to find it.
+_column = lru_cache(maxsize=1 << 14)(Column)
 
 
 def _encode(value: object) -> str:
@@ -56,7 +60,7 @@ def decode_asset(text: str) -> Asset:
     ref, *aliases = (Ref(space, tuple(parts), exact) for space, parts, exact in data.pop("refs"))
     data["origin"] = Origin(*data["origin"])
     data["owners"], data["tags"] = tuple(data.get("owners", ())), tuple(data.get("tags", ()))
-    data["columns"] = tuple(Column(*column) for column in data.get("columns", ()))
+    data["columns"] = tuple(starmap(_column, data.get("columns", ())))
     if "links" in data:
         data["links"] = tuple(Ref(space, tuple(parts), x) for space, parts, x in data["links"])
     return Asset(ref=ref, aliases=tuple(aliases), **data)

@@ -111,9 +111,11 @@ class Survey(GraphReader):
         return {id: word for id, word in rows if isinstance(word, str)}
 
     def _ties(self, end: ColumnElement[Any], ids: Collection[str] | None) -> list[Tie]:
+        """In one row. Beside a busy thread, each row costs a wait for the interpreter's lock."""
+        tie = func.json_array(SOURCE.c.asset_id, TARGET.c.asset_id, t.edges.c.kind, VIA.c.asset_id)
         query = (
             with_ends(t.edges)
             .outerjoin(VIA, VIA.c.ref == t.edges.c.via)
-            .with_only_columns(SOURCE.c.asset_id, TARGET.c.asset_id, t.edges.c.kind, VIA.c.asset_id)
+            .with_only_columns(func.json_group_array(tie))
         )
-        return [*map(Tie._make, self._rows(query, end, ids))]
+        return [Tie(*one) for (text,) in self._rows(query, end, ids) for one in json.loads(text)]
