@@ -46,7 +46,8 @@ def between_runs(state: Path, give_way: Callable[[], None] | None = None) -> Ite
     def watch(tell: Callable[[], None]) -> None:
         while not over.wait(0.25):
             if _under_way(state) and not over.is_set():
-                return tell()
+                tell()
+                break
 
     with turn(state, "between"):
         if plan := _under_way(state):
