@@ -24,7 +24,7 @@ class Records:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def save_plan(self, id: str, document: str, surroundings: str) -> None:
+    def save_plan(self, id: str, document: str, surroundings: str = "{}") -> None:
         row = {"document": document, "created_at": now(), "surroundings": surroundings}
         if not self._connection.execute(update(t.plans).where(t.plans.c.id == id), row).rowcount:
             self._connection.execute(insert(t.plans), {"id": id, **row})
