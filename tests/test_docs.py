@@ -7,6 +7,7 @@ from projects import REPOSITORY
 
 from lineal.cli.app import app
 from lineal.config import SECTIONS
+from lineal.demo import Demo
 
 DOCS = REPOSITORY / "docs"
 
@@ -33,8 +34,8 @@ def test_every_configuration_key_is_documented():
     assert {key for key in keys if f"`{key}`" not in text and f"{key} = " not in text} == set()
 
 
-def test_the_examples_run_on_the_demo(tmp_path, lineal, monkeypatch):
-    lineal(tmp_path, "demo", "shop", "--no-serve")
+def test_the_examples_run_on_the_demo(tmp_path, monkeypatch):
+    Demo.at(tmp_path / "shop", seed=1)
     monkeypatch.chdir(tmp_path / "shop")
     (tmp_path / "shop" / "lineal.toml").write_text(example("configuration.md", "toml"))
     names = {}
