@@ -32,7 +32,7 @@ export function paintLitWires(pen: Pen, sheet: Sheet) {
     paint(pen, sheet, links, ink.accent, 1.5);
 }
 
-/** The more they cover the fainter they are. Gives the share of that which it could not do. */
+/** The more they cover the fainter they are. Gives how much to fade them afterwards. */
 function paint(pen: Pen, sheet: Sheet, links: number[], colour: string, weight: number): number {
   const { width, height, ratio } = sheet.frame;
   const ways: Point[][] = [];
@@ -62,7 +62,7 @@ function paint(pen: Pen, sheet: Sheet, links: number[], colour: string, weight: 
     pen.fill();
   }
   pen.globalAlpha = 1;
-  return Math.min(1, strength / FAINTEST);
+  return Math.sqrt(Math.min(1, strength / FAINTEST));
 }
 
 function wayOf(sheet: Sheet, link: number): Point[] {

@@ -8,7 +8,7 @@ import type { Pair, Point, Size } from "./boxes";
 // In the simulation's own units, which are scaled to the boxes afterwards.
 const LINK = 30;
 // How many moves of one node a level may cost: small graphs settle fully, and huge ones roughly.
-const EFFORT = 160_000;
+const EFFORT = 50_000;
 // The share of a part's disc that its boxes take, and the usual link's least length in cells.
 const DENSITY = 0.42;
 const SHORTEST = 1.35;
@@ -45,7 +45,7 @@ function settled(count: number, links: Pair[], effort: number): Point[] {
     const { x, y } = rough[group]!;
     return { x: x * growth + reach * Math.cos(angle), y: y * growth + reach * Math.sin(angle) };
   });
-  const ticks = Math.round(Math.max(10, Math.min(100, effort / count)));
+  const ticks = Math.round(Math.max(5, Math.min(100, effort / count)));
   const springs = links.map(([source, target]) => ({ source, target }));
   forceSimulation(nodes)
     .stop()
