@@ -53,6 +53,7 @@ function paintBox(pen: Pen, sheet: Sheet, asset: number) {
   const { chart, look, frame } = sheet;
   const [{ x, y }, width, { ink }] = [sheet.boxOf(asset), chart.widths[asset]!, look];
   const [isDim, isSelected] = [sheet.isDim(asset), asset === look.lineage?.asset];
+  const status = look.statuses.get(asset);
   const hue = isDim ? ink["line-strong"] : look.hues[look.hueOf[asset]!]!;
   pen.save();
   pen.transform(frame.view.k, 0, 0, frame.view.k, x, y);
@@ -64,18 +65,27 @@ function paintBox(pen: Pen, sheet: Sheet, asset: number) {
   pen.globalAlpha = 0.09;
   pen.fill();
   pen.globalAlpha = 1;
-  pen.strokeStyle = isDim ? ink.line : look.lineage ? ink.accent : ink["line-strong"];
+  pen.strokeStyle = isDim
+    ? ink.line
+    : look.lineage
+      ? ink.accent
+      : status
+        ? sheet.toneOf(status)
+        : ink["line-strong"];
   pen.lineWidth = isSelected ? 2.5 : 1;
   pen.stroke();
   pen.beginPath();
   pen.arc(INSET, HEIGHT / 2, 4.5, 0, 2 * Math.PI);
   pen.fill();
 
-  const status = look.statuses.get(asset);
   if (status) {
-    pen.font = `600 10px ${FAMILY}`;
+    pen.font = `600 11px ${FAMILY}`;
     pen.fillStyle = isDim ? ink.muted : sheet.toneOf(status);
-    pen.fillText(status, 6, -7);
+    const start = width - 4 - pen.measureText(status).width;
+    // Links fade behind it.
+    [pen.strokeStyle, pen.lineWidth, pen.lineJoin] = [ink.page, 3, "round"];
+    pen.strokeText(status, start, -8);
+    pen.fillText(status, start, -8);
   }
   const left = 2 * INSET - 3;
   const parts = partsOf(pen, sheet, asset, 13);

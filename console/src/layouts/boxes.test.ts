@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 
-import { boundsOf } from "./boxes";
-import type { Pair, Point, Size } from "./boxes";
+import { extentOf } from "./boxes";
+import type { Pair, Size } from "./boxes";
+import type { Point } from "./geometry";
 import { force } from "./force";
 import { radial } from "./radial";
 
@@ -51,7 +52,7 @@ describe.each([
         ),
     );
     expect(overlapping).toEqual([]);
-    const { width, height } = boundsOf(sizes, centres);
+    const { width, height } = extentOf(sizes, centres);
     const area = sizes.reduce((sum, size) => sum + size.width * size.height, 0);
     if (area) expect((width * height) / area).toBeLessThan(14);
     expect(layout(sizes, links)).toEqual(centres);

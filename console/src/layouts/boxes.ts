@@ -1,13 +1,9 @@
-// What the force and radial layouts share: keep boxes apart, and set unconnected parts side by side.
+/** What the force and radial layouts share: boxes kept apart, and unconnected parts side by side. */
+import { type Box, boundsOf, type Point } from "./geometry";
 
 export interface Size {
   width: number;
   height: number;
-}
-
-export interface Point {
-  x: number;
-  y: number;
 }
 
 export type Pair = [number, number];
@@ -28,7 +24,7 @@ export const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 export function inParts(sizes: Size[], links: Pair[], arrange: (part: Part) => Point[]): Point[] {
   const frames = partsOf(sizes, links).map((part) => {
     const centres = part.links.length ? apart(part.sizes, arrange(part)) : [{ x: 0, y: 0 }];
-    return { members: part.members, centres, ...boundsOf(part.sizes, centres) };
+    return { members: part.members, centres, ...extentOf(part.sizes, centres) };
   });
   frames.sort((a, b) => b.members.length - a.members.length || b.height - a.height);
   const area = frames.reduce((sum, f) => sum + (f.width + PART_GAP) * (f.height + PART_GAP), 0);
@@ -62,14 +58,15 @@ export function neighboursOf(count: number, links: Pair[]): number[][] {
   return neighbours;
 }
 
-export function boundsOf(sizes: Size[], centres: Point[]): Point & Size {
-  let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
-  centres.forEach(({ x, y }, at) => {
-    const { width, height } = sizes[at]!;
-    [left, right] = [Math.min(left, x - width / 2), Math.max(right, x + width / 2)];
-    [top, bottom] = [Math.min(top, y - height / 2), Math.max(bottom, y + height / 2)];
-  });
-  return { x: left, y: top, width: right - left, height: bottom - top };
+export function extentOf(sizes: Size[], centres: Point[]): Box {
+  return boundsOf(
+    sizes.map(({ width, height }, at) => ({
+      x: centres[at]!.x - width / 2,
+      y: centres[at]!.y - height / 2,
+      width,
+      height,
+    })),
+  );
 }
 
 function partsOf(sizes: Size[], all: Pair[]): Part[] {

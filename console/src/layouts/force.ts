@@ -1,9 +1,9 @@
-// Lay boxes out by forces: links pull, and all else pushes.
-
+/** Lay boxes out by forces: links pull, and all else pushes. */
 import { forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force";
 
 import { cellOf, GOLDEN_ANGLE, inParts, neighboursOf } from "./boxes";
-import type { Pair, Point, Size } from "./boxes";
+import type { Pair, Size } from "./boxes";
+import type { Point } from "./geometry";
 
 // In the simulation's own units, which are scaled to the boxes afterwards.
 const LINK = 30;

@@ -1,7 +1,7 @@
-// Lay boxes out in rings, by how many links they are from one of them.
-
+/** Lay boxes out in rings, by how many links they are from one of them. */
 import { cellOf, inParts, neighboursOf } from "./boxes";
-import type { Pair, Part, Point, Size } from "./boxes";
+import type { Pair, Part, Size } from "./boxes";
+import type { Point } from "./geometry";
 
 // In cells. Boxes that lie corner to corner need more than one between their centres.
 const STEP = 1.25;
