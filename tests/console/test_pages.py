@@ -27,7 +27,7 @@ def test_an_empty_workspace_says_what_to_type_and_fills_by_itself(visit, tmp_pat
         expect(page.get_by_text(f"export OPENLINEAGE_URL={server.url}")).to_be_visible()
         tab.check_access()
         server.post("/lineage", event("nightly", ["shop.orders"], ["shop.sales"], eventType="FAIL"))
-        damage = page.locator(".ailments li", has_text="shop.sales")
+        damage = page.locator(".damage-list li", has_text="shop.sales")
         expect(damage).to_contain_text("newest run")
         expect(page.locator(".recent")).to_contain_text(re.compile("failed.*nightly"))
         tab.check_access()

@@ -1,20 +1,20 @@
 /** A list's filters and page, which are in the address. */
-import { type Changes, setParams, useParams } from "../shell/address";
+import { type Changes, setParams, useOffset, useParams } from "../shell/address";
 
 export const PAGE = 100;
 
 export function usePaging() {
   const params = useParams();
-  const page = Number(params.get("page"));
+  const [offset, setOffset] = useOffset();
   return {
-    offset: Number.isInteger(page) && page > 1 && page < 1e9 ? (page - 1) * PAGE : 0,
+    offset,
     given: (name: string) => params.get(name) || undefined,
-    turnTo: (offset: number) => {
-      setParams({ page: offset ? String(offset / PAGE + 1) : null });
+    turnTo: (to: number) => {
+      setOffset(to);
       document.querySelector(".page")?.scrollTo(0, 0);
     },
-    filter: (changes: Changes) => setParams({ ...changes, page: null }),
+    filter: (changes: Changes) => setParams({ ...changes, offset: null }),
     /** Each letter is not worth a step of the back button. */
-    type: (q: string) => setParams({ q, page: null }, { replace: true }),
+    type: (q: string) => setParams({ q, offset: null }, { replace: true }),
   };
 }

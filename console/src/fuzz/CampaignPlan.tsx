@@ -3,10 +3,10 @@ import { ListFilter } from "lucide-react";
 
 import type { Schemas } from "../api/client";
 import { useApproval } from "../recovery/Approval";
-import { Redirect, useOffset, Warnings } from "../recovery/parts";
 import { type Context, planHref, usePlan } from "../recovery/queries";
+import { Warnings } from "../recovery/remarks";
 import { some } from "../recovery/wording";
-import { setParams, useParams } from "../shell/address";
+import { Redirect, setParams, useOffset, useParams } from "../shell/address";
 import { Code } from "../ui/Code";
 import { FilterField, Pager } from "../ui/fields";
 import { Facts, Page, Panel } from "../ui/Page";

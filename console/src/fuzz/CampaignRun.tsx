@@ -3,12 +3,15 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { answer, api, type Schemas } from "../api/client";
-import { Few, Meter, Redirect, Said, Section, Warnings } from "../recovery/parts";
 import { planHref, type Run, runHref, usePlan, useRun } from "../recovery/queries";
+import { Said, Warnings } from "../recovery/remarks";
 import { useRunActions } from "../recovery/RunActions";
-import { setParams, useChoice, useParams } from "../shell/address";
+import { Section } from "../recovery/Section";
+import { Redirect, setParams, useChoice, useParams } from "../shell/address";
 import { useViewState } from "../shell/viewState";
+import { Few } from "../ui/Few";
 import { Tabs } from "../ui/fields";
+import { Meter } from "../ui/Meter";
 import { Page, Panel } from "../ui/Page";
 import { Loaded } from "../ui/states";
 import { Status } from "../ui/Status";

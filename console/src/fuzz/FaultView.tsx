@@ -1,10 +1,12 @@
 /** One fault: its SQL, what noticed it, and how far it reached. */
 import { ArrowLeft, ChevronLeft, ChevronRight } from "lucide-react";
 
-import { Few, Said, Section } from "../recovery/parts";
+import { Said } from "../recovery/remarks";
+import { Section } from "../recovery/Section";
 import { href, setParams, useParams } from "../shell/address";
 import { Button, LinkButton } from "../ui/Button";
 import { Code } from "../ui/Code";
+import { Few } from "../ui/Few";
 import { Facts, Stage } from "../ui/Page";
 import { Status } from "../ui/Status";
 import { number } from "../ui/words";

@@ -7,9 +7,10 @@ import { useState } from "react";
 
 import { answer, api, cache } from "../api/client";
 import { useCondition } from "../api/work";
-import { AssetsParam, Refusal, Setting, TextParam } from "../recovery/parts";
 import { PastRuns } from "../recovery/Past";
 import { planHref, useActivity } from "../recovery/queries";
+import { Refusal } from "../recovery/remarks";
+import { AssetsParam, Setting, TextParam } from "../recovery/settings";
 import { some } from "../recovery/wording";
 import { go, href, setParams, useParams } from "../shell/address";
 import { Button } from "../ui/Button";

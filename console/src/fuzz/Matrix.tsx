@@ -2,13 +2,13 @@
 import { Check, ListFilter, Plus, TriangleAlert, X } from "lucide-react";
 import { createElement, useMemo, useState } from "react";
 
-import { Breakable, Few, useOffset } from "../recovery/parts";
-import { href, setParams, useParams } from "../shell/address";
+import { href, setParams, useOffset, useParams } from "../shell/address";
 import { Button } from "../ui/Button";
+import { Few } from "../ui/Few";
 import { FilterField, Pager, Select } from "../ui/fields";
 import { Empty } from "../ui/states";
 import { Status } from "../ui/Status";
-import { count, number } from "../ui/words";
+import { Breakable, count, number } from "../ui/words";
 import {
   type Campaign,
   type Effect,

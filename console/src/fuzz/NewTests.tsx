@@ -1,13 +1,13 @@
 /** The tests that a campaign wrote for what was missed. */
 import { FlaskConical } from "lucide-react";
 
-import { Breakable, Few } from "../recovery/parts";
 import { setParams, useParams } from "../shell/address";
 import { CopyButton } from "../ui/Button";
 import { Code } from "../ui/Code";
+import { Few } from "../ui/Few";
 import { Empty, Notice } from "../ui/states";
 import { Status } from "../ui/Status";
-import { count } from "../ui/words";
+import { Breakable, count } from "../ui/words";
 import { type Campaign, planAgain } from "./faults";
 
 export function NewTests({ campaign }: { campaign: Campaign }) {

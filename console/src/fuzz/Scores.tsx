@@ -1,6 +1,8 @@
 /** A campaign's score, before and after its new tests. */
+import "./scores.css";
+
 import type { Schemas } from "../api/client";
-import { Meter } from "../recovery/parts";
+import { Meter } from "../ui/Meter";
 import { number } from "../ui/words";
 import { percent } from "./faults";
 

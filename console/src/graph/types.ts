@@ -14,3 +14,12 @@ export interface Mark {
   label?: string;
   isDim?: boolean;
 }
+
+/** A card for something that is not in the graph. */
+export function bareCard(id: string, name: string, kind: string): Card {
+  return {
+    ...{ id, name, kind, system: "", owners: [] },
+    ...{ columns: [], partial: false, dropped: false, checks: 0, findings: 0 },
+    ...{ round: 0, anchor: null, side: null, more_up: 0, more_down: 0 },
+  };
+}

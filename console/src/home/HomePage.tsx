@@ -1,13 +1,15 @@
 /** The workspace at a glance. */
 import "./home.css";
 
-import { useQuery } from "@tanstack/react-query";
-import { Bug, History, Waypoints } from "lucide-react";
+import { Bug, History, LifeBuoy, Waypoints } from "lucide-react";
 
-import { answer, api, type Schemas } from "../api/client";
+import type { Schemas } from "../api/client";
 import { useOverview } from "../api/graph";
 import { useCondition } from "../api/work";
 import { FindingList, useFindings } from "../catalog/FindingsPage";
+import { Scores } from "../fuzz/Scores";
+import { Damage } from "../recovery/Damage";
+import { runHref, useActivity } from "../recovery/queries";
 import { href } from "../shell/address";
 import { useViewState } from "../shell/viewState";
 import { AssetLink, KindIcon } from "../ui/AssetName";
@@ -16,7 +18,6 @@ import { kindName } from "../ui/kinds";
 import { Page, Panel } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
 import { count, number, Time } from "../ui/words";
-import { Damage } from "./Damage";
 import { NothingHere } from "./NothingHere";
 import { RecentRuns } from "./RecentRuns";
 import { ScanButton } from "./ScanButton";
@@ -34,11 +35,7 @@ export default function HomePage() {
 
 function Home(overview: Schemas["Overview"]) {
   const { name, root, assets, edges, checks, columns, owners, sources } = overview;
-  const activity = useQuery({
-    queryKey: ["activity", "home"],
-    queryFn: () => answer(api.GET("/api/console/activity", { params: { query: { limit: 6 } } })),
-    refetchInterval: 5000,
-  });
+  const activity = useActivity(0, 6);
   const findings = useFindings({ limit: 4 });
   const damage = useCondition().data?.assets;
   useViewState("home", () => ({
@@ -76,7 +73,13 @@ function Home(overview: Schemas["Overview"]) {
       </dl>
       <div className="home">
         <div className="stack">
-          <Damage />
+          <Damage
+            action={
+              <LinkButton look="primary" icon={LifeBuoy} href="/recovery">
+                Recover
+              </LinkButton>
+            }
+          />
           <Panel title="Recent runs">
             <Loaded query={activity}>
               {({ runs }) => (
@@ -120,30 +123,11 @@ function LastScore({ campaign }: Pick<Schemas["Activity"], "campaign">) {
       </Empty>
     );
   }
-  const { score, improved } = campaign;
-  // Rounded down, so that 100% means all.
-  const percent = ({ caught, total }: typeof score) => `${Math.floor((100 * caught) / total)}%`;
   return (
-    <div className="stack padded last-score">
-      {score.total ? (
-        <>
-          <p>
-            <b>{percent(score)}</b> of the faults that matter are noticed: {number(score.caught)} of{" "}
-            {number(score.total)}.
-          </p>
-          <div className="meter" aria-hidden>
-            <i style={{ width: percent(improved) }} />
-            <i style={{ width: percent(score) }} />
-          </div>
-          {improved.caught > score.caught && (
-            <p>With the new tests, {percent(improved)} would be.</p>
-          )}
-        </>
-      ) : (
-        <p>No fault changed anything downstream, so there is no score.</p>
-      )}
-      <p className="muted">
-        <a href={`/runs/${campaign.run}`}>{count(campaign.faults, "fault")}</a>,{" "}
+    <div>
+      <Scores score={campaign.score} improved={campaign.improved} />
+      <p className="work-foot muted">
+        <a href={runHref({ ...campaign, kind: "fuzz" })}>{count(campaign.faults, "fault")}</a>,{" "}
         <Time at={campaign.ended} />
       </p>
     </div>

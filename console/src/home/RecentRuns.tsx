@@ -3,21 +3,13 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 
 import { answer, api, type Schemas } from "../api/client";
+import { runHref } from "../recovery/queries";
+import { kindOfWork, some } from "../recovery/wording";
 import { assetHref } from "../shell/address";
 import { Status } from "../ui/Status";
 import { count, Time } from "../ui/words";
 
 const MOST = 6;
-const KINDS: Record<string, string> = {
-  recover: "Recovery",
-  drill: "Drill",
-  fuzz: "Fuzz campaign",
-  undo: "Undo",
-};
-
-function some(names: string[]): string {
-  return names.slice(0, 2).join(", ") + (names.length > 2 ? " and more" : "");
-}
 
 /** `children` is shown if there are none. */
 export function RecentRuns({
@@ -35,9 +27,9 @@ export function RecentRuns({
   });
   const own = runs.map((run) => ({
     ...run,
-    name: KINDS[run.kind] ?? run.kind,
-    about: (run.kind === "fuzz" ? "" : some(run.assets)) || count(run.steps, "step"),
-    href: `/runs/${run.run}`,
+    name: kindOfWork(run.kind),
+    about: some(run.assets) || count(run.steps, "step"),
+    href: runHref(run),
   }));
   const others = (recorded.data?.runs ?? [])
     // Lineal's own runs are among the recorded ones too.

@@ -2,6 +2,7 @@
 import type { Schemas } from "../api/client";
 import { useCondition } from "../api/work";
 import type { Trail } from "../graph/types";
+import { sentence } from "../recovery/wording";
 import { href } from "../shell/address";
 import { Code } from "../ui/Code";
 import { kindName } from "../ui/kinds";
@@ -29,7 +30,7 @@ export function About({ asset, trail }: { asset: Schemas["Inspection"]; trail?: 
       <Section>
         {ailment && (
           <Notice tone={ailment.state === "damaged" ? "bad" : "warn"}>
-            <span className="sentence">{ailment.reason}.</span>
+            {sentence(ailment.reason)}
           </Notice>
         )}
         {asset.description && <p className="said">{asset.description}</p>}

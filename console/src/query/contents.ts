@@ -1,6 +1,6 @@
 /** What can be drawn of a query's rows. */
 import type { Others } from "../graph/Explorer";
-import type { Card, Link, Scene } from "../graph/types";
+import { bareCard, type Card, type Link, type Scene } from "../graph/types";
 import { keyOf } from "../layouts/geometry";
 import { isNode, isRelationship } from "./values";
 
@@ -58,9 +58,5 @@ function cardOf({
   // A column goes by its table too, whose name ends its id.
   const table = typeof asset === "string" ? `${asset.split("/").at(-1)}.` : "";
   const called = [name, actor].find((one) => typeof one === "string") ?? id;
-  return {
-    ...{ id, name: table + called, kind: label.toLowerCase(), system: "", owners: [] },
-    ...{ columns: [], partial: false, dropped: false, checks: 0, findings: 0 },
-    ...{ round: 0, anchor: null, side: null, more_up: 0, more_down: 0 },
-  };
+  return bareCard(id, table + called, label.toLowerCase());
 }

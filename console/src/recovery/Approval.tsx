@@ -7,8 +7,8 @@ import { Button, LinkButton } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Notice } from "../ui/states";
 import { Status } from "../ui/Status";
-import { Refusal, Warnings } from "./parts";
 import { type Context, type Plan, runHref, useStaleness, useStart } from "./queries";
+import { Refusal, Warnings } from "./remarks";
 
 /** `again` is where a new plan like this one is made. `effect` says what approving it does. */
 export function useApproval(plan: Plan, context: Context, again: string, effect: ReactNode) {

@@ -1,12 +1,11 @@
 /** A plan's steps as a graph and as a list, with the chosen step at the side. */
 import { type ReactNode, useMemo } from "react";
 
-import { setParams, useChoice, useParams } from "../shell/address";
+import { setParams, useChoice, useOffset, useParams } from "../shell/address";
 import { useViewState } from "../shell/viewState";
 import { FilterField, Pager, Segmented, Select } from "../ui/fields";
 import { Stage } from "../ui/Page";
 import { count, number } from "../ui/words";
-import { useOffset } from "./parts";
 import type { Context, Plan, Run } from "./queries";
 import { StepList } from "./StepList";
 import { StepPanel } from "./StepPanel";

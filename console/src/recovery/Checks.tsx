@@ -1,9 +1,12 @@
 /** A step's checks: their queries, their results, and the rows on which they failed. */
 import type { Schemas } from "../api/client";
 import { Code, Highlighted } from "../ui/Code";
+import { Few } from "../ui/Few";
 import { Status } from "../ui/Status";
-import { Breakable, Few, Said, Section } from "./parts";
+import { Breakable } from "../ui/words";
 import type { Step, StepResult } from "./queries";
+import { Said } from "./remarks";
+import { Section } from "./Section";
 
 interface Props {
   step: Step;

@@ -1,37 +1,61 @@
 /** What a look at the warehouse has found. */
+import "./work.css";
+
 import { useMutation } from "@tanstack/react-query";
 import { CircleCheck, EyeOff, ListChecks } from "lucide-react";
+import type { ReactNode } from "react";
 
 import { answer, api, cache, type Schemas } from "../api/client";
 import { CONDITION, useCondition } from "../api/work";
 import { AssetLink } from "../ui/AssetName";
 import { Button } from "../ui/Button";
+import { Few } from "../ui/Few";
 import { Panel } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/Status";
-import { Time } from "../ui/words";
-import { Few, Refusal, Said, Warnings } from "./parts";
+import { number, Time } from "../ui/words";
+import { Refusal, Said, Warnings } from "./remarks";
 import { sentence } from "./wording";
 
-export function Damage() {
+/** `action` is offered when something is damaged. */
+export function Damage({ action }: { action?: ReactNode }) {
+  const condition = useCondition();
+  const assets = condition.data?.assets ?? [];
+  const damaged = assets.filter(({ state }) => state === "damaged").length;
   const checking = useMutation({
     mutationFn: () => answer(api.POST("/api/console/condition")),
     onSuccess: (found) => cache.setQueryData(CONDITION, found),
   });
   const check = (
     <Button icon={ListChecks} isBusy={checking.isPending} onClick={() => checking.mutate()}>
-      Run every check
+      Run checks
     </Button>
   );
   return (
-    <Panel title="Damage" actions={check}>
+    <Panel
+      title={
+        <>
+          Damage
+          {damaged > 0 && <Status value="damaged" label={`${number(damaged)} damaged`} />}
+          {assets.length > damaged && (
+            <Status value="affected" label={`${number(assets.length - damaged)} affected`} />
+          )}
+        </>
+      }
+      actions={
+        <>
+          {check}
+          {damaged > 0 && action}
+        </>
+      }
+    >
       {checking.error && (
         <div className="padded">
           <Refusal error={checking.error} />
         </div>
       )}
-      <Loaded query={useCondition()} label="Looking at the warehouse">
-        {(condition) => <Found condition={condition} />}
+      <Loaded query={condition} label="Looking at the warehouse">
+        {(found) => <Found condition={found} />}
       </Loaded>
     </Panel>
   );
@@ -49,11 +73,11 @@ function Found({
         <Few all={assets} first={6} className="rows damage-list">
           {(asset) => (
             <>
+              <Status value={asset.state} />
               <div className="name">
                 <AssetLink asset={asset} />
                 <p className="muted">{sentence(asset.reason)}</p>
               </div>
-              <Status value={asset.state} />
             </>
           )}
         </Few>

@@ -10,7 +10,7 @@ import { Dialog } from "../ui/Dialog";
 import { Select } from "../ui/fields";
 import { Empty, Loaded, Notice } from "../ui/states";
 import { Status } from "../ui/Status";
-import { Warnings } from "./parts";
+import { Warnings } from "./remarks";
 
 const REPORT = "report.html";
 // A larger file would hold up the page.

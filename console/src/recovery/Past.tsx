@@ -3,12 +3,11 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { History } from "lucide-react";
 
 import { answer, api } from "../api/client";
-import { setParams, useChoice } from "../shell/address";
+import { setParams, useChoice, useOffset } from "../shell/address";
 import { Pager, Tabs } from "../ui/fields";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/Status";
 import { count, Time } from "../ui/words";
-import { useOffset } from "./parts";
 import { planHref, runHref, useActivity } from "./queries";
 import { kindOfWork, some } from "./wording";
 

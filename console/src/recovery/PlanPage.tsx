@@ -1,12 +1,14 @@
 /** A plan, to read and approve. */
-import { assetHref, href } from "../shell/address";
+import { assetHref, href, Redirect } from "../shell/address";
+import { Few } from "../ui/Few";
 import { Facts } from "../ui/Page";
 import { Loaded } from "../ui/states";
 import { count, number, Time } from "../ui/words";
 import { useApproval } from "./Approval";
 import { Board } from "./Board";
-import { Few, Redirect, Said, Section, Warnings } from "./parts";
 import { type Context, type Plan, planHref, type Step, usePlan } from "./queries";
+import { Said, Warnings } from "./remarks";
+import { Section } from "./Section";
 import { planAgain } from "./steps";
 import { kindOfWork, sentence, some } from "./wording";
 

@@ -11,9 +11,10 @@ import { Page, Panel } from "../ui/Page";
 import { Notice } from "../ui/states";
 import { count } from "../ui/words";
 import { Damage } from "./Damage";
-import { AssetsParam, Refusal, Setting, TextParam, Warnings } from "./parts";
 import { Past } from "./Past";
 import { planHref } from "./queries";
+import { Refusal, Warnings } from "./remarks";
+import { AssetsParam, Setting, TextParam } from "./settings";
 import { Snapshots } from "./Snapshots";
 
 export default function RecoveryPage() {

@@ -6,13 +6,14 @@ import { answer, api, cache } from "../api/client";
 import { go, setParams } from "../shell/address";
 import { useViewState } from "../shell/viewState";
 import { Button, LinkButton } from "../ui/Button";
+import { Meter } from "../ui/Meter";
 import { Notice } from "../ui/states";
 import { Status } from "../ui/Status";
 import { number } from "../ui/words";
 import { Stale } from "./Approval";
 import { Evidence } from "./Evidence";
-import { Meter, Refusal } from "./parts";
 import { planHref, type Run, usePlan, useStaleness, useStart } from "./queries";
+import { Refusal } from "./remarks";
 import { isDone } from "./steps";
 
 /** `again` is where a new plan like this run's is made. */

@@ -1,12 +1,12 @@
 /** A run, as it goes and once it has ended. */
 import type { Schemas } from "../api/client";
-import { href, useParams } from "../shell/address";
+import { href, Redirect, useParams } from "../shell/address";
+import { Few } from "../ui/Few";
 import { Facts } from "../ui/Page";
 import { Loaded, Notice } from "../ui/states";
 import { Status } from "../ui/Status";
 import { count, duration, Time } from "../ui/words";
 import { Board } from "./Board";
-import { Few, Redirect, Said, Section, Warnings } from "./parts";
 import {
   type Context,
   type Plan,
@@ -17,7 +17,9 @@ import {
   usePlan,
   useRun,
 } from "./queries";
+import { Said, Warnings } from "./remarks";
 import { MarkDone, useRunActions } from "./RunActions";
+import { Section } from "./Section";
 import { planAgain } from "./steps";
 import { kindOfWork, some } from "./wording";
 

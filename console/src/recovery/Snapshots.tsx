@@ -4,15 +4,15 @@ import { Camera, DatabaseBackup } from "lucide-react";
 import type { ReactNode } from "react";
 
 import { answer, api, type Schemas } from "../api/client";
-import { setParams, useParams } from "../shell/address";
+import { setParams, useOffset, useParams } from "../shell/address";
 import { Button } from "../ui/Button";
 import { Pager } from "../ui/fields";
 import { Panel } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/Status";
 import { count, Time } from "../ui/words";
-import { Refusal, useOffset, Warnings } from "./parts";
 import { refreshWork } from "./queries";
+import { Refusal, Warnings } from "./remarks";
 
 const PAGE = 5;
 

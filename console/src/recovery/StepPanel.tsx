@@ -11,9 +11,10 @@ import { Loaded, Notice } from "../ui/states";
 import { Status } from "../ui/Status";
 import { count, duration, number, Time } from "../ui/words";
 import { Checks } from "./Checks";
-import { Said, Section } from "./parts";
 import type { Context, Run, StepResult } from "./queries";
+import { Said } from "./remarks";
 import { MarkDone } from "./RunActions";
+import { Section } from "./Section";
 import { type Entry, waveName } from "./steps";
 import { actionName, sentence, some } from "./wording";
 

@@ -4,10 +4,10 @@ import { useMemo, useState } from "react";
 
 import { useSubgraph } from "../api/graph";
 import { CardGraph } from "../graph/CardGraph";
-import type { Card, Mark } from "../graph/types";
+import { bareCard, type Card, type Mark } from "../graph/types";
 import { Empty, Loaded } from "../ui/states";
 import { lookOf } from "../ui/Status";
-import type { Context, Step } from "./queries";
+import type { Context } from "./queries";
 import { type Entry, waveName } from "./steps";
 import { actionName } from "./wording";
 
@@ -50,7 +50,11 @@ export function Waves({ entries, lit, parents, selected, onSelect }: Props) {
         .filter((source) => layers.has(source))
         .map((source) => ({ source, target: id, kind: "feeds" as const, via: null })),
     );
-    const cards = steps.map((step) => ({ ...(known.get(step.id) ?? cardOf(step)), columns: [] }));
+    // An asset may have left the graph since.
+    const cards = steps.map((step) => ({
+      ...(known.get(step.id) ?? bareCard(step.id, step.asset ?? step.id, "asset")),
+      columns: [],
+    }));
     // A picture that does not fit opens on the damage.
     const focus = (steps.find(({ role }) => role === "damaged") ?? steps[0])?.id ?? null;
     return { layers, scene: { ...subgraph.data, cards, links, focus } };
@@ -84,28 +88,4 @@ export function Waves({ entries, lit, parents, selected, onSelect }: Props) {
       }
     </Loaded>
   );
-}
-
-/** For an asset that has left the graph. */
-function cardOf({ id, asset, owners }: Step): Card {
-  const none = {
-    columns: [],
-    checks: 0,
-    findings: 0,
-    round: 0,
-    anchor: null,
-    side: null,
-    more_up: 0,
-    more_down: 0,
-  };
-  return {
-    ...none,
-    id,
-    name: asset ?? id,
-    kind: "asset",
-    system: "",
-    owners,
-    partial: false,
-    dropped: false,
-  };
 }

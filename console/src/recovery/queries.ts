@@ -102,6 +102,6 @@ export function useActivity(offset: number, limit: number, kind?: "fuzz") {
       answer(api.GET("/api/console/activity", { params: { query: { kind, offset, limit } } })),
     placeholderData: keepPreviousData,
     refetchInterval: ({ state }) =>
-      state.data?.runs.some((run) => run.status === "running") ? 2000 : false,
+      state.data?.runs.some((run) => run.status === "running") ? 2000 : 5000,
   });
 }

@@ -1,5 +1,5 @@
 /** The address bar, which holds the state of every view. */
-import { useMemo, useSyncExternalStore } from "react";
+import { useEffect, useMemo, useSyncExternalStore } from "react";
 
 /** An empty value takes a parameter away. */
 export type Changes = Record<string, string | readonly string[] | null | undefined>;
@@ -74,4 +74,18 @@ export function followLinks() {
     event.preventDefault();
     go(link.href);
   });
+}
+
+/** Where a list's page starts. */
+export function useOffset(name = "offset"): [number, (offset: number) => void] {
+  const given = Math.floor(Number(useParams().get(name)));
+  return [
+    given > 0 && Number.isSafeInteger(given) ? given : 0,
+    (offset) => setParams({ [name]: offset ? String(offset) : null }),
+  ];
+}
+
+export function Redirect({ to }: { to: string }) {
+  useEffect(() => go(to, { replace: true }), [to]);
+  return null;
 }

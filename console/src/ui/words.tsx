@@ -1,4 +1,5 @@
 /** Numbers, times and the server's sentences, as people read them. */
+import { Fragment } from "react";
 
 export function number(value: number | string): string {
   // A 64-bit integer arrives as a string.
@@ -51,4 +52,14 @@ export function Prose({ text }: { text: string }) {
 
 export function place({ file, line }: { file: string | null; line: number | null }): string {
   return file && line ? `${file}:${line}` : (file ?? "");
+}
+
+/** A long name, which wraps after a separator rather than in a word. */
+export function Breakable({ text }: { text: string }) {
+  return text.split(/(?<=[/_.])(?![/_.])/).map((part, at) => (
+    <Fragment key={at}>
+      {part}
+      <wbr />
+    </Fragment>
+  ));
 }

@@ -1,0 +1,34 @@
+/** What the server says of plans and runs, in the console's terms. */
+import { Few } from "../ui/Few";
+import { Failed, Notice } from "../ui/states";
+import { Prose } from "../ui/words";
+import { inBrowser, reworded } from "./wording";
+
+export function Said({ text }: { text: string }) {
+  return (
+    <p className="said">
+      <Prose text={inBrowser(text)} />
+    </p>
+  );
+}
+
+export function Refusal({ error }: { error: Error | null }) {
+  return error && <Failed error={reworded(error)} isInline />;
+}
+
+export function Warnings({
+  warnings,
+  tone = "warn",
+}: {
+  warnings: readonly string[];
+  tone?: "warn" | "bad";
+}) {
+  if (!warnings.length) return null;
+  return (
+    <Notice tone={tone}>
+      <Few all={warnings} first={5} className="stack remarks">
+        {(text) => <Said text={text} />}
+      </Few>
+    </Notice>
+  );
+}
