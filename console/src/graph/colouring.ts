@@ -55,8 +55,8 @@ export function useColouring(): Colouring {
     const named = new Map(
       largest.map(({ name }, at) => [name, { name: shown(name), hue: `--hue-${at}` }]),
     );
-    const other = { name: `other ${by}s`, hue: by === "owner" ? "--text" : NONE };
-    const nobody = { name: "no owner", hue: NONE };
+    const other = { name: `other ${by}s`, hue: NONE };
+    const nobody = { name: "no owner", hue: "--line-strong" };
     return {
       by,
       groups: [...named.values(), other, nobody],

@@ -38,8 +38,8 @@ def _encode(value: object) -> str:
 
     try:
         return encode(value).decode()
-    except UnicodeEncodeError:  # JSON can hold half of a surrogate pair, and so can a description.
-        return json.dumps(value)
+    except UnicodeEncodeError:  # A description can hold half of a surrogate pair; no answer can.
+        return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
 
 
 def encode_asset(asset: Asset) -> str:

@@ -1,7 +1,6 @@
 """Keep the engine's copy of the graph: one file, named by what it holds, and never changed."""
 
 import gc
-import json
 import re
 import shutil
 import zlib
@@ -130,11 +129,7 @@ def _write(folder: Path, rows: Iterable[Row]) -> tuple[Files, int]:
             if (file := files.get((table, target))) is None:
                 path = folder / f"{table}-{target}"
                 file = files[table, target] = stack.enter_context(path.open("wb", 1 << 18))
-            try:
-                line = encode(records[table](*values))
-            except UnicodeEncodeError:  # Half of a surrogate pair, which the engine cannot hold.
-                record = dict(zip(TABLES[table].properties, values, strict=True))
-                line = json.dumps(record, ensure_ascii=False).encode("utf-8", "replace")
+            line = encode(records[table](*values))
             file.write(line + b"\n")
             if len(line) > widest:
                 widest = len(line)

@@ -48,11 +48,6 @@ def fields(brief: Brief) -> BriefFields:
     )
 
 
-def description_of(asset: Asset) -> str:
-    """It may hold half of a surrogate pair, which an answer cannot."""
-    return asset.description.encode(errors="replace").decode()
-
-
 def tallies(names: Iterable[str] | Counter[str]) -> list[Tally]:
     counted = sorted(Counter(names).items(), key=lambda pair: (-pair[1], pair[0]))
     return [Tally(name, count) for name, count in counted]

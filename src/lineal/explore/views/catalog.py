@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from lineal.explore.views.briefs import briefs, description_of, fields
+from lineal.explore.views.briefs import briefs, fields
 from lineal.model.answers import Filter
 from lineal.model.names import name_matches
 from lineal.model.views import Row, Sort
@@ -25,7 +25,7 @@ def all_rows(graph: Survey) -> list[Row]:
             columns=columns,
             checks=checks.get(brief.id, 0),
             file=asset.origin.file,
-            description=description_of(asset),
+            description=asset.description,
         )
         for (asset, columns), brief in zip(outlines, said.values(), strict=True)
     )

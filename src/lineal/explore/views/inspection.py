@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lineal.explore.views.briefs import briefs, description_of, fields
+from lineal.explore.views.briefs import briefs, fields
 from lineal.explore.views.definitions import Definitions
 from lineal.explore.views.findings import named_findings
 from lineal.explore.views.neighbours import Neighbourhood
@@ -27,7 +27,7 @@ def inspect_asset(
     has_recipe = bool(graph.recipes([id])) and not asset.history
     return Inspection(
         **fields(briefs(graph, [asset])[id]),
-        description=description_of(asset),
+        description=asset.description,
         tags=asset.tags,
         aliases=[ref.id for ref in asset.aliases],
         columns=columns_of(graph, [asset])[id],
