@@ -5,10 +5,11 @@ import { answer, api } from "./client";
 
 export const CONDITION = ["graph", "condition"];
 
-export function useCondition() {
+/** A look keeps writers out of a DuckDB file for a moment, so only what `isAbout` damage looks again. */
+export function useCondition({ isAbout = false } = {}) {
   return useQuery({
     queryKey: CONDITION,
     queryFn: () => answer(api.GET("/api/console/condition")),
-    staleTime: 10_000,
+    staleTime: isAbout ? 10_000 : Infinity,
   });
 }

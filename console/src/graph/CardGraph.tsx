@@ -38,7 +38,9 @@ import { wiresOf } from "./wires";
 interface Props extends Arranging {
   scene: Scene;
   label: string;
-  /** The heading above each of `layers`. */
+  /** The card to start at, if the picture does not fit and has no focus. */
+  opensOn?: string;
+  /** The heading above each of `layers`. Neighbours with one heading share it. */
   layerName?: (layer: number) => string;
   /** The name of a token, such as `--hue-2`. */
   hueOf?: (card: Card) => string;
@@ -72,7 +74,11 @@ function Flow(props: Props & { picture: Picture }) {
   const { picture, label, hueOf, marks, selected, unfolded, actions = NO_ACTIONS } = props;
   const { scene, boxes, shapes } = picture;
   const pane = useRef<HTMLDivElement>(null);
-  const camera = useCamera(pane, picture, selected);
+  const camera = useCamera(pane, picture, {
+    selected,
+    opensOn: props.opensOn,
+    refits: !!props.layers,
+  });
   const lighting = useMemo(
     () => (scene.trail ? lightingOf(scene.trail) : undefined),
     [scene.trail],
@@ -223,15 +229,17 @@ function Headings({
   const all = boundsOf(boxes.values());
   return (
     <ViewportPortal>
-      {[...new Set(layers.values())].map((layer) => {
+      {[...new Set([...layers.values()].map(name))].map((heading) => {
         const { x, width } = boundsOf(
-          [...boxes].filter(([id]) => layers.get(id) === layer).map(([, box]) => box),
+          [...boxes]
+            .filter(([id]) => layers.has(id) && name(layers.get(id)!) === heading)
+            .map(([, box]) => box),
         );
         const style = { left: x - 14, top: all.y - 40, width: width + 28, height: all.height + 54 };
         return (
           width > 0 && (
-            <div key={layer} className="layer" style={style}>
-              {name(layer)}
+            <div key={heading} className="layer" style={style}>
+              {heading}
             </div>
           )
         );

@@ -124,7 +124,7 @@ function Foot({ data: { card, shape, mark, lights } }: { data: CardData }) {
         </span>
       ) : (
         <span className="card-note">
-          {status ? kindName(card.kind) : (mark?.label ?? summaryOf(card))}
+          {mark?.note ?? (status ? kindName(card.kind) : (mark?.label ?? summaryOf(card)))}
         </span>
       )}
       {card.findings > 0 && (

@@ -121,7 +121,9 @@ function cardOf(
   for (const line of shape.qualifier)
     parts.push(text(line, SIZE.text, (top += SIZE.qualifier), FONT.qualifier, "--muted"));
   const onPath = shape.rows ? "" : [...(lights?.keys() ?? [])].join(", ");
-  const note = [onPath || summaryOf(card), mark?.label ?? mark?.status].filter(Boolean).join(" · ");
+  const note = [onPath || (mark?.note ?? summaryOf(card)), mark?.label ?? mark?.status]
+    .filter(Boolean)
+    .join(" · ");
   parts.push(
     text(note, SIZE.inset, top + 20, FONT.qualifier, onPath ? "--accent" : "--muted", room),
   );

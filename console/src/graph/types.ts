@@ -12,6 +12,8 @@ export type Side = "up" | "down";
 export interface Mark {
   status?: string;
   label?: string;
+  /** In place of its kind. */
+  note?: string;
   isDim?: boolean;
 }
 

@@ -9,7 +9,7 @@ import type { Picture } from "./usePicture";
 
 export const ZOOM = { least: 0.03, far: 0.5, legible: 0.62, easy: 0.85, most: 2 };
 /** Room for the buttons at a card's sides, and for what floats above and below. */
-const MARGIN = { x: 40, y: 60 };
+const MARGIN = { x: 40, y: 52 };
 
 const written = ({ x, y, zoom }: Viewport) =>
   `${Math.round(x)}_${Math.round(y)}_${+zoom.toFixed(3)}`;
@@ -49,10 +49,17 @@ function framing(pane: DOMRect, bounds: Box, leastZoom: number, focus?: Box): Vi
 
 const duration = () => (matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 260);
 
+interface Wishes {
+  selected?: string | null;
+  opensOn?: string;
+  /** Until the user moves it, it is framed again whenever its room changes. */
+  refits: boolean;
+}
+
 export function useCamera(
   paneRef: RefObject<HTMLElement | null>,
   picture: Picture,
-  selected?: string | null,
+  { selected, opensOn, refits }: Wishes,
 ) {
   const { getViewport, setViewport, zoomIn, zoomOut } = useReactFlow();
   const at = useParams().get("at");
@@ -95,7 +102,7 @@ export function useCamera(
 
   const look = useEffectEvent(() => {
     const { first, boxes, scene, layout } = picture;
-    const focus = boxes.get(scene.focus ?? selected ?? "");
+    const focus = boxes.get(scene.focus ?? selected ?? opensOn ?? "");
     const opened = framing(
       paneRef.current!.getBoundingClientRect(),
       boundsOf(first.boxes.values()),
@@ -110,6 +117,13 @@ export function useCamera(
   useEffect(() => {
     if (isStarted) look();
   }, [isStarted, picture.first, at]);
+
+  useEffect(() => {
+    if (!isStarted || !refits) return;
+    const watcher = new ResizeObserver(() => look());
+    watcher.observe(paneRef.current!);
+    return () => watcher.disconnect();
+  }, [isStarted, refits, paneRef]);
 
   const before = useRef(picture);
   useEffect(() => {

@@ -19,7 +19,7 @@ import { sentence } from "./wording";
 
 /** `action` is offered when something is damaged. */
 export function Damage({ action }: { action?: ReactNode }) {
-  const condition = useCondition();
+  const condition = useCondition({ isAbout: true });
   const assets = condition.data?.assets ?? [];
   const damaged = assets.filter(({ state }) => state === "damaged").length;
   const checking = useMutation({

@@ -7,6 +7,7 @@ import { CardGraph } from "../graph/CardGraph";
 import { bareCard, type Card, type Mark } from "../graph/types";
 import { Empty, Loaded } from "../ui/states";
 import { lookOf } from "../ui/Status";
+import { layersOf } from "./layers";
 import type { Context } from "./queries";
 import { type Entry, waveName } from "./steps";
 import { actionName } from "./wording";
@@ -43,7 +44,7 @@ export function Waves({ entries, lit, parents, selected, onSelect }: Props) {
   const picture = useMemo(() => {
     if (!subgraph.data) return undefined;
     const known = new Map(subgraph.data.cards.map((card) => [card.id, card]));
-    const layers = new Map(steps.map(({ id, wave }) => [id, wave]));
+    const layers = layersOf(steps, parents);
     // The links are the plan's own: the graph may have changed since it was compiled.
     const links = steps.flatMap(({ id }) =>
       (parents[id] ?? [])
@@ -51,13 +52,14 @@ export function Waves({ entries, lit, parents, selected, onSelect }: Props) {
         .map((source) => ({ source, target: id, kind: "feeds" as const, via: null })),
     );
     // An asset may have left the graph since.
-    const cards = steps.map((step) => ({
-      ...(known.get(step.id) ?? bareCard(step.id, step.asset ?? step.id, "asset")),
-      columns: [],
-    }));
-    // A picture that does not fit opens on the damage.
-    const focus = (steps.find(({ role }) => role === "damaged") ?? steps[0])?.id ?? null;
-    return { layers, scene: { ...subgraph.data, cards, links, focus } };
+    const cards = steps.map(({ id, asset }) => known.get(id) ?? bareCard(id, asset ?? id, "asset"));
+    const waves = new Map(steps.map(({ id, wave }) => [layers.get(id), wave]));
+    return {
+      layers,
+      layerName: (layer: number) => waveName(waves.get(layer)!),
+      opensOn: (steps.find(({ role }) => role === "damaged") ?? steps[0])?.id,
+      scene: { ...subgraph.data, cards, links },
+    };
   }, [subgraph.data, steps, parents]);
 
   const isLit = new Set(lit);
@@ -66,7 +68,7 @@ export function Waves({ entries, lit, parents, selected, onSelect }: Props) {
       entry.step.id,
       {
         status: entry.status,
-        label: entry.status ?? actionName(entry.step.action),
+        note: entry.step.role === "kept" ? undefined : actionName(entry.step.action),
         isDim: !isLit.has(entry),
       },
     ]),
@@ -81,7 +83,7 @@ export function Waves({ entries, lit, parents, selected, onSelect }: Props) {
           <CardGraph
             {...picture}
             label="The plan's waves"
-            layerName={waveName}
+
             {...{ marks, hueOf, selected, actions }}
           />
         )
