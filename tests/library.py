@@ -39,4 +39,9 @@ def stock(folder):
     folder.workspace.scan(dialect="duckdb")
     holds = dataset("queue.holds", DB, version={"datasetVersion": "v41"})
     ready = dataset("queue.ready", DB, version={"datasetVersion": "v42"})
-    take(folder, event("shelve", "run-1", reads=[holds], writes=[ready]))
+    twins = [dataset("app.cards", f"postgres://{host}:5432") for host in ("live", "spare")]
+    take(
+        folder,
+        event("shelve", "run-1", reads=[holds], writes=[ready]),
+        event("mirror", "run-2", reads=twins[:1], writes=twins[1:]),
+    )

@@ -127,6 +127,36 @@ def test_a_hub_is_folded_with_its_count_and_any_reader_can_be_added(tab):
     assert "city.c39" in texts(export(tab, "All of its lineage", "SVG")[1])
 
 
+def test_cards_that_are_added_out_of_sight_are_offered_and_the_picture_stays(visit, library):
+    tab = visit(library, height=600)
+    page = tab.go_to_asset("raw.branches")
+    before = on_screen(tab)
+    for _ in range(3):
+        unfold(tab, "raw.branches", "down")
+    expect(page.get_by_text("new cards are out of sight")).to_be_visible()
+    assert before.items() <= on_screen(tab).items()
+    page.get_by_role("button", name="Show", exact=True).click()
+    expect(tab.card("city.c26")).to_be_in_viewport()
+
+
+def test_assets_of_one_name_say_where_they_are(tab):
+    page = tab.go_to_asset("postgres://spare:5432/app.cards")
+    for host in ("live", "spare"):
+        expect(tab.card("app.cards").filter(has_text=f"postgres://{host}")).to_have_count(1)
+    page.keyboard.press("/")
+    page.keyboard.type("app.cards")
+    options = page.get_by_role("dialog").get_by_role("option")
+    expect(options).to_have_text(
+        [re.compile("in postgres://live"), re.compile("in postgres://spare")]
+    )
+
+
+def test_a_link_to_a_column_or_an_edge_that_is_gone_says_so(tab):
+    page = tab.go_to_asset("core.fines", column="paid", edge=["raw.survey", "core.fines"])
+    expect(page.get_by_text("The column paid is not in this picture")).to_be_visible()
+    expect(page.get_by_text("No edge joins these two")).to_be_visible()
+
+
 def test_a_wide_table_is_searched_in_its_card_and_the_path_comes_into_sight(tab):
     tab.go_to_asset("stg.survey")
     expect(tab.column("raw.survey", FIELDS[-1])).to_have_count(0)
@@ -233,6 +263,10 @@ def test_a_shortest_path_is_drawn_whichever_end_comes_first(tab):
     tab.check_access()
     page.get_by_role("button", name="Swap the ends").click()
     expect(page.get_by_text("4 hops upstream")).to_be_visible()
+    # The inspector, which a first click opens, would cover this card.
+    tab.drawn()
+    tab.card("mart.letters").locator(".card-head").dblclick(delay=40)
+    expect(page.get_by_role("heading", level=1)).to_have_text("mart.letters")
     tab.go("/path", **{"from": "raw.members", "to": "raw.survey"})
     expect(page.get_by_text("Nothing joins these two")).to_be_visible()
 

@@ -113,6 +113,7 @@ function Estate({
       atlas.ids.map((id, at): Brief => ({
         id,
         name: atlas.names[at]!,
+        namespace: "",
         ...atlas.traits[atlas.trait_of[at]!]!,
       })),
     [atlas],
@@ -171,7 +172,7 @@ function Extent({ atlas, lineage, isSelected, zoomTo }: ExtentProps) {
     );
   }
   if (isSelected)
-    return "That is not drawn here. Code that only carries data is part of its links.";
+    return "That is not drawn here: it has left the graph, or is code that only carries data.";
   const drawn = `${count(atlas.ids.length, "asset")} and ${count(atlas.links.length / 2, "link")}`;
   const carriers = count(atlas.carriers, "file or job", "files and jobs");
   return atlas.carriers

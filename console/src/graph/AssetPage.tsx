@@ -23,7 +23,7 @@ const DEPTHS = ["1", "2", "3", "4", "6", "all"];
 const USUAL_DEPTH = "2";
 
 function setDepth(depth: string) {
-  setParams({ depth: depth === USUAL_DEPTH ? null : depth, unfold: null, at: null });
+  setParams({ depth: depth === USUAL_DEPTH ? null : depth, at: null });
 }
 
 export default function AssetPage({ id }: { id: string }) {
@@ -150,7 +150,7 @@ function Extent({ scene, isDeepest }: { scene: Scene; isDeepest: boolean }) {
   return (
     <>
       {shown} drawn. There are more behind the + on {count(folded, "card")}.{" "}
-      {isDeepest ? (
+      {isDeepest || !scene.cards.some(({ side, ...card }) => side && card[`more_${side}`]) ? (
         estate
       ) : (
         <button type="button" onClick={() => setDepth("all")}>
@@ -164,7 +164,7 @@ function Extent({ scene, isDeepest }: { scene: Scene; isDeepest: boolean }) {
 function Unknown({ id, problem }: { id: string; problem: Problem }) {
   const [lead = "", ...names] = problem.hint.split("\n  ");
   return (
-    <Page title="No such asset">
+    <Page title="Which asset?">
       <Empty
         icon={SearchX}
         title={problem.message}

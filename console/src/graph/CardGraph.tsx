@@ -11,6 +11,7 @@ import {
   ReactFlowProvider,
   ViewportPortal,
 } from "@xyflow/react";
+import { Crosshair } from "lucide-react";
 import {
   type ReactNode,
   type Ref,
@@ -23,7 +24,9 @@ import {
 
 import { boundsOf } from "../layouts/geometry";
 import { useViewState } from "../shell/viewState";
+import { Button } from "../ui/Button";
 import { Failed, Loading } from "../ui/states";
+import { count } from "../ui/words";
 import { type CardActions, type CardData, CardNode } from "./CardNode";
 import { steer, ZoomControls } from "./controls";
 import type { Drawing } from "./drawing";
@@ -194,6 +197,14 @@ function Flow(props: Props & { picture: Picture }) {
         />
       </ReactFlow>
       <ZoomControls steering={camera.steering} />
+      {camera.unseen.length > 0 && (
+        <div className="floating unseen-cards" role="status">
+          {count(camera.unseen.length, "new card is", "new cards are")} out of sight.
+          <Button look="quiet" icon={Crosshair} onClick={() => camera.reveal(camera.unseen)}>
+            Show
+          </Button>
+        </div>
+      )}
       {props.children}
     </div>
   );

@@ -55,7 +55,9 @@ export const CardNode = memo(function CardNode({ data }: NodeProps<Node<CardData
       style={{ "--hue": `var(${hue})` } as CSSProperties}
       data-asset={card.name}
     >
+      <Unfolding data={data} side="up" />
       {isFar ? <Poster data={data} /> : <Details data={data} />}
+      <Unfolding data={data} side="down" />
     </div>
   );
 });
@@ -81,7 +83,6 @@ function Details({ data }: { data: CardData }) {
   const { card, shape, isSelected, actions } = data;
   return (
     <>
-      <Unfolding data={data} side="up" />
       <button
         type="button"
         className="card-head"
@@ -98,7 +99,6 @@ function Details({ data }: { data: CardData }) {
       </button>
       {shape.hasFinder && <Finder data={data} />}
       {shape.rows > 0 && <Columns data={data} />}
-      <Unfolding data={data} side="down" />
     </>
   );
 }
@@ -151,7 +151,7 @@ function Finder({ data: { card, shape, rows, finding, onFind } }: { data: CardDa
       <Search aria-hidden />
       <input
         aria-label={`Find a column of ${card.name}`}
-        placeholder="Find a column"
+        placeholder={pages > 1 ? "Find" : "Find a column"}
         spellCheck={false}
         value={text}
         onChange={(event) => onFind(card.id, { text: event.target.value, page: 0 })}
@@ -195,7 +195,17 @@ function Columns({ data: { card, rows, lights, actions } }: { data: CardData }) 
           onKeyDown={onKeyDown}
           onClick={() => actions.onColumn?.(card.id, name)}
         >
-          <span>{name}</span>
+          {/* If it must be shortened, its end is kept: that is where long names differ. */}
+          <span>
+            {name.length > 28 ? (
+              <>
+                <span>{name.slice(0, -8)}</span>
+                {name.slice(-8)}
+              </>
+            ) : (
+              <span>{name}</span>
+            )}
+          </span>
           <small>{type?.toLowerCase().replace(/[(<].*/s, "")}</small>
         </button>
       ))}

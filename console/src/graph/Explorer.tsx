@@ -1,6 +1,6 @@
 /** A scene with all that goes with it: controls, export, legend, a column's path and the inspector. */
-import { Columns3, X } from "lucide-react";
-import { type ReactNode, type RefObject, useCallback, useEffect, useMemo } from "react";
+import { Columns3 } from "lucide-react";
+import { type ReactNode, type RefObject, useCallback, useEffect, useMemo, useRef } from "react";
 
 import { EdgeInspector } from "../inspector/EdgeInspector";
 import { Inspector } from "../inspector/Inspector";
@@ -9,7 +9,7 @@ import { keyOf } from "../layouts/geometry";
 import { type Changes, setParams, useParams } from "../shell/address";
 import { Button } from "../ui/Button";
 import { splitName } from "../ui/kinds";
-import { count, number } from "../ui/words";
+import { count } from "../ui/words";
 import { CardGraph } from "./CardGraph";
 import type { CardActions } from "./CardNode";
 import { tally, useColouring, useDamageMarks } from "./colouring";
@@ -18,10 +18,12 @@ import { type Drawing, svgOf } from "./drawing";
 import { ExportMenu, type Scope } from "./ExportMenu";
 import { Legend } from "./Legend";
 import { choosing, NO_COLUMN, open, select, selectLink, useSelection } from "./selection";
+import { TrailBanner } from "./TrailBanner";
 import type { Card, Scene, Side } from "./types";
 
 /** With more cards than this above one another, columns would make the picture too tall to take in. */
 const TALLEST_WITH_COLUMNS = 4;
+const DOUBLE_CLICK_MS = 220;
 
 /** It goes by round 0 alone, so that unfolding never changes it. */
 function useWithColumns(scene: Scene | undefined): [boolean, (isOn: boolean) => void] {
@@ -110,29 +112,40 @@ export function Explorer({ scene, label, isStale, drawing, unfolding, others, ex
   const { asset, link } = useSelection(focus);
   const colouring = useColouring();
   const hueOf = useCallback((card: Card) => colouring.groupOf(card).hue, [colouring]);
+  const waiting = useRef(0);
+  const isClosed = !asset && !link;
+  useEffect(() => () => clearTimeout(waiting.current), []);
   const actions = useMemo(
     () => ({
       ...unfolding,
-      onSelect: (id: string | null) => select(id, focus),
+      onSelect: (id: string | null) => {
+        clearTimeout(waiting.current);
+        // An inspector that opened at once could cover the card before the second of two clicks.
+        if (isClosed) waiting.current = setTimeout(() => select(id, focus), DOUBLE_CLICK_MS);
+        else select(id, focus);
+      },
       onSelectLink: selectLink,
       onOpen: (id: string) => others?.has(id) || open(id),
       onColumn: (id: string, column: string) =>
         setParams({ ...unfolding?.beforeColumn(id), ...choosing(id, column, focus) }),
     }),
-    [focus, unfolding, others],
+    [focus, unfolding, others, isClosed],
   );
   const other = others?.get(link ? keyOf(link) : (asset ?? ""));
   const close = () => select(null, focus);
   useEffect(() => {
     const onKey = ({ key, target }: KeyboardEvent) => {
       if (key !== "Escape" || (target as Element).matches("input, textarea, select")) return;
-      if (trail) setParams(NO_COLUMN);
+      if (new URLSearchParams(location.search).has("column")) setParams(NO_COLUMN);
       else close();
     };
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);
   });
-  const drawn = useMemo(() => new Set(scene.cards.map(({ id }) => id)), [scene]);
+  const drawn = useMemo(
+    () => new Map(scene.cards.map((card) => [card.id, splitName(card)[1]])),
+    [scene],
+  );
   return (
     <div className="stage-body">
       <div className="stage-main">
@@ -145,7 +158,7 @@ export function Explorer({ scene, label, isStale, drawing, unfolding, others, ex
           selectedLink={link}
           unfolded={unfolding?.unfolded}
         >
-          <TrailBanner scene={scene} />
+          {(trail || !isStale) && <TrailBanner scene={scene} />}
         </CardGraph>
         <div className="graph-foot">
           <p role="status">{extent}</p>
@@ -168,42 +181,6 @@ export function Explorer({ scene, label, isStale, drawing, unfolding, others, ex
           onClose={close}
         />
       )}
-    </div>
-  );
-}
-
-function TrailBanner({ scene: { trail, cards } }: { scene: Scene }) {
-  const card = cards.find(({ id }) => id === trail?.asset);
-  if (!trail || !card) return null;
-  const kinds = new Set(trail.hops.map(({ kind }) => kind));
-  const dashed = [
-    kinds.has("indirect") && "filter or join",
-    kinds.has("table") && "known only by table",
-  ];
-  return (
-    <div className="floating trail-banner">
-      <div role="status">
-        <span className="name">
-          <span className="muted">{splitName(card)[1]}.</span>
-          <b>{trail.column}</b>
-        </span>
-        <span className="muted">
-          {trail.total
-            ? `${count(trail.total, "other asset")} on its path`
-            : "No other asset is on its path"}
-          {trail.hidden > 0 && `, ${number(trail.hidden)} not drawn`}
-        </span>
-        {kinds.has("direct") && <span className="trail-key">value</span>}
-        {dashed.some(Boolean) && (
-          <span className="trail-key dashed">{dashed.filter(Boolean).join(", or ")}</span>
-        )}
-      </div>
-      <Button
-        look="quiet"
-        icon={X}
-        label="Let go of this column"
-        onClick={() => setParams(NO_COLUMN)}
-      />
     </div>
   );
 }

@@ -2,16 +2,9 @@
 import { useMemo } from "react";
 
 import { number } from "../ui/words";
-import { type Colouring, tally } from "./colouring";
-import type { Brief } from "./types";
+import { type Coloured, type Colouring, tally } from "./colouring";
 
-export function Legend({
-  colouring,
-  assets,
-}: {
-  colouring: Colouring;
-  assets: Omit<Brief, "name">[];
-}) {
+export function Legend({ colouring, assets }: { colouring: Colouring; assets: Coloured[] }) {
   const groups = useMemo(() => tally(colouring, assets), [colouring, assets]);
   return (
     <ul className="legend" aria-label={`Colour by ${colouring.by}`}>

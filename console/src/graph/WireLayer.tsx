@@ -36,6 +36,7 @@ export const WireLayer = memo(function WireLayer({
               refX={1}
               refY={4}
               markerUnits="userSpaceOnUse"
+              overflow="visible"
               orient="auto"
             >
               <path d={`M0 0.5L${HEAD + 1} 4L0 7.5z`} />

@@ -21,11 +21,13 @@ export interface Group {
   hue: string;
 }
 
+export type Coloured = Pick<Brief, "id" | "kind" | "system" | "owners">;
+
 export interface Colouring {
   by: (typeof WAYS)[number];
   /** In the legend's order. */
   groups: Group[];
-  groupOf: (asset: Omit<Brief, "name">) => Group;
+  groupOf: (asset: Coloured) => Group;
 }
 
 const HEALTH = {
@@ -77,7 +79,7 @@ export function useDamageMarks(): Map<string, Mark> {
 }
 
 /** The groups that some of `assets` are in, with how many. */
-export function tally({ groups, groupOf }: Colouring, assets: Iterable<Omit<Brief, "name">>) {
+export function tally({ groups, groupOf }: Colouring, assets: Iterable<Coloured>) {
   const counts = new Map<Group, number>();
   for (const asset of assets) {
     const group = groupOf(asset);

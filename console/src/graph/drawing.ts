@@ -16,6 +16,14 @@ const MARGIN = 32;
 const LEGEND_ROW = 20;
 const WIRE_HUES = { link: "--wire", dim: "--line-strong", value: "--accent", rows: "--accent" };
 
+const ROW_HUES = {
+  chosen: ["--accent", "--surface"],
+  value: ["--accent-soft", "--accent"],
+  rows: [null, "--accent"],
+  none: [null, "--text"],
+} as const;
+const KEY = "Bold lines carry the marked column's values. Thin ones only filter, join or group.";
+
 type Attributes = Record<string, string | number>;
 
 /** Built as elements, so that a name can never be read as markup. */
@@ -48,7 +56,12 @@ function text(
 
 export function svgOf({ boxes, cards, wires }: Drawing, legend: Group[]): string {
   const bounds = boundsOf(boxes.values());
-  const widest = Math.max(bounds.width, ...legend.map(({ name }) => widthOf(name, FONT.row) + 16));
+  const key = cards.some(({ lights }) => lights) ? KEY : "";
+  const widest = Math.max(
+    bounds.width,
+    widthOf(key, FONT.row),
+    ...legend.map(({ name }) => widthOf(name, FONT.row) + 16),
+  );
   const [x, y] = [bounds.x - 2 * MARGIN, bounds.y - MARGIN];
   const width = Math.ceil(widest) + 4 * MARGIN;
   const height = bounds.height + 2.5 * MARGIN + legend.length * LEGEND_ROW;
@@ -87,6 +100,7 @@ export function svgOf({ boxes, cards, wires }: Drawing, legend: Group[]): string
         "marker-end": `url(#${look})`,
       }),
     ),
+    ...(key ? [text(key, bounds.x, bounds.y - 12, FONT.row, "--muted")] : []),
     ...cards.map((data) => cardOf(data, boxes.get(data.card.id)!)),
     ...legend.flatMap(({ name, hue }, at) => {
       const top = bounds.y + bounds.height + MARGIN + at * LEGEND_ROW;
@@ -133,18 +147,10 @@ function cardOf(
   }
   rows.shown.forEach(({ name }, at) => {
     const y = shape.rowsTop + at * SIZE.row;
-    const isLit = lights?.has(name);
-    if (isLit)
-      parts.push(
-        element("rect", {
-          x: 1,
-          y,
-          width: width - 2,
-          height: SIZE.row,
-          fill: token("--accent-soft"),
-        }),
-      );
-    parts.push(text(name, SIZE.inset, y + 16, FONT.row, isLit ? "--accent" : "--text", room));
+    const [fill, ink] = ROW_HUES[lights?.get(name) ?? "none"];
+    const row = { x: 1, y, width: width - 2, height: SIZE.row };
+    if (fill) parts.push(element("rect", { ...row, fill: token(fill) }));
+    parts.push(text(name, SIZE.inset, y + 16, FONT.row, ink, room));
   });
   if (card.more_up) {
     const label = `+${card.more_up}`;

@@ -75,9 +75,8 @@ export function shapeOf(card: Card, width: number, isOpen: boolean): Shape {
   const room = width - SIZE.text - SIZE.inset;
   const [before, last] = splitName(card);
   const title = wrap(last, (line) => widthOf(line, FONT.title) <= room);
-  const qualifier = wrap(
-    before.replace(/\.$/, ""),
-    (line) => widthOf(line, FONT.qualifier) <= room,
+  const qualifier = [before.replace(/\.$/, ""), card.namespace].flatMap((text) =>
+    wrap(text, (line) => widthOf(line, FONT.qualifier) <= room),
   );
   const head = 9 + title.length * SIZE.title + qualifier.length * SIZE.qualifier + SIZE.foot;
   const rows = isOpen ? Math.min(card.columns.length, SIZE.rows) : 0;

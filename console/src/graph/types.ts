@@ -20,7 +20,7 @@ export interface Mark {
 /** A card for something that is not in the graph. */
 export function bareCard(id: string, name: string, kind: string): Card {
   return {
-    ...{ id, name, kind, system: "", owners: [] },
+    ...{ id, name, kind, system: "", owners: [], namespace: "" },
     ...{ columns: [], partial: false, dropped: false, checks: 0, findings: 0 },
     ...{ round: 0, anchor: null, side: null, more_up: 0, more_down: 0 },
   };

@@ -2,12 +2,20 @@
 import { useReactFlow, type Viewport } from "@xyflow/react";
 import { type RefObject, useCallback, useEffect, useEffectEvent, useRef, useState } from "react";
 
-import { boundsOf, type Box, centreOf, overlap } from "../layouts/geometry";
+import { boundsOf, type Box, centreOf } from "../layouts/geometry";
 import { setParams, useParams } from "../shell/address";
 import type { Steering } from "./controls";
 import type { Picture } from "./usePicture";
 
-export const ZOOM = { least: 0.03, far: 0.5, legible: 0.62, easy: 0.85, most: 2 };
+export const ZOOM = {
+  least: 0.03,
+  outline: 0.28,
+  far: 0.5,
+  small: 0.6,
+  legible: 0.68,
+  easy: 0.85,
+  most: 2,
+};
 /** Room for the buttons at a card's sides, and for what floats above and below. */
 const MARGIN = { x: 40, y: 52 };
 
@@ -29,7 +37,7 @@ function framing(pane: DOMRect, bounds: Box, leastZoom: number, focus?: Box): Vi
   );
   // The focus with a card at each side, and the gaps between them, is about four cards wide.
   const near = focus ? Math.min(ZOOM.easy, pane.width / (4.2 * focus.width)) : 0;
-  const zoom = fitting >= leastZoom ? Math.min(1, fitting) : Math.max(leastZoom, near);
+  const zoom = fitting >= leastZoom ? Math.min(1, fitting) : Math.max(ZOOM.small, near);
   const offset = (axis: "x" | "y", side: "width" | "height") => {
     const start = MARGIN[axis] - bounds[axis] * zoom;
     const end = pane[side] - MARGIN[axis] - (bounds[axis] + bounds[side]) * zoom;
@@ -67,38 +75,48 @@ export function useCamera(
   const [path] = useState(location.pathname);
   const opening = useRef("");
 
-  /** Pan as little as shows `wanted`, but only if none of them can be seen as it is. */
-  const reveal = useCallback(
-    (wanted: Box[]) => {
+  /** Where a box is on the screen. */
+  const project = useCallback(
+    (box: Box): Box => {
       const { x, y, zoom } = getViewport();
-      const { width, height } = paneRef.current!.getBoundingClientRect();
-      const onScreen = wanted.map((b) => ({
-        x: b.x * zoom + x,
-        y: b.y * zoom + y,
-        width: b.width * zoom,
-        height: b.height * zoom,
-      }));
-      const inner = {
-        x: 72 * zoom,
-        y: 40 * zoom,
-        width: width - 144 * zoom,
-        height: height - 80 * zoom,
+      return {
+        x: box.x * zoom + x,
+        y: box.y * zoom + y,
+        width: box.width * zoom,
+        height: box.height * zoom,
       };
-      if (!wanted.length || onScreen.some((box) => overlap(box, inner))) return;
-      const all = boundsOf(onScreen);
-      const shift = (start: number, size: number, room: number, margin: number) => {
-        const [least, most] = [margin - start, room - margin - start - size];
-        return Math.max(Math.min(least, most), Math.min(Math.max(least, most), 0));
-      };
-      const moved = {
-        x: x + shift(all.x, all.width, width, MARGIN.x),
-        y: y + shift(all.y, all.height, height, MARGIN.y),
-        zoom,
-      };
-      void setViewport(moved, { duration: duration(), interpolate: "linear" });
     },
-    [paneRef, getViewport, setViewport],
+    [getViewport],
   );
+
+  const isInSight = useCallback(
+    (box: Box) => {
+      const { width, height } = paneRef.current!.getBoundingClientRect();
+      const { x, y } = centreOf(project({ ...box, height: Math.min(box.height, 60) }));
+      return x > 0 && x < width && y > 0 && y < height;
+    },
+    [paneRef, project],
+  );
+
+  /** Pan as little as shows `wanted`, unless they are in sight already. */
+  function reveal(wanted: Box[]) {
+    if (wanted.every(isInSight)) return;
+    const { x, y, zoom } = getViewport();
+    const { width, height } = paneRef.current!.getBoundingClientRect();
+    const all = project(boundsOf(wanted));
+    const shift = (start: number, size: number, room: number, margin: number) => {
+      const [least, most] = [margin - start, room - margin - start - size];
+      return Math.max(Math.min(least, most), Math.min(Math.max(least, most), 0));
+    };
+    const [dx, dy] = [
+      shift(all.x, all.width, width, MARGIN.x),
+      shift(all.y, all.height, height, MARGIN.y),
+    ];
+    void setViewport(
+      { x: x + dx, y: y + dy, zoom },
+      { duration: duration(), interpolate: "linear" },
+    );
+  }
 
   const look = useEffectEvent(() => {
     const { first, boxes, scene, layout } = picture;
@@ -107,7 +125,13 @@ export function useCamera(
       paneRef.current!.getBoundingClientRect(),
       boundsOf(first.boxes.values()),
       // The other layouts are chosen for their shape, which takes all of the picture.
-      layout === "layered" ? ZOOM.legible : ZOOM.least,
+      layout !== "layered"
+        ? ZOOM.least
+        : scene.focus
+          ? ZOOM.legible
+          : refits
+            ? ZOOM.small
+            : ZOOM.outline,
       focus,
     );
     const wanted = read(at) ?? opened;
@@ -125,19 +149,25 @@ export function useCamera(
     return () => watcher.disconnect();
   }, [isStarted, refits, paneRef]);
 
+  // Cards that were added out of sight are offered. To go to them unasked would be a jump.
+  const [unseen, setUnseen] = useState<Box[]>([]);
   const before = useRef(picture);
   useEffect(() => {
     const { first, boxes } = before.current;
     before.current = picture;
-    if (first === picture.first)
-      reveal([...picture.boxes].filter(([id]) => !boxes.has(id)).map(([, box]) => box));
-  }, [picture, reveal]);
+    const added = [...picture.boxes].filter(([id]) => first === picture.first && !boxes.has(id));
+    const frame = requestAnimationFrame(() =>
+      setUnseen(added.map(([, box]) => box).filter((box) => !isInSight(box))),
+    );
+    return () => cancelAnimationFrame(frame);
+  }, [picture, isInSight]);
 
   const showSelected = useEffectEvent(() => {
     const box = picture.boxes.get(selected ?? "");
     if (isStarted && box) reveal([box]);
   });
-  useEffect(() => showSelected(), [selected]);
+  const isSelectedDrawn = picture.boxes.has(selected ?? "");
+  useEffect(() => showSelected(), [selected, isSelectedDrawn]);
 
   const steering: Steering = {
     zoom: (isIn) => void (isIn ? zoomIn : zoomOut)(),
@@ -158,10 +188,12 @@ export function useCamera(
     isStarted,
     steering,
     reveal,
+    unseen,
     onInit: useCallback(() => setStarted(true), []),
     onMoveEnd: useCallback(
       (_: unknown, viewport: Viewport) => {
         const now = written(viewport);
+        setUnseen((boxes) => (boxes.length ? [] : boxes));
         // A move can end after its page has been left.
         if (location.pathname === path)
           setParams({ at: now === opening.current ? null : now }, { replace: true });

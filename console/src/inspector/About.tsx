@@ -1,7 +1,7 @@
 /** The inspector's first tab: what is wrong, who owns it, where it is defined, and its checks. */
 import type { Schemas } from "../api/client";
 import { useCondition } from "../api/work";
-import type { Trail } from "../graph/types";
+
 import { sentence } from "../recovery/wording";
 import { href } from "../shell/address";
 import { Code } from "../ui/Code";
@@ -11,10 +11,15 @@ import { Notice } from "../ui/states";
 import { place, Prose } from "../ui/words";
 import { Flows } from "./Flows";
 import { Section } from "./Frame";
+import type { Beside } from "./Inspector";
 
-export function About({ asset, trail }: { asset: Schemas["Inspection"]; trail?: Trail | null }) {
+export function About({ asset, picture }: { asset: Schemas["Inspection"]; picture?: Beside }) {
+  const trail = picture?.trail;
   const ailment = useCondition().data?.assets.find(({ id }) => id === asset.id);
-  const hops = trail?.hops.filter(({ target }) => target === asset.id) ?? [];
+  const hops =
+    trail?.hops
+      .filter(({ target }) => target === asset.id)
+      .map((hop) => ({ ...hop, table: picture?.drawn.get(hop.source) })) ?? [];
   const chips = (name: string, values: string[]) =>
     values.length > 0 && (
       <span className="row tight">

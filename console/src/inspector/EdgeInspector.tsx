@@ -1,12 +1,12 @@
 /** All that is known of the edge between two assets. */
 import { useQuery } from "@tanstack/react-query";
-import { Spline } from "lucide-react";
+import { Spline, Unlink } from "lucide-react";
 
 import { answer, api } from "../api/client";
 import { AssetLink } from "../ui/AssetName";
 
 import { Facts } from "../ui/Page";
-import { Loaded } from "../ui/states";
+import { Empty, Loaded } from "../ui/states";
 import { place } from "../ui/words";
 import { Flows } from "./Flows";
 import { Frame, Section } from "./Frame";
@@ -55,42 +55,48 @@ export function EdgeInspector({
   return (
     <Frame head={head} onClose={onClose}>
       <Loaded query={query}>
-        {({ edges, columns, sql }) => (
-          <div
-            key={`${source} ${target}`}
-            className="tab-panel edge-details"
-            tabIndex={0}
-            role="group"
-            aria-label="About this edge"
-          >
-            {edges.map((edge, at) => (
-              <Section key={at}>
-                <Facts
-                  facts={[
-                    ["Kind", edge.kind],
-                    ["Moved by", edge.via && <AssetLink asset={edge.via} />],
-                    ["Source", edge.file && <span className="mono">{place(edge)}</span>],
-                    ["Known from", BASES[edge.basis]],
-                    ["Columns", edge.kind === "feeds" && TRACES[edge.traced]],
-                  ]}
-                />
+        {({ edges, columns, sql }) =>
+          !edges.length && !columns.length ? (
+            <Empty icon={Unlink} title="No edge joins these two">
+              A scan may have removed it.
+            </Empty>
+          ) : (
+            <div
+              key={`${source} ${target}`}
+              className="tab-panel edge-details"
+              tabIndex={0}
+              role="group"
+              aria-label="About this edge"
+            >
+              {edges.map((edge, at) => (
+                <Section key={at}>
+                  <Facts
+                    facts={[
+                      ["Kind", edge.kind],
+                      ["Moved by", edge.via && <AssetLink asset={edge.via} />],
+                      ["Source", edge.file && <span className="mono">{place(edge)}</span>],
+                      ["Known from", BASES[edge.basis]],
+                      ["Columns", edge.kind === "feeds" && TRACES[edge.traced]],
+                    ]}
+                  />
+                </Section>
+              ))}
+              <Section title="Runs behind it">
+                <RecordedRuns asset={target} source={source} />
               </Section>
-            ))}
-            <Section title="Runs behind it">
-              <RecordedRuns asset={target} source={source} />
-            </Section>
-            {columns.length > 0 && (
-              <Section title="Columns">
-                <Flows flows={columns} />
-              </Section>
-            )}
-            {sql && (
-              <Section title="SQL">
-                <Listing title="The SQL of this edge" sql={sql} />
-              </Section>
-            )}
-          </div>
-        )}
+              {columns.length > 0 && (
+                <Section title="Columns">
+                  <Flows flows={columns} />
+                </Section>
+              )}
+              {sql && (
+                <Section title="SQL">
+                  <Listing title="The SQL of this edge" sql={sql} />
+                </Section>
+              )}
+            </div>
+          )
+        }
       </Loaded>
     </Frame>
   );

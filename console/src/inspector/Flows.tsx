@@ -7,6 +7,8 @@ import { FilterField, Pager } from "../ui/fields";
 import { place } from "../ui/words";
 
 interface Flow {
+  /** Where several tables are concerned, the name of this one. */
+  table?: string;
   source_column: string | null;
   target_column: string | null;
   kind: string;
@@ -26,7 +28,7 @@ export function Flows({ flows }: { flows: Flow[] }) {
     const key = JSON.stringify([flow.target_column, flow.kind, flow.expression]);
     const entry = entries.get(key) ?? { ...flow, sources: new Set() };
     entries.set(key, entry);
-    entry.sources.add(flow.source_column ?? "any column");
+    entry.sources.add([flow.table, flow.source_column ?? "*"].filter(Boolean).join("."));
   }
   const matching = [...entries].filter(([, { target_column, sources }]) =>
     [target_column, ...sources].some((name) =>
@@ -55,7 +57,7 @@ export function Flows({ flows }: { flows: Flow[] }) {
                 <span className="chip">{flow.kind === "table" ? "by table" : "indirect"}</span>
               )}
             </p>
-            {flow.expression && !flow.sources.has(flow.expression) && (
+            {flow.expression && flow.expression !== flow.source_column && (
               <p className="mono said">
                 <Highlighted language="sql" text={flow.expression} />
               </p>

@@ -24,7 +24,8 @@ import { Schema } from "./Schema";
 /** The picture of cards that the inspector stands beside, and how to act on it. */
 export interface Beside {
   trail: Trail | null;
-  drawn: Set<string>;
+  /** The title of each card, by its id. */
+  drawn: Map<string, string>;
   onColumn: (id: string, column: string) => void;
   onSelect: (id: string) => void;
   onShow?: (id: string) => void;
@@ -71,7 +72,7 @@ export function Inspector({ id, isFocus, picture, onClose }: Props) {
             ]}
           >
             <div key={asset.id}>
-              {tab === "about" && <About asset={asset} trail={picture?.trail} />}
+              {tab === "about" && <About asset={asset} picture={picture} />}
               {tab === "columns" && <Schema asset={asset} picture={picture} />}
               {tab === "lineage" && <Neighbours asset={asset} picture={picture} />}
               {tab === "sql" && <Definition asset={asset} />}
@@ -100,6 +101,7 @@ function Head({ asset, isFocus }: { asset: Schemas["Inspection"]; isFocus?: bool
         {ailment && <Status value={ailment.state} />}
       </h2>
       {qualifier && <p className="muted name">{qualifier.replace(/\.$/, "")}</p>}
+      {asset.namespace && <p className="muted name">{asset.namespace}</p>}
       <div className="row tight inspector-actions">
         {!isFocus && (
           <LinkButton icon={Crosshair} href={assetHref(asset.id)}>

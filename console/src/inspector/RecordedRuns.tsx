@@ -70,6 +70,13 @@ function Run({ run, asset, source }: Ends & { run: Schemas["RecordedRun"] }) {
         facts={[
           ["Actor", run.actor],
           ["Operation", run.operation ?? written?.change ?? (written ? "write" : read && "read")],
+          [
+            "Read",
+            !read &&
+              run.inputs
+                .map(({ name, snapshot }) => (snapshot ? `${name} at ${snapshot}` : name))
+                .join(", "),
+          ],
           ["Snapshot read", read?.snapshot],
           ["Snapshot written", written?.snapshot],
           ["Commit cursor", run.commit_seq],

@@ -5,7 +5,7 @@ import type { Schemas } from "../api/client";
 import { assetHref } from "../shell/address";
 import { AssetLink } from "../ui/AssetName";
 import { Pager } from "../ui/fields";
-import { isNode, isObject, isPath, isRelationship } from "./values";
+import { isNode, isObject, isPath, isRelationship, nameOf } from "./values";
 
 const PAGE = 200;
 const MOST_ITEMS = 50;
@@ -82,11 +82,11 @@ function shown(value: unknown, names: Set<string>): ReactNode {
   if (!isObject(value)) return JSON.stringify(value);
   const fields = <span className="mono">{JSON.stringify(value, null, 1)}</span>;
   const summary = isNode(value)
-    ? [value.label, value.name ?? value.actor]
+    ? [value.label, nameOf(value)]
     : isRelationship(value) && [value.type];
   return summary ? (
     <details>
-      <summary>{summary.filter((one) => typeof one === "string").join(" ")}</summary>
+      <summary>{summary.join(" ")}</summary>
       {fields}
     </details>
   ) : (

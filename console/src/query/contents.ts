@@ -2,7 +2,7 @@
 import type { Others } from "../graph/Explorer";
 import { bareCard, type Card, type Link, type Scene } from "../graph/types";
 import { keyOf } from "../layouts/geometry";
-import { isNode, isRelationship } from "./values";
+import { isNode, isRelationship, nameOf, type Node } from "./values";
 
 const LINEAGE = ["FEEDS", "READS", "WRITES", "USES", "CHANGED"];
 const [MOST_ASSETS, MOST_CARDS, LONGEST_NAME] = [2000, 300, 400];
@@ -43,20 +43,11 @@ export function withOthers(scene: Scene, others: Others): Scene {
   const links = [...others.values()]
     .filter(isRelationship)
     .filter(({ source, target }) => drawn.has(source) && drawn.has(target))
-    .map(({ source, target }): Link => ({ source, target, kind: "uses", via: null }));
+    .map(({ source, target }): Link => ({ source, target, kind: "feeds", via: null }));
   const is_full = scene.is_full || cards.length < scene.cards.length + nodes.length;
   return { ...scene, cards, links: [...scene.links, ...links], is_full };
 }
 
-function cardOf({
-  id,
-  label,
-  name,
-  actor,
-  asset,
-}: Record<string, unknown> & { id: string; label: string }): Card {
-  // A column goes by its table too, whose name ends its id.
-  const table = typeof asset === "string" ? `${asset.split("/").at(-1)}.` : "";
-  const called = [name, actor].find((one) => typeof one === "string") ?? id;
-  return bareCard(id, table + called, label.toLowerCase());
+function cardOf(node: Node): Card {
+  return bareCard(node.id, nameOf(node), node.label.toLowerCase());
 }

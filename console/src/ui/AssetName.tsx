@@ -8,6 +8,7 @@ interface Named {
   name: string;
   kind?: string;
   system?: string;
+  namespace?: string;
 }
 
 export function KindIcon({ kind }: { kind: string }) {
@@ -25,6 +26,7 @@ export function AssetName({ asset, withKind }: { asset: Named; withKind?: boolea
         <span className="muted">{qualifier}</span>
         <wbr />
         <b>{last}</b>
+        {asset.namespace && <span className="muted"> in {asset.namespace}</span>}
       </span>
       {withKind && (
         <span className="aside">{[kindName(kind), system].filter(Boolean).join(" · ")}</span>

@@ -13,13 +13,17 @@ Sort = Literal["name", "-name", "kind", "-kind", "columns", "-columns"]
 
 @dataclass(frozen=True, slots=True)
 class Brief:
-    """`system` is a word such as `postgres`. Neither it nor `kind` is ever empty."""
+    """`system` is a word such as `postgres`. Neither it nor `kind` is ever empty.
+
+    `namespace` is empty unless it is needed, to tell the asset from another of its name.
+    """
 
     id: str
     name: str
     kind: str
     system: str
     owners: Sequence[str]
+    namespace: str
 
 
 @dataclass(frozen=True, slots=True)

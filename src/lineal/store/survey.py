@@ -41,6 +41,12 @@ class Survey(GraphReader):
             found.setdefault(name, []).append(id)
         return found
 
+    def shared_names(self, names: Collection[str]) -> set[str]:
+        """Those that several assets have. Names have no index, so it is one pass in any case."""
+        query = select(t.assets.c.name).group_by(t.assets.c.name).having(func.count() > 1)
+        few = names if len([*t.chunks(names)]) <= 1 else None
+        return {name for (name,) in self._rows(query, t.assets.c.name, few)}
+
     def outlines(self) -> Iterator[tuple[Asset, int]]:
         """Every asset without its columns, and how many those are."""
         data = t.assets.c.data

@@ -23,16 +23,18 @@ class BriefFields(TypedDict):
     kind: str
     system: str
     owners: tuple[str, ...]
+    namespace: str
 
 
 def briefs(graph: Survey, assets: Collection[Asset]) -> dict[str, Brief]:
     """By id, in the order given."""
     engines = graph.integrations([asset.id for asset in assets if asset.kind == "job"])
-    found = {}
+    shared, found = graph.shared_names({asset.name for asset in assets}), {}
     for asset in assets:
         id = asset.id
         system = _word(engines.get(id, "")) or _system(asset)
-        found[id] = Brief(id, asset.name, asset.kind or "table", system, asset.owners)
+        namespace = asset.ref.namespace if asset.name in shared else ""
+        found[id] = Brief(id, asset.name, asset.kind or "table", system, asset.owners, namespace)
     return found
 
 
@@ -44,7 +46,12 @@ def briefs_of(graph: Survey, ids: Collection[str]) -> list[Brief]:
 def fields(brief: Brief) -> BriefFields:
     """For a value that says more than a brief."""
     return BriefFields(
-        id=brief.id, name=brief.name, kind=brief.kind, system=brief.system, owners=(*brief.owners,)
+        id=brief.id,
+        name=brief.name,
+        kind=brief.kind,
+        system=brief.system,
+        owners=(*brief.owners,),
+        namespace=brief.namespace,
     )
 
 
