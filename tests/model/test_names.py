@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lineal.model.names import join_name, path_ref, split_name
-from lineal.model.secrets import scrub
+from lineal.model.secrets import credentials_in, masked_command, scrub, without
 
 
 @given(st.lists(st.text('ab."` \n', min_size=1), min_size=1, max_size=4).map(tuple))
@@ -27,6 +27,26 @@ def test_a_storage_path_is_its_own_id():
 )
 def test_credentials_are_masked(text):
     assert "hunter2" not in scrub(text)
+
+
+@pytest.mark.parametrize(
+    ("command", "secret"),
+    [
+        ("load --password={}; for i in 1 2; do echo; done", "hunter2"),
+        ("load --token {}&&publish", "hunter2"),
+        ("(load --password={})|tee log", "hunter2"),
+        ("load --password={}>log", "hunter2"),
+        ("load --password={}; publish", r"hun\;ter2"),
+        ("load --password='{}'; publish 'it'", "hun; ter2"),
+        ('load --secret "{}" | publish', 'hun|\\"ter2'),
+        ("psql 'host=db password={}'; publish", "hun;ter|2"),
+        ("# don't\nload --password='{}'", "hun;ter2"),
+        ("load <<END\npassword={}\nEND", "hun|ter2"),
+    ],
+)
+def test_a_masked_command_keeps_its_separators_and_none_of_its_secret(command, secret):
+    assert masked_command(command.format(secret)) == command.format("*****")
+    assert without(credentials_in(command.format(secret)), f"got {secret}.") == "got *****."
 
 
 def test_the_value_of_a_secret_variable_is_masked(monkeypatch):

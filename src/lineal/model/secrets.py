@@ -25,6 +25,17 @@ _IN_COMMAND = re.compile(
     r"""(?:\s-u|--user)\s+['"]?[^\s:'"]+:)([^\s'"${][^\s'"]*)""",
     re.I,
 )
+# One in quotes of its own, which may hold anything. A quote before `; ` closes something else.
+_QUOTED_IN_COMMAND = re.compile(
+    r"""((?:(?<![\w-])--[\w-]*(?:password|token|secret|api-key)\s+|"""
+    r"""(?:password|token|secret|key)=)(['"]))(?![\s${]|[;&|)]+\s)"""
+    r"""((?<=')[^']+|(?<=")(?:\\.|[^"\\])+)(?=\2)""",
+    re.I,
+)
+# What lies between a shell's separators. There is none in quotes, or from a here-document on.
+_SHELL_PART = re.compile(
+    r"""(?:<<.*|\\.|'[^']*'?|"(?:\\.|[^"\\])*"?|[^;&|<>)]|\)(?=[^\s;&|<>)]))+""", re.S
+)
 # The long, random part of a webhook's URL.
 _IN_URL = re.compile(r"(?<=[/=])(?=[\w-]*\d)(?=[\w-]*[A-Z])(?=[\w-]*[a-z])[A-Za-z0-9]{20,}")
 # Shorter values, such as "1" or "true", would mask ordinary text.
@@ -43,13 +54,15 @@ def _secret_names(names: tuple[str, ...]) -> list[str]:
 
 def scrub(text: str) -> str:
     """Mask passwords in URLs and connection strings, and the values of secret variables."""
-    if not text:
-        return text
+    return scrub_by_form(_without_variables(text)) if text else text
+
+
+def _without_variables(text: str) -> str:
     for name in _secret_names(tuple(os.environ)):
         value = os.environ.get(name, "")
         if len(value) >= _SHORTEST_SECRET:
             text = text.replace(value, MASK)
-    return scrub_by_form(text)
+    return text
 
 
 def scrub_by_form(text: str) -> str:
@@ -65,13 +78,23 @@ def masked_url(url: str) -> str:
 
 
 def masked_command(command: str) -> str:
-    """A command as it may be stored, should someone have typed a credential into it."""
-    return _IN_COMMAND.sub(rf"\1{MASK}", masked_url(command))
+    """A command as it may be stored, should someone have typed a credential into it.
+
+    Its separators stay, or two commands would be approved as one.
+    """
+    # These have ends of their own, and are masked whole whatever a shell would make of them.
+    command = _URL_PASSWORD.sub(rf"\1{MASK}", _without_variables(command))
+    command = _QUOTED_IN_COMMAND.sub(rf"\1{MASK}", command)
+    return _SHELL_PART.sub(lambda part: _IN_COMMAND.sub(rf"\1{MASK}", masked_url(part[0])), command)
 
 
 def credentials_in(command: str) -> list[str]:
     """What `masked_command` hides, so that it can be hidden in what the command prints."""
-    return [found[2] for found in _IN_COMMAND.finditer(command)] + _IN_URL.findall(command)
+    # Also as a whole, since it may be a URL, which no shell reads.
+    parts = (command, *_SHELL_PART.findall(command))
+    bare = [found[2] for part in parts for found in _IN_COMMAND.finditer(part)]
+    quoted = [found[3] for found in _QUOTED_IN_COMMAND.finditer(command)]
+    return bare + quoted + _IN_URL.findall(command)
 
 
 def without(values: Iterable[str], text: str) -> str:
