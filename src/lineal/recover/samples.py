@@ -10,6 +10,10 @@ from lineal.warehouses.base import Connection
 _ROWS, _COLUMNS, _CHARACTERS = 10, 60, 200
 
 
+class _Number(str):
+    """A number as it is written, since a float could round it."""
+
+
 def sample_of(sql: str, db: Connection) -> Sample | None:
     """None if they cannot be had: the check has failed all the same."""
     # As JSON, since a connection gives rows without their columns' names.
@@ -17,8 +21,7 @@ def sample_of(sql: str, db: Connection) -> Sample | None:
     try:
         with db.tolerating():
             texts = db.query(query)
-        # A number is kept as it is written, since a float could round it.
-        rows = [json.loads(text, parse_float=str, parse_int=str) for (text,) in texts]
+        rows = [json.loads(text, parse_float=_Number, parse_int=_Number) for (text,) in texts]
     except (QueryError, ValueError):
         return None
     if not rows:
@@ -32,5 +35,13 @@ def _cell(column: str, value: object) -> str | None:
         return None
     if is_secret_name(column):
         return MASK
-    text = scrub(value if isinstance(value, str) else json.dumps(value))
+    text = scrub(value if isinstance(value, str) else _json(value))
     return text if len(text) <= _CHARACTERS else f"{text[:_CHARACTERS]}…"
+
+
+def _json(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_json(key)}: {_json(one)}" for key, one in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_json, value))}]"
+    return value if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
