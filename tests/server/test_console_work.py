@@ -62,7 +62,8 @@ def estate(root):
     models = "create or replace table mid as from src; create or replace table top as from mid"
     (root / "models.sql").write_text(models)
     change(
-        root, "create table src as select 1 as n, 'x' as password; create table apart as select 1"
+        root,
+        "create table src as select 1 as n, 'x' as password, {'a': [1], 'b': '1', 'c': 'é'} as j; create table apart as select 1",
     )
     (root / "apart.sql").write_text("create or replace table apart as select 1")
     change(root, models)
@@ -100,13 +101,18 @@ def test_checks_are_run_only_when_asked_for_and_a_failed_gate_keeps_its_rows(api
     assert [name.split(".")[-1] for name in api.get(f"/plans/{plan}")["left_out"]] == ["apart"]
     run = api.carry_out(plan)
     (failed,) = (one for one in run["steps"][0]["checks"] if one["status"] == "failed")
-    assert failed["sample"] == {"columns": ["n", "password"], "rows": [["-7", "*****"]]}
+    nested = '{"a": [1], "b": "1", "c": "é"}'
+    assert failed["sample"] == {
+        "columns": ["n", "password", "j"],
+        "rows": [["-7", "*****", nested]],
+    }
     assert [p for p in Path(run["evidence"]).glob("*.json") if '"sample"' in p.read_text()] == []
 
     change(api.root, "delete from top")
     assert states(console(api, "/condition")) == {"top": "damaged"}
     (past,) = console(api, "/activity?kind=recover")["runs"]
     assert (past["run"], past["status"], past["steps"]) == (run["run"], "failed", 2)
+    assert not past["stopped"]
     assert console(api, "/activity?kind=fuzz")["total"] == 0
 
 

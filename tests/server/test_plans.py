@@ -158,6 +158,8 @@ def test_a_run_is_watched_while_the_server_works_and_is_stopped(api, hold):
 
     stopped = api.post(f"/runs/{run['run']}/stop")
     assert (stopped["status"], stopped["steps"][0]["message"]) == ("failed", "interrupted")
+    assert [step["stopped"] for step in stopped["steps"]] == [True, False, False]
+    assert (run["stopped"], stopped["stopped"]) == (False, True)
     assert api.get(f"/runs/{run['run']}/verify")["intact"]
     error = api.http.post(f"/api/v1/runs/{run['run']}/stop").json()["error"]
     assert (error["status"], error["hint"]) == (409, "There is nothing to stop.")

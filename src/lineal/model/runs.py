@@ -85,6 +85,8 @@ class RunRecord:
     ended: str | None
     # The newest evidence folder, relative to the workspace.
     evidence: str | None
+    # Its status is `failed` because someone interrupted it.
+    stopped: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,3 +128,4 @@ class PlanRecord:
     status: str
     assets: tuple[str, ...]
     steps: int
+    stopped: bool = False

@@ -8,7 +8,7 @@ from lineal.model.documents import dump, load
 from lineal.model.runs import StepResult
 from lineal.model.stamps import digest
 from lineal.store.database import Store
-from lineal.store.records import Entry, Records
+from lineal.store.records import STOPPED, Entry, Records
 
 _BEGIN, _END, _DOUBT, _SPENT = "begin", "end", "doubt", "spent"
 _CONFIRM, _ASKED, _NOTIFIED, _RESUMED = "confirm", "asked", "notified", "resumed"
@@ -48,6 +48,10 @@ class Ledger:
     def resume(self) -> None:
         """Another invocation starts, and will look at every step again."""
         self._append("", _RESUMED, {})
+
+    def stop(self) -> None:
+        """This invocation is interrupted."""
+        self._append("", STOPPED, {})
 
     def begin(self, step: str) -> None:
         if step in self.done:

@@ -101,6 +101,7 @@ class Runs:
                 request.started(id)
                 executor.run()
             except KeyboardInterrupt:
+                ledger.stop()
                 close()
                 raise
             return close()
@@ -126,9 +127,9 @@ class Runs:
             for id in records.plan_ids():
                 plan, (approval, run) = load_plan(records, id), records.approval(id)
                 status = self._current(run).status if run else "approved" if approval else "saved"
-                created = records.plan(id)[1]
+                created, stopped = records.plan(id)[1], bool(run and run.stopped)
                 listed.append(
-                    PlanRecord(id, plan.kind, created, status, plan.about, len(plan.steps))
+                    PlanRecord(id, plan.kind, created, status, plan.about, len(plan.steps), stopped)
                 )
         return tuple(listed)
 

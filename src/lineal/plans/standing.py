@@ -18,7 +18,8 @@ from lineal.plans.runs import Runs
 
 @dataclass(frozen=True, slots=True)
 class Standing:
-    """`pending` are the ids of the steps that a run under way has yet to come to.
+    """`pending` are the ids of the steps that a run under way has yet to come to, and `stopped`
+    of those that were acting when it was stopped.
 
     Only a run whose last invocation sealed its evidence has `evidence` and what follows it.
     """
@@ -28,6 +29,7 @@ class Standing:
     steps: tuple[StepResult, ...]
     kept: tuple[StepResult, ...]
     pending: frozenset[str]
+    stopped: frozenset[str]
     evidence: str | None = None
     warnings: tuple[str, ...] = ()
     campaign: Campaign | None = None
@@ -53,6 +55,7 @@ def standing(runs: Runs, record: RunRecord, plan: Plan) -> Standing:
         steps=(*causes, *(results[step.id] for step in plan.steps)),
         kept=tuple(results[step.id] for step in plan.kept),
         pending=frozenset(ahead if is_live else ()),
+        stopped=frozenset(id for id, one in ledger.recent.items() if record.stopped and not one),
     )
     if not (record.ended and record.evidence):
         return found

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, case, insert, select, update
 
 from lineal.model.runs import Approval, RunRecord, RunStatus
 from lineal.model.stamps import now
 from lineal.store import tables as t
+
+# The event with which an interrupted invocation ends its part of the ledger.
+STOPPED = "stopped"
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,15 +79,32 @@ class Records:
             .limit(1)
             .scalar_subquery()
         )
+        last = (
+            select(t.ledger.c.event)
+            .where(t.ledger.c.run_id == t.runs.c.id)
+            .order_by(t.ledger.c.seq.desc())
+            .limit(1)
+            .scalar_subquery()
+        )
         query = (
             select(t.runs, t.approvals.c.plan_id, t.approvals.c.approver, folder.label("folder"))
+            .add_columns(case((t.runs.c.status == "failed", last)).label("last"))
             .join(t.approvals, t.approvals.c.id == t.runs.c.approval_id)
             .order_by(t.runs.c.started_at.desc())
         )
         if approval is not None:
             query = query.where(t.runs.c.approval_id == approval)
         return [
-            RunRecord(r.id, r.plan_id, r.status, r.approver, r.started_at, r.ended_at, r.folder)
+            RunRecord(
+                r.id,
+                r.plan_id,
+                r.status,
+                r.approver,
+                r.started_at,
+                r.ended_at,
+                r.folder,
+                stopped=r.last == STOPPED,
+            )
             for r in self._connection.execute(query)
         ]
 

@@ -26,6 +26,7 @@ class PastRun(Document):
     plan: str
     kind: str
     status: RunStatus
+    stopped: bool
     approved_by: str
     started: str
     ended: str | None

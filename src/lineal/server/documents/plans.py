@@ -188,6 +188,7 @@ class PlanRecord(Document):
     kind: str
     created: str
     status: str = Field(description="saved, approved, or the status of its run.")
+    stopped: bool = Field(description="Someone interrupted its run.")
     assets: Names
     steps: int
 

@@ -25,6 +25,7 @@ class RunRecord(Document):
     id: str
     plan: str
     status: RunStatus
+    stopped: bool = Field(description="It is `failed` because someone interrupted it.")
     approved_by: str
     started: str
     ended: str | None
@@ -40,6 +41,7 @@ class RunStep(Document):
     asset: str | None
     role: Role
     status: Literal["pending", StepStatus]
+    stopped: bool = Field(description="It was acting when its run was stopped.")
     attempts: int
     message: str
     checks: Sequence[CheckResult]
@@ -108,8 +110,8 @@ AnyRun = CampaignRun | DrillRun | Run
 
 def run_of(standing: Standing) -> AnyRun:
     def step(result: StepResult) -> RunStep:
-        is_pending = result.id in standing.pending
-        return RunStep.beside(result, status="pending" if is_pending else result.status)
+        status = "pending" if result.id in standing.pending else result.status
+        return RunStep.beside(result, status=status, stopped=result.id in standing.stopped)
 
     run = Run.beside(
         standing.record,
