@@ -33,12 +33,12 @@ def watched(estate):
         # The change to raw.orders has not come through mart.stg, and so is not the cause.
         (
             "update raw.orders set amount = 1; update mart.revenue set total = -1",
-            {"revenue": "it fails select"},
+            {"revenue": "it fails `select"},
         ),
         ("alter table raw.orders alter amount type real", {"orders": "amount is"}),
         # Another table's check fails, through no fault of that table's.
         ("delete from raw.customers", {"customers": "empty"}),
-        ("update raw.customers set customer = 0", {"customers": "it fails select customer"}),
+        ("update raw.customers set customer = 0", {"customers": "it fails `select customer"}),
         ("delete from raw.customers where customer = 1", {"customers": "has lost rows"}),
         (
             f"update raw.orders set amount = -amount; {REBUILD}",

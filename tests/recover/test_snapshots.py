@@ -88,7 +88,7 @@ def test_silent_damage_is_undone_from_an_earlier_snapshot(estate):
     plan = estate.workspace.recover("orders", before=moment.isoformat())
     assert plan.id == estate.workspace.recover("orders", snapshot=first.id).id
     lost = {"duckdb": "would lose 5 of its 21 rows;", "postgres": "would lose at least 1 of its 21"}
-    assert plan.steps[0].note.startswith(lost[estate.dialect])
+    assert plan.steps[0].note.startswith(f"it {lost[estate.dialect]}")
     assert re.search(r"\d seconds? old, 20 rows", plan.steps[0].backups[0].source)
     estate.workspace.approve(plan)
     assert (estate.workspace.run(plan).status, estate.contents()) == ("succeeded", before)

@@ -84,6 +84,7 @@ def test_a_drill_recovers_a_copy_and_touches_nothing_real(estate):
     estate.sql("insert into raw.orders values (20, 0, 1)")
     contents, files = estate.contents(), estate.files()
     run = drilled(estate, "raw.orders")
+    assert estate.workspace.plan(run.plan).steps[0].note.startswith("in a real recovery, ")
     assert "drill" in (estate.root / "seen").read_text()
     (estate.root / "seen").unlink()
     assert (estate.contents(), estate.files()) == (contents, files)

@@ -72,7 +72,9 @@ class Scope:
         if not is_duckdb:
             raise InputError(
                 "A campaign needs the warehouse to be a DuckDB on this machine, and it is not.",
-                "Choose another target with --target, or check [warehouse] in lineal.toml.",
+                "Choose another target with --target, or check [warehouse] in lineal.toml."
+                if self._spec
+                else "Check [warehouse] in lineal.toml.",
             )
 
     @property

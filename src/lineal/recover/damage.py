@@ -87,7 +87,10 @@ class _Finder:
             if check in self._health.errors:
                 self._doubts.append(f"{name} could not be checked. {check.name}: {result.message}")
             elif result.status == "failed":
-                failed.append((check, f"it fails {check.name}: {said}"))
+                # A check with no name of its own is called by its query.
+                is_query = check.name == " ".join(check.sql.split())
+                called = f"`{check.name}`" if is_query else check.name
+                failed.append((check, f"it fails {called}: {said}"))
             elif result.status == "warned" and check.action == "fresh":
                 self._doubts.append(f"{name} is late, which a recovery cannot mend: {said}.")
         alone = {check.asset for check, _ in failed if set(check.reads) <= {check.asset}}

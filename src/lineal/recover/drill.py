@@ -66,7 +66,9 @@ def _rehearsed(step: Step, estate: Estate) -> Step:
         is_unsafe = one.kind == "verify" and not section.rehearse
         return replace(one, skip=f"{NOT_REHEARSED}: {_UNSAFE}") if is_unsafe else one
 
-    return replace(step, gates=tuple(map(gate, step.gates)))
+    # A restore's note says what is lost, and a drill loses nothing.
+    note = f"in a real recovery, {step.note}" if step.backups else step.note
+    return replace(step, gates=tuple(map(gate, step.gates)), note=note)
 
 
 class Stage:

@@ -56,7 +56,7 @@ class Restores:
         kept = {c.name.lower() for c in backup.shape.columns} if backup.shape else None
         if newer := [c.name for c in state.columns if kept and c.name.lower() not in kept]:
             lost += f", and the column{'s' * bool(newer[1:])} {some(newer)}"
-        return f"would lose {lost}; its present rows are set aside first"
+        return f"it would lose {lost}; its present rows are set aside first"
 
     def why_none(self, id: str) -> str:
         estate, warehouse = self._estate, self._estate.warehouse(id)

@@ -37,7 +37,7 @@ def compile_undo(original: Plan, ledger: Ledger, protection: Protection) -> Plan
                 file=old.file,
                 backups=backups,
                 limits=old.limits,
-                note=f"with {some(others)}" if others else "",
+                note=f"restored with {some(others)}" if others else "",
                 # What comes back may be what failed the table's own checks.
                 gates=() if old.file else (Gate("exists", "exists", site),),
             )
