@@ -46,6 +46,7 @@ def test_a_campaign_is_planned_approved_and_read(tmp_path, visit):
         expect(page.get_by_role("group", name="With the new tests")).to_contain_text("100%")
         flipped = page.get_by_role("row", name="amount changes sign")
         expect(flipped.get_by_title(CHECK).get_by_role("img", name="catches it")).to_be_visible()
+        expect(page.get_by_role("columnheader")).to_have_text(["Fault", "Verdict", "N1", "1"])
         tab.check_access()
         page.get_by_label("Verdict", exact=True).select_option("missed")
         expect(flipped).to_have_count(0)

@@ -19,6 +19,7 @@ import {
   testsOf,
   VERDICTS,
 } from "./faults";
+import { Sideways } from "./Sideways";
 
 const PAGE = 50;
 // With more tests than this, only those that fired most on the page's faults get a column.
@@ -83,7 +84,7 @@ export function Matrix({ campaign, opened }: { campaign: Campaign; opened: strin
       </div>
       <div className="matrix-body">
         {rows.length ? (
-          <div className="matrix-scroll" role="region" aria-label="The matrix" tabIndex={0}>
+          <Sideways label="The matrix">
             <table className="matrix">
               <thead>
                 <tr>
@@ -123,6 +124,7 @@ export function Matrix({ campaign, opened }: { campaign: Campaign; opened: strin
                     </th>
                     <td>
                       <Status value={fault.verdict} />
+                      {fault.verdict === "crashed" && <span className="muted">so noticed</span>}
                     </td>
                     {columns.map(({ name }) => (
                       <td key={name} title={name}>
@@ -134,7 +136,7 @@ export function Matrix({ campaign, opened }: { campaign: Campaign; opened: strin
                 ))}
               </tbody>
             </table>
-          </div>
+          </Sideways>
         ) : (
           <Empty icon={ListFilter} title="No fault matches" />
         )}
@@ -144,7 +146,7 @@ export function Matrix({ campaign, opened }: { campaign: Campaign; opened: strin
         <span role="status">
           {number(found.length)} of {count(campaign.faults.length, "fault")}
           {columns.length < tests.length &&
-            `. Columns are for the ${number(columns.length)} of ${count(tests.length, "test")} that fired most on this page.`}
+            `. Columns are for the ${number(columns.length)} of ${count(tests.length, "test")} that are new or fired most on this page.`}
         </span>
         <div className="aside">
           <Pager offset={offset} size={PAGE} total={found.length} onChange={setOffset} />
@@ -159,7 +161,8 @@ function columnsOf(tests: Test[], firings: string[], chosen?: Test): Test[] {
   const fired = new Map<string, number>(chosen && [[chosen.name, Infinity]]);
   for (const name of firings) fired.set(name, (fired.get(name) ?? 0) + 1);
   const most = new Map([...fired].sort(([, a], [, b]) => b - a).slice(0, MOST_COLUMNS));
-  return tests.filter(({ name }) => most.has(name));
+  // However seldom it fires, a new test is all that a missed fault's row has to show.
+  return tests.filter(({ name, isNew }) => most.has(name) || (isNew && fired.has(name)));
 }
 
 function Sign({ effect, isMute }: { effect: Effect; isMute?: boolean }) {
@@ -191,7 +194,7 @@ function Key({
         {tests.length > MOST_COLUMNS && (
           <FilterField label="Find a test" value={text} onChange={setText} />
         )}
-        {[false, true].map((isNew) => {
+        {[true, false].map((isNew) => {
           const listed = found.filter((test) => test.isNew === isNew);
           return (
             <div key={String(isNew)}>

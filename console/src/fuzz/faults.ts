@@ -11,7 +11,7 @@ export const VERDICTS: [Result["verdict"], string][] = [
   ["missed", "Data downstream changed, and no test noticed."],
   ["warned", "A test only warned."],
   ["caught", "A test failed."],
-  ["crashed", "A model failed to build, which would be noticed."],
+  ["crashed", "A model failed to build, which counts as noticed."],
   ["harmless", "Nothing downstream changed, and no test fired."],
   ["invalid", "The fault could not be made."],
 ];
@@ -72,7 +72,7 @@ export interface Test {
   fired: number;
 }
 
-/** The project's and then the new ones, each with those that fired most first. */
+/** The new ones and then the project's, each with those that fired most first. */
 export function testsOf({ tests, new_tests, faults }: Campaign): Test[] {
   const fired = new Map<string, number>();
   for (const name of faults.flatMap((fault) => [...effectsOf(fault).keys()]))
@@ -84,7 +84,7 @@ export function testsOf({ tests, new_tests, faults }: Campaign): Test[] {
       .map((name) => ({ name, isNew, fired: fired.get(name) ?? 0 }))
       .sort((a, b) => b.fired - a.fired || (a.name < b.name ? -1 : 1))
       .map((test, at) => ({ ...test, tag: `${isNew ? "N" : ""}${at + 1}` }));
-  return [...ranked(own, false), ...ranked([...fresh], true)];
+  return [...ranked([...fresh], true), ...ranked(own, false)];
 }
 
 export function matches(fault: Fault & { summary: string }, text: string): boolean {
