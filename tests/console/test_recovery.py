@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 from serving import serving
 
 from lineal import Workspace
-from lineal.demo import Demo
+from lineal.demo import WAREHOUSE, Demo
+from lineal.plans.locks import between_runs
 
 MARKUP = "<img src=x onerror=alert(1)>"
 SQL = f"""
@@ -71,7 +72,22 @@ def test_the_demos_outage_is_recovered_and_can_be_caused_and_reset_again(tmp_pat
         page.go_back()
         assert server.get("/runs")["total"] == 0
 
-        approve(page)
+        button(page, "Approve…").click()
+        dialog = page.get_by_role("dialog")
+        expect(dialog).to_contain_text(
+            re.compile(r"raw.orders is restored from .* of \d{4}-.* UTC")
+        )
+        expect(dialog).to_contain_text("Whatever arrived after the backup is lost.")
+        held = []
+        page.route("**/approve", lambda route: held.append(route))
+        button(dialog, "Approve and run").click()
+        expect(button(dialog, "Cancel")).to_have_count(0)
+        expect(button(dialog, "Close")).to_be_disabled()
+        for _ in range(3):
+            page.keyboard.press("Escape")
+        page.mouse.click(5, 5)
+        expect(dialog).to_contain_text("can no longer be cancelled")
+        held[0].continue_()
         run_is(page, "succeeded")
         assert (demo.tables(), demo.files()) == healthy
         expect(page.get_by_role("region", name="Demo")).to_contain_text("no outage")
@@ -90,6 +106,11 @@ def test_the_demos_outage_is_recovered_and_can_be_caused_and_reset_again(tmp_pat
         expect(page.get_by_role("dialog")).to_contain_text("run.json is altered")
         page.keyboard.press("Escape")
 
+        with between_runs(demo.folder / ".lineal"):
+            query(demo.folder, "drop table raw.customers", WAREHOUSE)
+        server.http.post("/api/console/condition")
+        page.reload()
+        expect(page.get_by_role("region", name="Demo")).to_contain_text("damage, in raw.customers")
         demo.damage()
         button(page, "Reset…").click()
         button(page, "Reset it").click()
@@ -109,8 +130,8 @@ def rough(tmp_path_factory):
         yield server
 
 
-def query(root, sql):
-    with duckdb.connect(root / "w.duckdb") as db:
+def query(root, sql, file="w.duckdb"):
+    with duckdb.connect(root / file) as db:
         return db.execute(sql).fetchall()
 
 
@@ -129,21 +150,27 @@ def test_a_failed_gate_shows_its_rows_and_the_run_is_resumed_stopped_and_finishe
     expect(rows.get_by_role("cell")).to_have_text([MARKUP, "-3"])
     expect(page.get_by_role("heading", name="Log")).to_be_visible()
     tab.check_access()
+    button(page, "Read it wider").first.click()
+    expect(page.get_by_role("dialog").get_by_role("cell")).to_have_text([MARKUP, "-3"])
+    page.keyboard.press("Escape")
 
     query(rough.root, "update payments set cents = 3 where cents < 0")
     button(page, "Resume").click()
     export = page.get_by_role("list", name="Steps").get_by_role("button", name=re.compile("export"))
     expect(export).to_contain_text("running")
+    export.click()
+    expect(page.get_by_text("Its log appears here when the step ends.")).to_be_visible()
     button(page, "Stop").click()
-    run_is(page, "failed")
+    run_is(page, "stopped")
+    expect(export).to_contain_text("stopped")
     (rough.root / "go").touch()
     button(page, "Resume").click()
     run_is(page, "waiting")
-    export.click()
     expect(page.get_by_label("The step's log")).to_contain_text("<b>exported</b>")
     button(page, "Close the step").click()
     button(page, "Mark done and resume").click()
     run_is(page, "succeeded")
+    expect(page.get_by_text("Nothing to put back.")).to_be_visible()
     assert query(rough.root, f'select n, (select sum(cents) from paid) from "{MARKUP}"') == [(2, 8)]
     assert page.locator("main img").count() == 0
 

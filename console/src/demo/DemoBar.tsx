@@ -6,11 +6,11 @@ import { ArrowRight, RotateCcw, Zap } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 
 import { answer, api, cache } from "../api/client";
-import { CONDITION } from "../api/work";
-import { reworded } from "../recovery/wording";
+import { CONDITION, useCondition } from "../api/work";
+import { reworded, some } from "../recovery/wording";
 import { usePath } from "../shell/address";
 import { Button, LinkButton } from "../ui/Button";
-import { Dialog } from "../ui/Dialog";
+import { Confirmation } from "../ui/Confirmation";
 import { Failed } from "../ui/states";
 import { Status } from "../ui/Status";
 
@@ -46,34 +46,55 @@ export function DemoBar() {
     was.current = isBroken;
   }, [isBroken]);
   const [asked, ask] = useState<keyof typeof CHANGES | null>(null);
-  const isRecovering = /^\/(recovery|plans|runs)/.test(usePath());
   if (!data?.is_demo) return null;
   return (
     <section className="demo-bar" aria-label="Demo">
       <b>Demo</b>
-      <p role="status">
-        <Status value={isBroken ? "damaged" : "sound"} label={isBroken ? "outage" : "no outage"} />
-        {isBroken
-          ? "A clean-up script dropped raw.orders, and the nightly jobs ran all the same."
-          : "A made-up shop, which is safe to break."}
-      </p>
-      {isBroken && !isRecovering && (
-        <LinkButton look="primary" icon={ArrowRight} href="/recovery">
-          Recover it
-        </LinkButton>
-      )}
+      <Health isBroken={data.is_broken} />
       <Button look="quiet" icon={Zap} onClick={() => ask("break")}>
         Break…
       </Button>
       <Button look="quiet" icon={RotateCcw} onClick={() => ask("reset")}>
         Reset…
       </Button>
-      {asked && <Confirmation change={asked} onClose={() => ask(null)} />}
+      {asked && <Change change={asked} onClose={() => ask(null)} />}
     </section>
   );
 }
 
-function Confirmation({ change, onClose }: { change: keyof typeof CHANGES; onClose: () => void }) {
+/** The visitor may have broken something of their own, of which only the condition tells. */
+function Health({ isBroken }: { isBroken: boolean }) {
+  const { data, isPending, isFetching } = useCondition();
+  const isRecovering = /^\/(recovery|plans|runs)/.test(usePath());
+  const damaged = data?.assets.filter(({ state }) => state === "damaged") ?? [];
+  const safe = "A made-up shop, which is safe to break.";
+  const [value, label, story] = isBroken
+    ? [
+        "damaged",
+        "outage",
+        "A clean-up script dropped raw.orders, and the nightly jobs ran all the same.",
+      ]
+    : isPending || (isFetching && damaged.length)
+      ? ["pending", "looking", safe]
+      : damaged.length
+        ? ["damaged", "outage", `There is damage, in ${some(damaged.map(({ name }) => name))}.`]
+        : ["sound", "no outage", safe];
+  return (
+    <>
+      <p role="status">
+        <Status value={value} label={label} />
+        {story}
+      </p>
+      {value === "damaged" && !isRecovering && (
+        <LinkButton look="primary" icon={ArrowRight} href="/recovery">
+          Recover it
+        </LinkButton>
+      )}
+    </>
+  );
+}
+
+function Change({ change, onClose }: { change: keyof typeof CHANGES; onClose: () => void }) {
   const { title, verb, effect } = CHANGES[change];
   const changing = useMutation({
     mutationFn: () => answer(api.POST(`/api/console/demo/${change}`, { body: { confirm: true } })),
@@ -83,18 +104,17 @@ function Confirmation({ change, onClose }: { change: keyof typeof CHANGES; onClo
       onClose();
     },
   });
-  const actions = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button look="danger" isBusy={changing.isPending} onClick={() => changing.mutate()}>
-        {verb}
-      </Button>
-    </>
-  );
   return (
-    <Dialog title={title} actions={actions} onClose={onClose}>
+    <Confirmation
+      title={title}
+      verb={verb}
+      look="danger"
+      isSent={changing.isPending}
+      onConfirm={() => changing.mutate()}
+      onCancel={onClose}
+    >
       <p>{effect}</p>
       {changing.error && <Failed error={reworded(changing.error)} isInline />}
-    </Dialog>
+    </Confirmation>
   );
 }

@@ -41,7 +41,7 @@ function Saved({ plan, context }: { plan: Schemas["CampaignPlan"]; context: Cont
     plan,
     context,
     planAgain(plan, write_tests),
-    effect,
+    <p>{effect}</p>,
   );
   const distinct = (names: string[]) => [...new Set(names)];
   const heading = (

@@ -10,7 +10,7 @@ import { useCondition } from "../api/work";
 import { PastRuns } from "../recovery/Past";
 import { planHref, useActivity } from "../recovery/queries";
 import { Refusal } from "../recovery/remarks";
-import { AssetsParam, Setting, TextParam } from "../recovery/settings";
+import { AssetsParam, Setting, TargetSetting, TextParam } from "../recovery/settings";
 import { some } from "../recovery/wording";
 import { go, href, setParams, useParams } from "../shell/address";
 import { Button } from "../ui/Button";
@@ -141,9 +141,7 @@ function Order() {
               placeholder="None"
             />
           </Setting>
-          <Setting name="dbt target" about="A target in profiles.yml.">
-            <TextParam param="target" label="dbt target" placeholder="That of the last scan" />
-          </Setting>
+          <TargetSetting />
         </details>
         <div className="work-submit stack">
           <Refusal error={planning.error} />

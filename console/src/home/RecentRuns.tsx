@@ -4,10 +4,10 @@ import type { ReactNode } from "react";
 
 import { answer, api, type Schemas } from "../api/client";
 import { runHref } from "../recovery/queries";
-import { kindOfWork, some } from "../recovery/wording";
+import { kindOfWork, shownStatus, sizeOfWork, some } from "../recovery/wording";
 import { assetHref } from "../shell/address";
 import { Status } from "../ui/Status";
-import { count, Time } from "../ui/words";
+import { Time } from "../ui/words";
 
 const MOST = 6;
 
@@ -28,7 +28,8 @@ export function RecentRuns({
   const own = runs.map((run) => ({
     ...run,
     name: kindOfWork(run.kind),
-    about: some(run.assets) || count(run.steps, "step"),
+    status: shownStatus(run),
+    about: some(run.assets) || sizeOfWork(run),
     href: runHref(run),
   }));
   const others = (recorded.data?.runs ?? [])

@@ -35,7 +35,7 @@ export function About({ asset, picture }: { asset: Schemas["Inspection"]; pictur
       <Section>
         {ailment && (
           <Notice tone={ailment.state === "damaged" ? "bad" : "warn"}>
-            {sentence(ailment.reason)}
+            <Prose text={sentence(ailment.reason)} />
           </Notice>
         )}
         {asset.description && <p className="said">{asset.description}</p>}

@@ -4,11 +4,12 @@ import { type ReactNode, useState } from "react";
 
 import { useViewState } from "../shell/viewState";
 import { Button, LinkButton } from "../ui/Button";
-import { Dialog } from "../ui/Dialog";
+import { Confirmation } from "../ui/Confirmation";
 import { Notice } from "../ui/states";
 import { Status } from "../ui/Status";
 import { type Context, type Plan, runHref, useStaleness, useStart } from "./queries";
 import { Refusal, Warnings } from "./remarks";
+import { shownStatus } from "./wording";
 
 /** `again` is where a new plan like this one is made. `effect` says what approving it does. */
 export function useApproval(plan: Plan, context: Context, again: string, effect: ReactNode) {
@@ -20,9 +21,10 @@ export function useApproval(plan: Plan, context: Context, again: string, effect:
   const stale = useStaleness(plan.plan, isOpen);
   const status = stale ? "stale" : (run?.status ?? "saved");
   useViewState("plan", () => ({ id: plan.plan, kind: plan.kind, status }));
+  const shown = run && !stale ? shownStatus(run) : status;
   const toRun = run && runHref({ run: run.run, kind: plan.kind });
   return {
-    status: <Status value={status} label={status === "saved" ? "awaits approval" : status} />,
+    status: <Status value={shown} label={shown === "saved" ? "awaits approval" : shown} />,
     actions: (
       <>
         {toRun && (
@@ -65,27 +67,22 @@ function Approve({
     setAsking(false);
     start.reset();
   };
-  const actions = (
-    <>
-      <Button onClick={close}>Cancel</Button>
-      <Button
-        look="primary"
-        icon={Play}
-        isBusy={start.isPending}
-        onClick={() => start.mutate({ approve: true })}
-      >
-        Approve and run
-      </Button>
-    </>
-  );
   return (
     <>
       <Button look="primary" icon={Play} onClick={() => setAsking(true)}>
         {unfinished ? "Approve afresh…" : "Approve…"}
       </Button>
       {isAsking && (
-        <Dialog title={`Approve plan ${plan.plan}?`} actions={actions} onClose={close}>
-          <p>{effect}</p>
+        <Confirmation
+          title={`Approve plan ${plan.plan}?`}
+          verb="Approve and run"
+          look="primary"
+          icon={Play}
+          isSent={start.isPending}
+          onConfirm={() => start.mutate({ approve: true })}
+          onCancel={close}
+        >
+          {effect}
           <p className="muted">
             The id is a hash of the plan, so exactly these steps are run, once.
           </p>
@@ -100,7 +97,7 @@ function Approve({
             ]}
           />
           <Refusal error={start.error} />
-        </Dialog>
+        </Confirmation>
       )}
     </>
   );

@@ -3,10 +3,12 @@ import type { Schemas } from "../api/client";
 import { Code, Highlighted } from "../ui/Code";
 import { Few } from "../ui/Few";
 import { Status } from "../ui/Status";
+import { Wider } from "../ui/Wider";
 import { Breakable } from "../ui/words";
 import type { Step, StepResult } from "./queries";
 import { Said } from "./remarks";
 import { Section } from "./Section";
+import { isQuery } from "./wording";
 
 interface Props {
   step: Step;
@@ -42,8 +44,8 @@ export function Checks({ step, result, queries = {} }: Props) {
         {({ name, status, message, sample }) => (
           <>
             <div className="check">
-              <span className={queries[name] === name ? "name mono" : "name"}>
-                {queries[name] === name ? (
+              <span className={isQuery(name, queries[name]) ? "name mono" : "name"}>
+                {isQuery(name, queries[name]) ? (
                   <Highlighted text={name} language="sql" />
                 ) : (
                   <Breakable text={name} />
@@ -52,8 +54,15 @@ export function Checks({ step, result, queries = {} }: Props) {
               {status && <Status value={status} />}
             </div>
             {message && <Said text={message} />}
-            {sample && <Rows sample={sample} check={name} />}
-            {queries[name] && queries[name] !== name && (
+            {sample && (
+              <>
+                <Rows sample={sample} check={name} />
+                <Wider title="The first rows that fail">
+                  <Rows sample={sample} check={name} />
+                </Wider>
+              </>
+            )}
+            {queries[name] && !isQuery(name, queries[name]) && (
               <Code text={queries[name]} language="sql" label={`The query of ${name}`} />
             )}
           </>

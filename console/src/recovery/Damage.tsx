@@ -13,7 +13,7 @@ import { Few } from "../ui/Few";
 import { Panel } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/Status";
-import { number, Time } from "../ui/words";
+import { number, Prose, Time } from "../ui/words";
 import { Refusal, Said, Warnings } from "./remarks";
 import { sentence } from "./wording";
 
@@ -76,7 +76,9 @@ function Found({
               <Status value={asset.state} />
               <div className="name">
                 <AssetLink asset={asset} />
-                <p className="muted">{sentence(asset.reason)}</p>
+                <p className="muted">
+                  <Prose text={sentence(asset.reason)} />
+                </p>
               </div>
             </>
           )}
@@ -86,7 +88,10 @@ function Found({
           <Said text={why_not} />
         </Empty>
       ) : (
-        <Empty icon={CircleCheck} title="No damage was found">
+        <Empty
+          icon={CircleCheck}
+          title={looked === "checks" ? "No damage was found" : "No damage was found without checks"}
+        >
           No table is missing, emptied or changed in its columns
           {looked === "checks" && ", and no check fails"}.
         </Empty>
@@ -100,6 +105,8 @@ function Found({
         <p className="work-foot muted" role="status">
           {looked === "checks" ? "Checks were run " : "Looked, without checks, "}
           <Time at={at} />.
+          {looked !== "checks" &&
+            " A table that fails a check, even one that a plan has found, shows here only after “Run checks”."}
         </p>
       )}
     </>

@@ -7,9 +7,9 @@ import { setParams, useChoice, useOffset } from "../shell/address";
 import { Pager, Tabs } from "../ui/fields";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/Status";
-import { count, Time } from "../ui/words";
+import { Time } from "../ui/words";
 import { planHref, runHref, useActivity } from "./queries";
-import { kindOfWork, some } from "./wording";
+import { kindOfWork, shownStatus, sizeOfWork, some } from "./wording";
 
 const PAGE = 10;
 
@@ -18,6 +18,7 @@ interface Row {
   href: string;
   kind: string;
   status: string;
+  stopped: boolean;
   assets: string[];
   steps: number;
   at: string;
@@ -83,7 +84,7 @@ function Rows({ rows, total, none }: { rows: Row[]; total: number; none: string 
   return (
     <>
       <ul className="rows past">
-        {rows.map(({ id, href, kind, status, assets, steps, at }) => (
+        {rows.map(({ id, href, kind, status, stopped, assets, steps, at }) => (
           <li key={id}>
             <div className="name">
               <a href={href}>
@@ -92,14 +93,13 @@ function Rows({ rows, total, none }: { rows: Row[]; total: number; none: string 
               <p className="muted">
                 <Time at={at} />
                 {" · "}
-                {/* A campaign has a step before its faults, and one after. */}
-                {kind === "fuzz" ? count(steps - 2, "fault") : count(steps, "step")}
+                {sizeOfWork({ kind, steps })}
                 {assets.length > 0 &&
                   ` · ${some(assets.slice(0, 2))}${assets.length > 2 ? " and more" : ""}`}
               </p>
             </div>
 
-            <Status value={status} />
+            <Status value={shownStatus({ status, stopped })} />
           </li>
         ))}
       </ul>

@@ -1,8 +1,10 @@
 /** A plan, to read and approve. */
+import type { ReactNode } from "react";
+
 import { assetHref, href, Redirect } from "../shell/address";
 import { Few } from "../ui/Few";
 import { Facts } from "../ui/Page";
-import { Loaded } from "../ui/states";
+import { Loaded, Notice } from "../ui/states";
 import { count, number, Time } from "../ui/words";
 import { useApproval } from "./Approval";
 import { Board } from "./Board";
@@ -41,7 +43,22 @@ function effectOf({ kind, steps, databases }: Plan, { undoes }: Context): string
 
 function Saved({ plan, context }: { plan: Plan; context: Context }) {
   const effect = effectOf(plan, context);
-  const { status, actions, notice } = useApproval(plan, context, planAgain(plan, context), effect);
+  const restored = plan.steps.filter(({ backup }) => backup);
+  const manual = plan.steps.filter(({ action }) => action === "manual");
+  const restores = restored.length > 0 && (
+    <Notice tone={plan.kind === "drill" ? "info" : "warn"}>
+      <Restores steps={restored} undoes={context.undoes} />
+    </Notice>
+  );
+  const { status, actions, notice } = useApproval(
+    plan,
+    context,
+    planAgain(plan, context),
+    <>
+      <p>{effect}</p>
+      {plan.kind !== "drill" && restores}
+    </>,
+  );
   const owners = [...new Set(plan.steps.flatMap((step) => step.owners))].sort();
   return (
     <Board
@@ -63,11 +80,12 @@ function Saved({ plan, context }: { plan: Plan; context: Context }) {
           <Warnings warnings={plan.warnings} />
         </Section>
       )}
-      <Noted title="Restored from backups" steps={plan.steps.filter(({ backup }) => backup)} />
-      <Noted
-        title="To be done by hand"
-        steps={plan.steps.filter(({ action }) => action === "manual")}
-      />
+      {restores && <Section title="Restored from backups">{restores}</Section>}
+      {manual.length > 0 && (
+        <Section title="To be done by hand">
+          <Noted steps={manual} />
+        </Section>
+      )}
       {plan.also_missing.length > 0 && (
         <Section
           title="Also missing, and not in this plan"
@@ -93,27 +111,36 @@ function Saved({ plan, context }: { plan: Plan; context: Context }) {
   );
 }
 
+/** Which tables go back to when, and what is lost by it. */
+function Restores({ steps, undoes }: { steps: Step[]; undoes: string | null }) {
+  const when = ({ backup }: Step) =>
+    undoes ? (
+      ` goes back to how it was before run ${undoes} changed it.`
+    ) : backup?.taken ? (
+      <>
+        {" "}
+        is restored from its backup of <Time at={backup.taken} isExact />.
+      </>
+    ) : (
+      " is restored from its backup."
+    );
+  return <Noted steps={steps} about={when} />;
+}
+
 /** Steps whose note says what is lost, or what a person must do. */
-function Noted({ title, steps }: { title: string; steps: Step[] }) {
-  if (!steps.length) return null;
+function Noted({ steps, about }: { steps: Step[]; about?: (step: Step) => ReactNode }) {
   return (
-    <Section title={title}>
-      <Few all={steps} first={5} className="checks">
-        {({ id, asset, backup, note }) => (
-          <>
-            <p>
-              <b>{asset ?? id}</b>{" "}
-              {backup?.taken && (
-                <>
-                  as it was <Time at={backup.taken} />
-                </>
-              )}
-            </p>
-            {note && <Said text={sentence(note)} />}
-          </>
-        )}
-      </Few>
-    </Section>
+    <Few all={steps} first={5} className="stack remarks">
+      {(step) => (
+        <>
+          <p className="said">
+            <b>{step.asset ?? step.id}</b>
+            {about?.(step)}
+          </p>
+          {step.note && <Said text={sentence(step.note)} />}
+        </>
+      )}
+    </Few>
   );
 }
 

@@ -14,7 +14,7 @@ import { Damage } from "./Damage";
 import { Past } from "./Past";
 import { planHref } from "./queries";
 import { Refusal, Warnings } from "./remarks";
-import { AssetsParam, Setting, TextParam } from "./settings";
+import { AssetsParam, Setting, TargetSetting, TextParam } from "./settings";
 import { Snapshots } from "./Snapshots";
 
 export default function RecoveryPage() {
@@ -93,9 +93,7 @@ function Order() {
         <Setting name="Skip checks" about="Their names, with commas between.">
           <TextParam param="skip" label="Checks to skip" />
         </Setting>
-        <Setting name="dbt target" about="A target in profiles.yml.">
-          <TextParam param="target" label="dbt target" placeholder="That of the last scan" />
-        </Setting>
+        <TargetSetting />
       </details>
       <div className="work-submit stack">
         <Refusal error={planning.error} />

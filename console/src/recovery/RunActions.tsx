@@ -14,7 +14,8 @@ import { Stale } from "./Approval";
 import { Evidence } from "./Evidence";
 import { planHref, type Run, usePlan, useStaleness, useStart } from "./queries";
 import { Refusal } from "./remarks";
-import { isDone } from "./steps";
+import { hasSetAside, isDone } from "./steps";
+import { shownStatus } from "./wording";
 
 /** `again` is where a new plan like this run's is made. */
 export function useRunActions(run: Run, again: string) {
@@ -32,8 +33,7 @@ export function useRunActions(run: Run, again: string) {
   });
   useViewState("run", () => ({ id: run.run, plan: run.plan, kind: run.kind, status: run.status }));
   const done = run.steps.filter(isDone).length;
-  const canUndo =
-    run.status !== "running" && run.kind !== "drill" && run.steps.some((step) => step.set_aside);
+  const canUndo = run.status !== "running" && run.kind !== "drill" && hasSetAside(run);
   const error =
     run.status === "running" ? stop.error : (undo.error ?? (stale ? null : resume.error));
   const hasNothingToUndo = undo.data && !("kind" in undo.data);
@@ -41,7 +41,7 @@ export function useRunActions(run: Run, again: string) {
     status: (
       <>
         <span role="status" aria-label="The run's status">
-          <Status value={run.status} />
+          <Status value={shownStatus(run)} />
         </span>
         {run.status !== "succeeded" && run.kind !== "fuzz" && (
           <span className="row muted">

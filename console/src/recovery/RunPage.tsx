@@ -20,8 +20,8 @@ import {
 import { Said, Warnings } from "./remarks";
 import { MarkDone, useRunActions } from "./RunActions";
 import { Section } from "./Section";
-import { planAgain } from "./steps";
-import { kindOfWork, some } from "./wording";
+import { hasSetAside, planAgain } from "./steps";
+import { kindOfWork, some, withQueriesAsCode } from "./wording";
 
 export default function RunPage({ id }: { id: string }) {
   return (
@@ -57,12 +57,14 @@ function Watched({ run, plan, context }: { run: Run; plan: Plan; context: Contex
         <p>{advice(run, unsound)}</p>
         {stopped.length > 0 && run.kind !== "drill" && (
           <Few all={stopped} first={5} className="stack">
-            {(result) => <Stopped run={run} result={result} plan={plan} />}
+            {(result) => (
+              <Stopped run={run} result={result} plan={plan} queries={context.queries[result.id]} />
+            )}
           </Few>
         )}
         <Warnings warnings={run.warnings} />
       </Section>
-      {"critical_path" in run && <Drill run={run} />}
+      {"critical_path" in run && !run.stopped && <Drill run={run} />}
       <Section title="Record">
         <Facts
           facts={[
@@ -75,6 +77,13 @@ function Watched({ run, plan, context }: { run: Run; plan: Plan; context: Contex
             ["Approved by", run.approved_by],
             ["Started", <Time at={run.started} isExact />],
             ["Ended", took ? `${duration(took)} later` : null],
+            [
+              "Undo",
+              run.status !== "running" &&
+                run.kind !== "drill" &&
+                !hasSetAside(run) &&
+                "Nothing to put back. Only rows that could not be built again are set aside, and it overwrote none.",
+            ],
           ]}
         />
       </Section>
@@ -82,7 +91,8 @@ function Watched({ run, plan, context }: { run: Run; plan: Plan; context: Contex
   );
 }
 
-function headline({ kind, status, steps }: Run): string {
+function headline({ kind, status, stopped, steps }: Run): string {
+  if (stopped) return "It was stopped";
   if (status === "running") return "Under way";
   if (status === "waiting") return "It waits for a person";
   if (status === "failed")
@@ -103,7 +113,9 @@ function advice(run: Run, unsound: StepResult[]): string {
   if (run.status === "running")
     return having("running").length
       ? `Now: ${some(having("running"))}.`
-      : "Checking what the next steps need.";
+      : run.steps.some(({ status }) => status === "pending")
+        ? "Checking what the next steps need."
+        : "Every step has ended. Finishing, and sealing the evidence.";
   if (run.status === "succeeded") {
     const passed = [...run.steps, ...run.kept]
       .flatMap(({ checks }) => checks)
@@ -113,6 +125,7 @@ function advice(run: Run, unsound: StepResult[]): string {
       : "";
     return `${count(having("verified").length, "step")} verified, and ${count(passed.length, "check")} passed.${unchecked}${onACopy}`;
   }
+  if (onACopy && run.stopped) return `Resume it when you are ready.${onACopy}`;
   if (onACopy) return `A table with no backup needs a snapshot.${onACopy}`;
   if (unsound.length) {
     return `The plan takes ${some(unsound.map(({ asset, id }) => asset ?? id))} for healthy. Put that right and resume, or make a new plan with it among the damaged.`;
@@ -124,7 +137,17 @@ function advice(run: Run, unsound: StepResult[]): string {
     : `Resume it when you are ready. ${resume}`;
 }
 
-function Stopped({ run, result, plan }: { run: Run; result: StepResult; plan: Plan }) {
+function Stopped({
+  run,
+  result,
+  plan,
+  queries,
+}: {
+  run: Run;
+  result: StepResult;
+  plan: Plan;
+  queries?: Record<string, string>;
+}) {
   const step = [...plan.steps, ...plan.kept].find(({ id }) => id === result.id);
   const params = useParams();
   return (
@@ -133,7 +156,7 @@ function Stopped({ run, result, plan }: { run: Run; result: StepResult; plan: Pl
         <p>
           <b>{result.asset ?? result.id}</b> {step?.owners.join(", ")}
         </p>
-        <Said text={result.message} />
+        <Said text={withQueriesAsCode(result.message, queries)} />
         {step && result.status === "failed" && (
           <a href={href(location.pathname, { step: step.id }, params.toString())}>
             Read its checks, rows and log

@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { X } from "lucide-react";
 
 import { answer, api, type Schemas } from "../api/client";
+import { Listing } from "../inspector/Listing";
 import { AssetLink } from "../ui/AssetName";
 import { Button } from "../ui/Button";
 import { Code } from "../ui/Code";
@@ -16,7 +17,7 @@ import { Said } from "./remarks";
 import { MarkDone } from "./RunActions";
 import { Section } from "./Section";
 import { type Entry, waveName } from "./steps";
-import { actionName, sentence, some } from "./wording";
+import { actionName, sentence, some, withQueriesAsCode } from "./wording";
 
 interface Props {
   entry: Entry;
@@ -55,7 +56,7 @@ export function StepPanel({ entry: { step, name, result, status }, context, run,
                 result.status === "failed" ? "bad" : result.status === "waiting" ? "warn" : "info"
               }
             >
-              <Said text={result.message} />
+              <Said text={withQueriesAsCode(result.message, context.queries[step.id])} />
             </Notice>
           )}
           {run && isManual && result?.status === "waiting" && <MarkDone run={run} step={step.id} />}
@@ -67,8 +68,8 @@ export function StepPanel({ entry: { step, name, result, status }, context, run,
                   ? "checked before use, and not rebuilt"
                   : `${actionName(step.action)}, in ${waveName(step.wave).toLowerCase()}`,
               ],
-              ["Found", step.finding && sentence(step.finding)],
-              ["Note", step.note && <Said text={step.note} />],
+              ["Found", step.finding && <Said text={sentence(step.finding)} />],
+              ["Note", step.note && <Said text={sentence(step.note)} />],
               ["Needs", some(step.needs, 8)],
               ["Owners", step.owners.join(", ")],
               ["Retries", step.retries > 0 && number(step.retries)],
@@ -87,6 +88,11 @@ export function StepPanel({ entry: { step, name, result, status }, context, run,
         {run && result && result.attempts > 0 && result.status !== "running" && (
           <Log run={run.run} result={result} />
         )}
+        {result?.status === "running" && (
+          <Section title="Log">
+            <p className="muted">Its log appears here when the step ends.</p>
+          </Section>
+        )}
         {step.command && (
           <Section title={isManual ? "What to do" : "Command"}>
             <Code text={step.command} label="The step's command" />
@@ -95,7 +101,7 @@ export function StepPanel({ entry: { step, name, result, status }, context, run,
         {step.backup && <Backup backup={step.backup} />}
         {sql && (
           <Section title="SQL">
-            <Code text={sql} language="sql" label="The step's SQL" />
+            <Listing title="The step's SQL" sql={sql} />
           </Section>
         )}
         {!result && <Checks step={step} queries={context.queries[step.id]} />}
@@ -120,7 +126,13 @@ function Backup({ backup }: { backup: Schemas["Backup"] }) {
   );
 }
 
-function Log({ run, result: { id, attempts, status } }: { run: string; result: StepResult }) {
+function Log({
+  run,
+  result: { id, attempts, status, stopped },
+}: {
+  run: string;
+  result: StepResult;
+}) {
   const query = useQuery({
     queryKey: ["log", run, id, attempts, status],
     queryFn: () =>
@@ -133,7 +145,9 @@ function Log({ run, result: { id, attempts, status } }: { run: string; result: S
           log ? (
             <Code text={log} label="The step's log" />
           ) : (
-            <p className="muted">It printed nothing.</p>
+            <p className="muted">
+              {stopped ? "It was stopped, and left no log." : "It printed nothing."}
+            </p>
           )
         }
       </Loaded>

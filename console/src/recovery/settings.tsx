@@ -55,6 +55,14 @@ export function TextParam({
   );
 }
 
+export function TargetSetting() {
+  return (
+    <Setting name="dbt target" about="A target in profiles.yml.">
+      <TextParam param="target" label="dbt target" placeholder="That of the last scan" />
+    </Setting>
+  );
+}
+
 /** A repeated parameter of the address that names assets. */
 export function AssetsParam({ param, label }: { param: string; label: string }) {
   const ids = [...new Set(useParams().getAll(param))];

@@ -1,6 +1,7 @@
 /** A plan's steps beside their results, and what is said of each. */
 import { href } from "../shell/address";
 import type { Context, Plan, Run, Step, StepResult } from "./queries";
+import { shownStatus } from "./wording";
 
 export interface Entry {
   step: Step;
@@ -22,9 +23,15 @@ export function entriesOf(plan: Plan, run?: Run): Entry[] {
       step,
       name: step.asset ?? step.id,
       result,
-      status: result?.status ?? (isTold ? step.role : undefined),
+      status: result ? statusOf(result, run) : isTold ? step.role : undefined,
     };
   });
+}
+
+function statusOf(result: StepResult, run?: Run): string {
+  // Nothing blocks the steps that a stopped run had yet to come to.
+  const isAhead = run?.stopped && !result.stopped && result.message === "interrupted";
+  return isAhead ? "pending" : shownStatus(result);
 }
 
 export function waveName(wave: number): string {
@@ -33,6 +40,11 @@ export function waveName(wave: number): string {
 
 export function isDone({ status }: StepResult): boolean {
   return status === "verified" || status === "unchecked";
+}
+
+/** Whether an undo would have anything to put back. */
+export function hasSetAside({ steps }: Run): boolean {
+  return steps.some((step) => step.set_aside);
 }
 
 /** Where to make a plan for the same damage, and for `more`. */

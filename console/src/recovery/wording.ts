@@ -1,5 +1,6 @@
 /** Say in the console's terms what the server says in the command line's. */
 import { Problem } from "../api/client";
+import { count } from "../ui/words";
 
 // Only whole phrases of Lineal's own, since a message may quote a name or another program.
 const PHRASES: [RegExp, string][] = [
@@ -39,7 +40,7 @@ export function reworded(error: Error): Error {
 /** A finding such as "it is missing", as a sentence. */
 export function sentence(text: string): string {
   const said = text.replace(
-    /^(it|its|a|an|the|there|whatever) /,
+    /^(it|its|a|an|the|there|whatever|in|only|tied|restored) /,
     (word) => word[0]!.toUpperCase() + word.slice(1),
   );
   return /[.!?…]$/.test(said) ? said : `${said}.`;
@@ -54,6 +55,28 @@ const KINDS: Record<string, string> = {
 
 export function kindOfWork(kind: string): string {
   return KINDS[kind] ?? kind;
+}
+
+/** To the server, a run that someone stopped has failed, and the step that it was at is blocked. */
+export function shownStatus({ status, stopped }: { status: string; stopped?: boolean }): string {
+  return stopped ? "stopped" : status;
+}
+
+/** A campaign has a step before its faults, and one after. */
+export function sizeOfWork({ kind, steps }: { kind: string; steps: number }): string {
+  return kind === "fuzz" ? count(steps - 2, "fault") : count(steps, "step");
+}
+
+/** A check with no name of its own is called by its query, on one line. */
+export function isQuery(name: string, sql = ""): boolean {
+  return name === sql.trim().replace(/\s+/g, " ");
+}
+
+/** A step's message, which names its failed checks. `queries` has their SQL, by name. */
+export function withQueriesAsCode(message: string, queries: Record<string, string> = {}): string {
+  return Object.keys(queries)
+    .filter((name) => isQuery(name, queries[name]))
+    .reduce((said, sql) => said.replace(`${sql}: `, () => `\`${sql}\`: `), message);
 }
 
 const ACTIONS: Record<string, string> = {

@@ -5,7 +5,8 @@ import { type ReactNode, useLayoutEffect, useRef } from "react";
 import { Button } from "./Button";
 
 interface Opened {
-  onClose: () => void;
+  /** Without it, there is no way to close the dialog. */
+  onClose?: () => void;
   children: ReactNode;
 }
 
@@ -28,9 +29,13 @@ export function Modal({
       ref={ref}
       className={className}
       aria-label={label}
-      onCancel={onClose}
-      onKeyDown={(event) => event.stopPropagation()}
-      onMouseDown={(event) => event.target === event.currentTarget && onClose()}
+      onCancel={onClose ?? ((event) => event.preventDefault())}
+      onKeyDown={(event) => {
+        event.stopPropagation();
+        // A browser lets `cancel` be refused only once in a row.
+        if (!onClose && event.key === "Escape") event.preventDefault();
+      }}
+      onMouseDown={(event) => event.target === event.currentTarget && onClose?.()}
     >
       {children}
     </dialog>
@@ -48,7 +53,7 @@ export function Dialog({
     <Modal label={title} className={isWide ? "dialog wide" : "dialog"} onClose={onClose}>
       <div className="dialog-head">
         <h2>{title}</h2>
-        <Button look="quiet" icon={X} label="Close" onClick={onClose} />
+        <Button look="quiet" icon={X} label="Close" disabled={!onClose} onClick={onClose} />
       </div>
       <div className="dialog-body stack">{children}</div>
       {actions && <div className="dialog-foot">{actions}</div>}

@@ -7,18 +7,22 @@ import {
   CircleDot,
   CircleMinus,
   CirclePause,
+  CircleStop,
   CircleX,
   LoaderCircle,
   type LucideIcon,
   OctagonAlert,
   TriangleAlert,
+  Zap,
 } from "lucide-react";
 import { createElement } from "react";
 
 export type Tone = "good" | "warn" | "bad" | "info" | "neutral";
 
 const LOOKS: [string, Tone, LucideIcon][] = [
-  ["verified succeeded passed complete caught crashed intact sound", "good", CircleCheck],
+  ["verified succeeded passed complete caught intact sound", "good", CircleCheck],
+  ["crashed", "info", Zap],
+  ["stopped", "warn", CircleStop],
   ["approved", "info", Check],
   ["running", "info", LoaderCircle],
   ["unchecked kept", "neutral", Check],
