@@ -50,7 +50,9 @@ def alarms(folder, fault="select 1"):
 
 
 @pytest.mark.parametrize(
-    ("days", "per_day", "is_live"), [(90, 40, False), (45, 8, True)], ids=["old", "thin and live"]
+    ("days", "per_day", "is_live"),
+    [(90, 40, False), pytest.param(45, 8, True, marks=pytest.mark.slow)],
+    ids=["old", "thin and live"],
 )
 def test_written_tests_catch_other_faults_and_stay_quiet_on_later_days(
     folder, days, per_day, is_live

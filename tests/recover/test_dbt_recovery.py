@@ -70,6 +70,8 @@ def test_a_failed_test_blocks_only_what_depends_on_it_and_the_run_resumes(shop):
         "revenue_dashboard": "blocked",
     }
     assert step_of(run, "fct_orders").message.startswith("relationships_fct_orders")
+    (failed,) = (check for check in step_of(run, "fct_orders").checks if check.status == "failed")
+    assert failed.sample.rows == (("999",),)
     assert "analytics.customer_value_v1" not in shop.contents()
 
     shop.change("update raw.orders set customer_id = 8 where id = 1")
@@ -101,6 +103,7 @@ def test_an_incremental_model_is_refreshed_in_full_unless_that_loses_history(sho
     assert shop.contents()["analytics.daily_revenue"] == before["analytics.daily_revenue"]
 
 
+@pytest.mark.slow
 def test_history_is_never_rebuilt(project):
     body = "select * from {{ ref('base') }}"
     project.write(

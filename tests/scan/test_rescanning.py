@@ -53,13 +53,20 @@ def described(workspace):
     return graph, [workspace.show(asset.id).recipe for asset in graph.assets]
 
 
-@settings(max_examples=40)
-@given(
-    st.dictionaries(FILES, SCRIPTS, min_size=3),
-    st.lists(st.tuples(FILES, st.none() | SCRIPTS), min_size=1, max_size=3),
-)
-def test_any_edits_leave_the_graph_that_a_first_scan_gives(tmp_path_factory, files, edits):
-    base = tmp_path_factory.mktemp("edits")
+@pytest.mark.parametrize("examples", [15, pytest.param(80, marks=pytest.mark.slow)])
+def test_any_edits_leave_the_graph_that_a_first_scan_gives(tmp_path_factory, examples):
+    @settings(max_examples=examples)
+    @given(
+        st.dictionaries(FILES, SCRIPTS, min_size=3),
+        st.lists(st.tuples(FILES, st.none() | SCRIPTS), min_size=1, max_size=3),
+    )
+    def holds(files, edits):
+        compare_with_a_first_scan(tmp_path_factory.mktemp("edits"), files, edits)
+
+    holds()
+
+
+def compare_with_a_first_scan(base, files, edits):
     with Folder(base / "edited") as folder:
         folder.write({**files, "keep.sql": "select 1"})
         folder.workspace.scan(dialect="duckdb")

@@ -1,5 +1,6 @@
 import shutil
 
+import pytest
 from projects import short
 
 
@@ -84,6 +85,7 @@ def test_a_manifest_that_is_not_compiled_says_so(project, folder):
     assert (finding.code, "dbt compile" in finding.message) == ("uncompiled", True)
 
 
+@pytest.mark.slow
 def test_schemas_flow_between_sql_files_and_dbt_in_one_scan(project):
     project.write(
         {
@@ -109,6 +111,7 @@ def test_an_external_source_has_the_columns_of_its_file(project):
     assert lineage(project)[0] == {"copied.id": {"orders.id"}, "copied.n": {"orders.n"}}
 
 
+@pytest.mark.slow
 def test_a_python_model_is_followed_by_table(project):
     project.write(
         {

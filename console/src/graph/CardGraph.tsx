@@ -136,8 +136,8 @@ function Flow(props: Props & { picture: Picture }) {
     [boxes, wires, nodes],
   );
   useViewState("graph", () => ({
-    cards: nodes.map(({ id, data: { card, mark, lights } }) => ({
-      ...{ id, name: card.name, ...boxes.get(id), status: mark?.status ?? null },
+    cards: nodes.map(({ id, data: { card, lights } }) => ({
+      ...{ id, name: card.name, ...boxes.get(id) },
       folded: { up: card.more_up, down: card.more_down },
       lit: lights ? [...lights.keys()] : null,
     })),

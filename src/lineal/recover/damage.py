@@ -38,9 +38,12 @@ def find_damage(
     checks: bool = True,
 ) -> Damage:
     """Without `checks`, only what is missing, emptied or reshaped is found."""
-    estate.load(estate.graph.assets())
     projects = (spec for spec in estate.sources.values() if spec.type == "dbt")
-    if not estate.states and not any((estate.root / spec.path).is_dir() for spec in projects):
+    has_project = any((estate.root / spec.path).is_dir() for spec in projects)
+    # To load a large estate takes seconds, and tells nothing if no table can be looked at.
+    if estate.warehouses.known or estate.warehouses.default or (has_project and checks):
+        estate.load(estate.graph.assets())
+    if not estate.states and not has_project:
         raise no_warehouse(estate)
     with Readers(estate.root, estate.config) as readers:
         health = Health(estate, readers, may_be_empty, skipped, say)
