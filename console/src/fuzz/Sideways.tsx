@@ -25,14 +25,14 @@ export function Sideways({ label, children }: { label: string; children: ReactNo
       region.removeEventListener("scroll", measure);
     };
   }, []);
-  const by = (left: number) => () => ref.current?.scrollBy({ left });
+  const by = (left: number) => ref.current?.scrollBy({ left });
   return (
     <div className={hasRight ? "sideways has-more" : "sideways"}>
       {(hasLeft || hasRight) && (
         <div className="sideways-tools row muted">
           There are more tests to the {hasRight ? "right" : "left"}
-          <Button look="quiet" icon={ArrowLeft} label="Scroll left" onClick={by(-STEP)} />
-          <Button look="quiet" icon={ArrowRight} label="Scroll right" onClick={by(STEP)} />
+          <Button look="quiet" icon={ArrowLeft} label="Scroll left" onClick={() => by(-STEP)} />
+          <Button look="quiet" icon={ArrowRight} label="Scroll right" onClick={() => by(STEP)} />
         </div>
       )}
       <div ref={ref} className="matrix-scroll" role="region" aria-label={label} tabIndex={0}>
