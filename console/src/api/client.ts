@@ -3,6 +3,7 @@ import { QueryClient } from "@tanstack/react-query";
 import createClient from "openapi-fetch";
 
 import type { components, paths } from "./schema";
+import { inBrowser } from "./wording";
 
 export type Schemas = components["schemas"];
 
@@ -34,8 +35,8 @@ export async function answer<T>(call: Promise<Reply<T>>): Promise<T> {
   // A proxy's error page is not one of Lineal's documents.
   const said = error?.error;
   throw new Problem(
-    said?.message ?? `The server answered with status ${response.status}.`,
-    said?.hint,
+    inBrowser(said?.message ?? `The server answered with status ${response.status}.`),
+    inBrowser(said?.hint ?? ""),
     response.status,
   );
 }

@@ -7,7 +7,7 @@ import { useEffect, useRef, useState } from "react";
 
 import { answer, api, cache } from "../api/client";
 import { CONDITION, useCondition } from "../api/work";
-import { reworded, some } from "../recovery/wording";
+import { some } from "../recovery/wording";
 import { usePath } from "../shell/address";
 import { Button, LinkButton } from "../ui/Button";
 import { Confirmation } from "../ui/Confirmation";
@@ -114,7 +114,7 @@ function Change({ change, onClose }: { change: keyof typeof CHANGES; onClose: ()
       onCancel={onClose}
     >
       <p>{effect}</p>
-      {changing.error && <Failed error={reworded(changing.error)} isInline />}
+      {changing.error && <Failed error={changing.error} isInline />}
     </Confirmation>
   );
 }

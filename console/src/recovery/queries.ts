@@ -5,7 +5,6 @@ import { useEffect, useRef } from "react";
 import { answer, api, cache, type Schemas } from "../api/client";
 import { CONDITION } from "../api/work";
 import { go, href } from "../shell/address";
-import { reworded } from "./wording";
 
 export type Plan = Schemas["Plan"] | Schemas["CampaignPlan"];
 export type Run = Schemas["Run"] | Schemas["DrillRun"] | Schemas["CampaignRun"];
@@ -21,10 +20,6 @@ export function runHref({ run, kind }: { run: string; kind: string }): string {
   return kind === "fuzz" ? href("/fuzz", { run }) : `/runs/${run}`;
 }
 
-function rethrow(error: Error): never {
-  throw reworded(error);
-}
-
 export function usePlan(plan: string) {
   return useQuery({
     queryKey: ["work", "plan", plan],
@@ -33,7 +28,7 @@ export function usePlan(plan: string) {
       const [saved, context] = await Promise.all([
         answer(api.GET("/api/v1/plans/{plan}", { params })),
         answer(api.GET("/api/console/plans/{plan}", { params })),
-      ]).catch(rethrow);
+      ]);
       return { plan: saved, context };
     },
   });
@@ -60,7 +55,7 @@ export function useRun(run: string) {
   const query = useQuery({
     queryKey: ["run", run],
     queryFn: (): Promise<Run> =>
-      answer(api.GET("/api/v1/runs/{run}", { params: { path: { run } } })).catch(rethrow),
+      answer(api.GET("/api/v1/runs/{run}", { params: { path: { run } } })),
     // An unfinished run can be resumed from elsewhere. A long one is slow to tell.
     refetchInterval: ({ state: { data } }) =>
       data &&

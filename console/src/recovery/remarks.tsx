@@ -1,8 +1,8 @@
 /** What the server says of plans and runs, in the console's terms. */
+import { inBrowser } from "../api/wording";
 import { Few } from "../ui/Few";
 import { Failed, Notice } from "../ui/states";
 import { Prose } from "../ui/words";
-import { inBrowser, reworded } from "./wording";
 
 export function Said({ text }: { text: string }) {
   return (
@@ -13,7 +13,7 @@ export function Said({ text }: { text: string }) {
 }
 
 export function Refusal({ error }: { error: Error | null }) {
-  return error && <Failed error={reworded(error)} isInline />;
+  return error && <Failed error={error} isInline />;
 }
 
 export function Warnings({
