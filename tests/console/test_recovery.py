@@ -111,6 +111,11 @@ def test_the_demos_outage_is_recovered_and_can_be_caused_and_reset_again(tmp_pat
         server.http.post("/api/console/condition")
         page.reload()
         expect(page.get_by_role("region", name="Demo")).to_contain_text("damage, in raw.customers")
+        tab.go_to_asset("analytics.stg_orders", tab="runs")
+        expect(page.get_by_role("list", name="Recorded runs")).to_contain_text(
+            re.compile(f"complete.*lineal recover.*{run['run']}")
+        )
+
         demo.damage()
         button(page, "Reset…").click()
         button(page, "Reset it").click()

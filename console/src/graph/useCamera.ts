@@ -10,7 +10,7 @@ import type { Picture } from "./usePicture";
 export const ZOOM = {
   least: 0.03,
   outline: 0.28,
-  far: 0.5,
+  far: 0.57,
   small: 0.6,
   legible: 0.68,
   easy: 0.85,

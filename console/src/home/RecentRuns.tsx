@@ -32,18 +32,15 @@ export function RecentRuns({
     about: some(run.assets) || sizeOfWork(run),
     href: runHref(run),
   }));
-  const others = (recorded.data?.runs ?? [])
-    // Lineal's own runs are among the recorded ones too.
-    .filter(({ operation }) => !operation?.startsWith("lineal "))
-    .map((run) => {
-      const asset = run.job ?? run.outputs[0]?.asset;
-      return {
-        ...run,
-        name: run.actor,
-        about: some(run.outputs.map(({ name }) => name)),
-        href: asset && assetHref(asset, { tab: "runs" }),
-      };
-    });
+  const others = (recorded.data?.runs ?? []).map((run) => {
+    const asset = run.job ?? run.outputs[0]?.asset;
+    return {
+      ...run,
+      name: run.actor,
+      about: some(run.outputs.map(({ name }) => name)),
+      href: asset && assetHref(asset, { tab: "runs" }),
+    };
+  });
   const newest = [...own, ...others]
     .sort((a, b) => Date.parse(b.started) - Date.parse(a.started))
     .slice(0, MOST);

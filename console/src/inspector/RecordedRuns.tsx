@@ -1,5 +1,5 @@
-/** The runs that lineage events record, of an asset or behind an edge. */
-import { useInfiniteQuery } from "@tanstack/react-query";
+/** The runs of an asset or behind an edge: those that lineage events record, and recoveries. */
+import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 
 import { answer, api, type Schemas } from "../api/client";
 import { Button } from "../ui/Button";
@@ -25,8 +25,14 @@ export function RecordedRuns({ asset, source }: Ends) {
     initialPageParam: 0,
     getNextPageParam: (page) => page.next_offset,
   });
-  if (!data) return error ? <Failed error={error} isInline /> : <Loading />;
-  const runs = data.pages.flatMap((page) => page.runs);
+  const own = useQuery({
+    queryKey: ["work", "mendings", asset],
+    queryFn: () => answer(api.GET("/api/console/mendings", { params: { query: { asset } } })),
+  });
+  if (!data || own.isPending) return error ? <Failed error={error} isInline /> : <Loading />;
+  const runs = [...(own.data ?? []), ...data.pages.flatMap((page) => page.runs)].sort(
+    (a, b) => Date.parse(b.started) - Date.parse(a.started),
+  );
   if (!runs.length) {
     return (
       <p className="muted">
@@ -39,7 +45,7 @@ export function RecordedRuns({ asset, source }: Ends) {
     <>
       <ol className="recorded" aria-label="Recorded runs">
         {runs.map((run, at) => (
-          <Run key={at} run={run} asset={asset} source={source} />
+          <Run key={at} isOwn={!!own.data?.includes(run)} run={run} asset={asset} source={source} />
         ))}
       </ol>
       {hasNextPage && (
@@ -51,7 +57,12 @@ export function RecordedRuns({ asset, source }: Ends) {
   );
 }
 
-function Run({ run, asset, source }: Ends & { run: Schemas["RecordedRun"] }) {
+function Run({
+  run,
+  asset,
+  source,
+  isOwn,
+}: Ends & { run: Schemas["RecordedRun"]; isOwn: boolean }) {
   const written = run.outputs.find((use) => use.asset === asset);
   const read = run.inputs.find((use) => use.asset === (source ?? asset));
   const seconds = run.ended ? (Date.parse(run.ended) - Date.parse(run.started)) / 1000 : 0;
@@ -83,7 +94,12 @@ function Run({ run, asset, source }: Ends & { run: Schemas["RecordedRun"] }) {
           ["Rows", rows != null && number(rows)],
           ["Failed", failed.map(({ name }) => name).join(", ")],
           ["Error", run.error && <span className="said">{run.error}</span>],
-          ["Run", <span className="mono">{run.id}</span>],
+          [
+            "Run",
+            <span className="mono">
+              {isOwn ? <a href={`/runs/${run.id}`}>{run.id}</a> : run.id}
+            </span>,
+          ],
         ]}
       />
     </li>

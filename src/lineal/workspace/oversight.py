@@ -9,10 +9,12 @@ from lineal.model.answers import Filter
 from lineal.model.conditions import Condition
 from lineal.model.errors import InputError, RefusedError
 from lineal.model.faults import Campaign
+from lineal.model.history import RecordedRun
 from lineal.model.plans import Plan
 from lineal.model.runs import RunRecord
 from lineal.model.stamps import digest
 from lineal.plans import evidence
+from lineal.plans.history import recorded_runs
 from lineal.store.graph import GraphReader
 from lineal.store.history import HistoryReader
 from lineal.store.records import Records
@@ -47,6 +49,13 @@ class Oversight(PlanOperations):
         """The runs, newest first: all, or those of one kind of plan."""
         every = ((run, self._gist(run.plan)) for run in self.runs())
         return [(run, gist) for run, gist in every if kind in (None, gist.kind)]
+
+    def mendings(self, id: str) -> list[RecordedRun]:
+        """Lineal's own runs that restored or rebuilt an asset, newest first."""
+        store = self._store()
+        with store.reading() as connection:
+            every = recorded_runs(store, Records(connection))
+            return [run for run in every if any(use.asset == id for use in run.outputs)][::-1]
 
     def last_campaign(self) -> tuple[RunRecord, Campaign] | None:
         for run, _ in self.activity("fuzz"):

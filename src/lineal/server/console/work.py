@@ -16,7 +16,8 @@ from lineal.server.console.work_documents import (
     PlanContext,
     Remarks,
 )
-from lineal.server.documents.base import Paging
+from lineal.server.documents.base import Paging, Text
+from lineal.server.documents.history import RecordedRun
 from lineal.server.documents.runs import RunRecord
 from lineal.server.problems import HttpError
 from lineal.server.routes.plans import Saved
@@ -52,6 +53,12 @@ def get_activity(
         for run, gist in window.of(listed)
     ]
     return Activity(runs=page, campaign=campaign, **window.among(len(listed)))
+
+
+@router.get("/mendings")
+def list_mendings(served: Served, asset: Text) -> list[RecordedRun]:
+    """The runs of plans that restored or rebuilt the asset with this id, newest first."""
+    return RecordedRun.each(served.oversight.mendings(asset))
 
 
 @router.get("/plans/{plan}")
