@@ -10,9 +10,13 @@ _SETS_UP = re.compile(
 )
 _CREDENTIALS = re.compile(r"\bidentified\b|(encryption|parquet)_key", re.I)
 _STRING = re.compile(r"'(?:[^']|'')*'")
+# Not `token` or `key` alone, which are the names of much ordinary data.
+_COLUMNS = "password passwd pwd secret api_key apikey access_key secret_key access_token".split()
+_COLUMN = rf"(?<![^\W_])(?:{'|'.join(_COLUMNS)})\b"
+_GIVEN_NAME = re.compile(rf"\s*as\s+\W?\w*{_COLUMN}", re.I)
 # A password that is set or compared, and the arguments of a function that takes a key.
 _SECRET_VALUE = re.compile(
-    r"\b(?:password|passwd|pwd)\W?\s*=\s*'(?:[^']|'')+'"
+    rf"{_COLUMN}\W?\s*=\s*'(?:[^']|'')+'"
     r"|crypt(?:_\w+|by\w+)?\s*\((?:[^'()]|'(?:[^']|'')*'|\([^()]*\)){0,2000}+",
     re.I,
 )
@@ -48,9 +52,15 @@ def _without_credentials(text: str) -> str:
 
 def _without_passwords(text: str) -> str:
     lower = text.lower()
-    if "passw" in lower or "pwd" in lower or "crypt" in lower:
-        return _SECRET_VALUE.sub(lambda found: _STRING.sub(f"'{MASK}'", found[0]), text)
-    return text
+    if not any(word in lower for word in (*_COLUMNS, "crypt")):
+        return text
+
+    def unless_plain(found: re.Match[str]) -> str:
+        is_secret = found[0][0] == "'" and found[0] != "''" and _GIVEN_NAME.match(text, found.end())
+        return f"'{MASK}'" if is_secret else found[0]
+
+    named = _TEXT.sub(unless_plain, text)
+    return _SECRET_VALUE.sub(lambda found: _STRING.sub(f"'{MASK}'", found[0]), named)
 
 
 def without_strings(text: str) -> str:
