@@ -87,6 +87,13 @@ def test_a_query_gives_a_table_or_a_graph_or_its_error_in_place(tab):
     expect(page.locator("tbody tr")).to_have_count(2)
 
 
+def test_a_picture_too_tall_to_fit_opens_where_it_starts(tab):
+    tab.go("/query")
+    ask(tab.page, "MATCH p = (:Asset {name: 'raw.branches'})-[:FEEDS]->(:Asset) RETURN p")
+    expect(tab.card("raw.branches")).to_be_in_viewport(ratio=0.99)
+    expect(tab.page.locator(".card").last).not_to_be_in_viewport()
+
+
 def test_every_example_query_runs(tab, library):
     page = tab.go("/query")
     expect(page.get_by_text("'raw.branches'").first).to_be_visible()

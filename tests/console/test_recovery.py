@@ -168,6 +168,9 @@ def test_a_failed_gate_shows_its_rows_and_the_run_is_resumed_stopped_and_finishe
     button(page, "Stop").click()
     run_is(page, "stopped")
     expect(export).to_contain_text("stopped")
+    paid = rough.get("/assets", pattern="paid")["assets"][0]["id"]
+    (mending,) = rough.http.get("/api/console/mendings", params={"asset": paid}).json()
+    assert mending["status"] == "aborted"
     (rough.root / "go").touch()
     button(page, "Resume").click()
     run_is(page, "waiting")
@@ -188,3 +191,35 @@ def test_a_stale_plan_says_so_and_offers_a_new_one_for_the_same_damage(rough, vi
     expect(button(page, "Approve…")).to_have_count(0)
     page.get_by_role("link", name="Make a new plan").click()
     expect(page.get_by_role("group", name="Damaged assets")).to_contain_text(MARKUP)
+
+
+def test_a_wide_plan_shows_every_wave_and_a_failure_among_its_folded_steps(tmp_path, visit):
+    sql = "".join(
+        f"create or replace table a{n:02} as from raw; create or replace table b{n:02} as from a{n:02};\n"
+        for n in range(12)
+    )
+    checked = '[assets.a07]\nchecks = ["from a07"]\n'
+    (tmp_path / "lineal.toml").write_text(f'[warehouse]\nurl = "duckdb:///w.duckdb"\n{checked}')
+    (tmp_path / "models.sql").write_text(f"create or replace table raw as select 1 as k;\n{sql}")
+    query(tmp_path, f"create table raw as select 1 as k; {sql}")
+    with Workspace(tmp_path) as workspace:
+        workspace.scan(dialect="duckdb")
+    with serving(tmp_path) as server:
+        run = server.carry_out(server.post("/recover", {"assets": ["raw"]})["plan"])
+        tab = visit(server, width=1024, height=768)
+        page = tab.go(f"/runs/{run['run']}")
+        cards, folds = tab.drawn().locator(".card"), tab.card("+9 more")
+        expect(cards).to_have_count(9)
+        expect(folds).to_contain_text(["1 failed", "1 blocked"])
+        for wave in (1, 2, 3):
+            expect(page.locator(".layer", has_text=f"Wave {wave}")).to_be_in_viewport(ratio=0.99)
+        tab.check_access()
+
+        folds.first.click()
+        expect(cards).to_have_count(17)
+        expect(tab.card("a07")).to_contain_text("failed")
+        assert {step["wave"] for step in tab.state()["steps"]} == {2}
+        page.go_back()
+        page.get_by_label("Find a step").fill("b11")
+        expect(tab.card("b11")).to_be_visible()
+        expect(cards).to_have_count(9)

@@ -125,6 +125,9 @@ export function Matrix({ campaign, opened }: { campaign: Campaign; opened: strin
                     <td>
                       <Status value={fault.verdict} />
                       {fault.verdict === "crashed" && <span className="muted">so noticed</span>}
+                      {fault.verdict === "caught" && (
+                        <span className="muted">by {count(fault.caught_by.length, "test")}</span>
+                      )}
                     </td>
                     {columns.map(({ name }) => (
                       <td key={name} title={name}>

@@ -101,6 +101,6 @@ function posterOf(title: string, width: number, height: number): Shape["poster"]
       (widthOf(line, FONT.title) * size) / 14 <= width - 2 * SIZE.inset;
     const lines = wrap(title, fits);
     const isClean = lines.slice(0, -1).every((line) => /[\s._/-]$/.test(line));
-    if (size <= 14 || (isClean && lines.length * size * 1.1 <= height - 8)) return { size, lines };
+    if (size <= 14 || (isClean && lines.length * size * 1.1 <= height - 18)) return { size, lines };
   }
 }

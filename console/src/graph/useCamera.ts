@@ -10,6 +10,7 @@ import type { Picture } from "./usePicture";
 export const ZOOM = {
   least: 0.03,
   outline: 0.28,
+  waves: 0.42,
   far: 0.57,
   small: 0.6,
   legible: 0.68,
@@ -120,7 +121,10 @@ export function useCamera(
 
   const look = useEffectEvent(() => {
     const { first, boxes, scene, layout } = picture;
-    const focus = boxes.get(scene.focus ?? selected ?? opensOn ?? "");
+    // The corner of a picture that fans out is empty, so it opens where it starts.
+    const focus =
+      boxes.get(scene.focus ?? selected ?? opensOn ?? "") ??
+      [...first.boxes.values()].sort((a, b) => a.x - b.x || a.y - b.y)[0];
     const opened = framing(
       paneRef.current!.getBoundingClientRect(),
       boundsOf(first.boxes.values()),
@@ -130,7 +134,7 @@ export function useCamera(
         : scene.focus
           ? ZOOM.legible
           : refits
-            ? ZOOM.small
+            ? ZOOM.waves
             : ZOOM.outline,
       focus,
     );

@@ -1,24 +1,31 @@
 /** A plan's steps as a graph and as a list, with the chosen step at the side. */
+import { X } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 
 import { setParams, useChoice, useOffset, useParams } from "../shell/address";
 import { useViewState } from "../shell/viewState";
+import { Button } from "../ui/Button";
 import { FilterField, Pager, Segmented, Select } from "../ui/fields";
 import { Stage } from "../ui/Page";
 import { count, number } from "../ui/words";
+import { tilesOf } from "./folding";
 import type { Context, Plan, Run } from "./queries";
 import { StepList } from "./StepList";
 import { StepPanel } from "./StepPanel";
-import { entriesOf } from "./steps";
+import { entriesOf, waveName } from "./steps";
 import { Waves } from "./Waves";
 
-// The graph stays smooth with this many cards, even while their statuses change.
 const PAGE = 120;
+// The graph stays smooth with this many cards, even while their statuses change.
+const MOST_CARDS = 200;
 const SHOWS = [
   ["both", "Both"],
   ["graph", "Graph"],
   ["list", "List"],
 ] as const;
+
+const unfold = (wave: number | null) =>
+  setParams({ wave: wave === null ? null : String(wave), offset: null, step: null, at: null });
 
 interface Props {
   title: string;
@@ -39,16 +46,25 @@ export function Board({ title, id, plan, context, run, status, actions, notice, 
   const [text, wanted] = [params.get("q") ?? "", params.get("status") ?? ""];
   const entries = useMemo(() => entriesOf(plan, run), [plan, run]);
   const chosen = entries.find(({ step }) => step.id === params.get("step"));
+  const wave = entries.find(({ step }) => String(step.wave) === params.get("wave"))?.step.wave;
   const matching = entries.filter(
-    ({ name, status }) =>
-      name.toLowerCase().includes(text.trim().toLowerCase()) && (!wanted || status === wanted),
+    ({ name, status, step }) =>
+      name.toLowerCase().includes(text.trim().toLowerCase()) &&
+      (!wanted || status === wanted) &&
+      step.wave === (wave ?? step.wave),
   );
   const [asked] = useOffset();
   const at = chosen ? matching.indexOf(chosen) : -1;
   const first = Math.max(0, at >= 0 ? at : Math.min(asked, matching.length - 1));
   const offset = first - (first % PAGE);
   const page = matching.slice(offset, offset + PAGE);
-  const isFolded = entries.length > PAGE;
+  const wishes = {
+    matching: new Set(matching),
+    unfolded: wave === undefined ? [] : page,
+    selected: chosen,
+  };
+  const whole = tilesOf(entries, wishes);
+  const isCut = whole.length > MOST_CARDS;
   const select = useMemo(
     () => (step: string | null) => setParams({ step, offset: offset ? String(offset) : null }),
     [offset],
@@ -92,8 +108,9 @@ export function Board({ title, id, plan, context, run, status, actions, notice, 
       {show !== "list" && (
         <div className="board-graph">
           <Waves
-            entries={isFolded ? page : entries}
-            lit={page}
+            tiles={isCut ? tilesOf(page, wishes) : whole}
+            matching={wishes.matching}
+            onUnfold={unfold}
             parents={context.parents}
             selected={chosen?.step.id}
             onSelect={select}
@@ -109,10 +126,15 @@ export function Board({ title, id, plan, context, run, status, actions, notice, 
           options={[["", "any"], ...statuses.map((one) => [one, one] as const)]}
           onChange={(status) => filter({ status })}
         />
+        {wave !== undefined && (
+          <Button icon={X} aria-pressed onClick={() => unfold(null)}>
+            {waveName(wave)}
+          </Button>
+        )}
         <span className="aside" role="status">
-          {isFolded
-            ? `${number(entries.length - page.length)} of ${number(entries.length)} are folded`
-            : `${count(plan.steps.length, "step")}${plan.kept.length ? `, ${number(plan.kept.length)} kept` : ""}`}
+          {count(plan.steps.length, "step")}
+          {plan.kept.length > 0 && `, ${number(plan.kept.length)} kept`}
+          {isCut && "; only this page is drawn"}
         </span>
         <Pager
           offset={offset}

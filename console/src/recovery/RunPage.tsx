@@ -114,7 +114,7 @@ function advice(run: Run, unsound: StepResult[]): string {
     return having("running").length
       ? `Now: ${some(having("running"))}.`
       : run.steps.some(({ status }) => status === "pending")
-        ? "Checking what the next steps need."
+        ? "Preparing the next steps."
         : "Every step has ended. Finishing, and sealing the evidence.";
   if (run.status === "succeeded") {
     const passed = [...run.steps, ...run.kept]

@@ -7,18 +7,21 @@ import { CardGraph } from "../graph/CardGraph";
 import { bareCard, type Card, type Mark } from "../graph/types";
 import { Empty, Loaded } from "../ui/states";
 import { lookOf } from "../ui/Status";
+import { number } from "../ui/words";
+import { parentsOf, statusOf, type Tile } from "./folding";
 import { layersOf } from "./layers";
 import type { Context } from "./queries";
 import { type Entry, waveName } from "./steps";
 import { actionName } from "./wording";
 
 interface Props {
-  entries: Entry[];
+  tiles: Tile[];
   /** The others are dimmed. */
-  lit: Entry[];
+  matching: Set<Entry>;
   parents: Context["parents"];
   selected?: string;
   onSelect: (id: string | null) => void;
+  onUnfold: (wave: number) => void;
 }
 
 const HUES = {
@@ -34,48 +37,64 @@ export function hueOfStatus(status: string): string {
   return HUES[lookOf(status).tone];
 }
 
-export function Waves({ entries, lit, parents, selected, onSelect }: Props) {
+function cardOf({ id, isFold, entries }: Tile): Card {
+  return isFold
+    ? bareCard(id, `+${number(entries.length)} more`, "steps")
+    : bareCard(id, entries[0]!.name, "asset");
+}
+
+function markOf(tile: Tile, matching: Set<Entry>): Mark {
+  const [status, having] = statusOf(tile);
+  const isDim = !tile.entries.some((entry) => matching.has(entry));
+  if (tile.isFold)
+    return { status, isDim, note: "unfold", label: status && `${number(having)} ${status}` };
+  const { role, action } = tile.entries[0]!.step;
+  return { status, isDim, note: role === "kept" ? undefined : actionName(action) };
+}
+
+const shapeOf = (tiles: Tile[]) =>
+  JSON.stringify(tiles.map(({ id, entries }) => [id, entries.length]));
+
+export function Waves({ tiles, matching, parents, selected, onSelect, onUnfold }: Props) {
   // A result that comes in must not have the picture laid out again.
-  const [steps, setSteps] = useState(entries.map(({ step }) => step));
-  if (steps.length !== entries.length || entries.some(({ step }, at) => step !== steps[at]))
-    setSteps(entries.map(({ step }) => step));
-  const subgraph = useSubgraph(steps.map(({ id }) => id));
+  const [drawn, setDrawn] = useState(tiles);
+  if (shapeOf(drawn) !== shapeOf(tiles)) setDrawn(tiles);
+  const subgraph = useSubgraph(drawn.filter(({ isFold }) => !isFold).map(({ id }) => id));
 
   const picture = useMemo(() => {
     if (!subgraph.data) return undefined;
     const known = new Map(subgraph.data.cards.map((card) => [card.id, card]));
-    const layers = layersOf(steps, parents);
     // The links are the plan's own: the graph may have changed since it was compiled.
-    const links = steps.flatMap(({ id }) =>
-      (parents[id] ?? [])
-        .filter((source) => layers.has(source))
-        .map((source) => ({ source, target: id, kind: "feeds" as const, via: null })),
+    const above = parentsOf(drawn, parents);
+    const links = drawn.flatMap(({ id }) =>
+      above[id]!.map((source) => ({ source, target: id, kind: "feeds" as const, via: null })),
     );
+    const layers = layersOf(drawn, above);
     // An asset may have left the graph since.
-    const cards = steps.map(({ id, asset }) => known.get(id) ?? bareCard(id, asset ?? id, "asset"));
-    const waves = new Map(steps.map(({ id, wave }) => [layers.get(id), wave]));
+    const cards = drawn.map((tile) => known.get(tile.id) ?? cardOf(tile));
+    const waves = new Map(drawn.map(({ id, wave }) => [layers.get(id), wave]));
     return {
       layers,
       layerName: (layer: number) => waveName(waves.get(layer)!),
-      opensOn: (steps.find(({ role }) => role === "damaged") ?? steps[0])?.id,
       scene: { ...subgraph.data, cards, links },
     };
-  }, [subgraph.data, steps, parents]);
+  }, [subgraph.data, drawn, parents]);
 
-  const isLit = new Set(lit);
-  const marks = new Map<string, Mark>(
-    entries.map((entry) => [
-      entry.step.id,
-      {
-        status: entry.status,
-        note: entry.step.role === "kept" ? undefined : actionName(entry.step.action),
-        isDim: !isLit.has(entry),
-      },
-    ]),
-  );
+  const lit = tiles.filter(({ isFold, entries }) => !isFold && matching.has(entries[0]!));
+  const opensOn = (lit.find(({ entries }) => entries[0]!.step.role === "damaged") ?? lit[0])?.id;
+  const marks = new Map(tiles.map((tile) => [tile.id, markOf(tile, matching)]));
   const hueOf = ({ id }: Card) => hueOfStatus(marks.get(id)?.status ?? "running");
-  const actions = useMemo(() => ({ onSelect }), [onSelect]);
-  if (!steps.length) return <Empty icon={ListFilter} title="No step matches" />;
+  const actions = useMemo(
+    () => ({
+      onSelect(id: string | null) {
+        const fold = drawn.find((tile) => tile.isFold && tile.id === id);
+        if (fold) onUnfold(fold.wave);
+        else onSelect(id);
+      },
+    }),
+    [drawn, onSelect, onUnfold],
+  );
+  if (!drawn.length) return <Empty icon={ListFilter} title="No step matches" />;
   return (
     <Loaded query={subgraph} label="Drawing">
       {() =>
@@ -83,8 +102,7 @@ export function Waves({ entries, lit, parents, selected, onSelect }: Props) {
           <CardGraph
             {...picture}
             label="The plan's waves"
-
-            {...{ marks, hueOf, selected, actions }}
+            {...{ marks, hueOf, opensOn, selected, actions }}
           />
         )
       }

@@ -10,6 +10,7 @@ import {
   FileCode2,
   Folder,
   Ghost,
+  Layers,
   type LucideIcon,
   Play,
   Radio,
@@ -33,6 +34,7 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^column$/, Columns3],
   [/^tag$/, Tag],
   [/^run$/, Play],
+  [/^steps$/, Layers],
 ];
 
 export function iconOf(kind: string): LucideIcon {

@@ -27,7 +27,7 @@ def recorded_runs(store: Store, records: Records) -> Iterator[RecordedRun]:
             id=run.id,
             job=None,
             actor=run.approved_by,
-            status=_STATUSES[run.status],
+            status="aborted" if run.stopped else _STATUSES[run.status],
             started=run.started,
             ended=None if run.status == "waiting" else run.ended,
             outputs=() if plan.is_on_a_copy else tuple(_use(one) for one in acted if one.asset),
