@@ -139,6 +139,9 @@ def combine(mentions: Sequence[Asset]) -> Asset:
         recorded=all(mention.recorded for mention in ranked),
         links=tuple(dict.fromkeys(ref for mention in made for ref in mention.links)),
         fate=fates[0] if fates else "",
+        url=next((mention.url for mention in ranked if mention.url), ""),
+        failures=tuple(dict.fromkeys(one for mention in ranked for one in mention.failures)),
+        apart=tuple(sorted({id for mention in ranked for id in mention.apart})),
     )
 
 
@@ -185,6 +188,8 @@ def _shortens(short: Asset, long: Asset) -> bool:
     """Whether `short`, a tail of `long`, is a less qualified way to write it."""
     a, b = short.ref, long.ref
     if a.exact or b.exact or short is long or not _within(a, b):
+        return False
+    if short.apart and b.name.lower() in short.apart:
         return False
     # Events and scans are joined afterwards; and the feed's keys are whole names.
     if short.recorded != long.recorded or a.namespace == LOCAL:

@@ -64,6 +64,25 @@ def dataset_named(namespace: str, name: str) -> Named:
 
 
 @lru_cache(maxsize=1 << 14)
+def storage_named(path: str, *, local: bool = False) -> Named:
+    """A path as code writes it, which is also its name. Its other spellings have the same id.
+
+    To Spark on Databricks `/mnt/a` is on DBFS. A `local` program finds the same at `/dbfs/mnt/a`.
+    """
+    name = path.rstrip("/") or "/"
+    if found := re.fullmatch(r"(?:dbfs:|(?:file:)?/*/dbfs(?=/))/*(.*)", name, re.S):
+        named = dataset_named("dbfs", re.sub(r"//+", "/", f"/{found[1]}"))
+    elif re.match(r"[a-zA-Z][\w+.-]+:/", name) and system_of(name) in _STORAGE:
+        named = dataset_named(name, "")
+    elif name[0] == "/" and (not local or name.startswith("/Volumes/")):
+        named = dataset_named("dbfs", re.sub(r"//+", "/", name))
+    else:
+        ref = path_ref(name)
+        return Named(ref.id, ref, name, "path")
+    return named._replace(name=name)
+
+
+@lru_cache(maxsize=1 << 14)
 def feed_named(system: str | None, instance: str | None, table: str) -> tuple[Named, Ref | None]:
     """A dataset of `lineage_events`, called by its key; and what others would call it."""
     if not system or (system == LOCAL and not instance):

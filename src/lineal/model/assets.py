@@ -21,6 +21,8 @@ Traced = Literal["table", "star", "columns"]
 Basis = Literal["code", "observed", "reported"]
 
 RELATION_KINDS = frozenset({"table", "view"})
+# Files of code. What one reads and writes is told by its `reads` and `writes` edges.
+FILE_KINDS = frozenset({"sql_file", "notebook", "python_file", "wheel"})
 
 
 def weakest(*known: Traced) -> Traced:
@@ -39,6 +41,15 @@ class Origin:
 
 
 NOWHERE = Origin()
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """Something in an asset that has to change for Unity Catalog."""
+
+    code: str
+    message: str
+    origin: Origin = NOWHERE
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +118,11 @@ class Asset:
     links: tuple[Ref, ...] = ()
     # What the newest event says became of it under this name.
     fate: Literal["", "dropped", "renamed"] = ""
+    # Its page in the system that it lives in.
+    url: str = ""
+    failures: tuple[Failure, ...] = ()
+    # Fuller names, in lower case, that it is known not to be, since it is copied to them.
+    apart: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:

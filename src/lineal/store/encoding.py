@@ -7,7 +7,7 @@ from itertools import starmap
 from operator import attrgetter
 from typing import Any
 
-from lineal.model.assets import Asset, Basis, Column, ColumnEdge, Origin
+from lineal.model.assets import Asset, Basis, Column, ColumnEdge, Failure, Origin
 from lineal.model.names import Ref
 
 _PLAIN = (
@@ -26,6 +26,8 @@ _PLAIN = (
     "task",
     "recorded",
     "fate",
+    "url",
+    "apart",
 )
 _values = attrgetter(*_PLAIN)
 _DEFAULTS = _values(Asset(Ref("", ()), ""))
@@ -52,6 +54,10 @@ def encode_asset(asset: Asset) -> str:
         data["columns"] = [(column.name, column.type) for column in asset.columns]
     if asset.links:
         data["links"] = [(ref.namespace, ref.parts, ref.exact) for ref in asset.links]
+    if asset.failures:
+        data["failures"] = [
+            (one.code, one.message, one.origin.file, one.origin.line) for one in asset.failures
+        ]
     return _encode(data)
 
 
@@ -63,6 +69,12 @@ def decode_asset(text: str) -> Asset:
     data["columns"] = tuple(starmap(_column, data.get("columns", ())))
     if "links" in data:
         data["links"] = tuple(Ref(space, tuple(parts), x) for space, parts, x in data["links"])
+    if "failures" in data:
+        data["failures"] = tuple(
+            Failure(code, message, Origin(*at)) for code, message, *at in data["failures"]
+        )
+    if "apart" in data:
+        data["apart"] = tuple(data["apart"])
     return Asset(ref=ref, aliases=tuple(aliases), **data)
 
 

@@ -1,0 +1,1 @@
+"""Folders of Python files, notebooks, wheels and Databricks definitions."""

@@ -1,0 +1,1 @@
+"""Databricks jobs, pipelines, clusters and dashboards, from files or from a workspace."""
