@@ -12,6 +12,7 @@ from lineal.cli import (
     event_commands,
     export_commands,
     graph_commands,
+    migration_commands,
     plan_commands,
     query_commands,
     recovery_commands,
@@ -35,6 +36,7 @@ for command in (
     *plan_commands.COMMANDS,
 ):
     app.command()(command)
+app.command()(migration_commands.migrate)
 app.command()(demo_commands.demo)
 app.command()(server_commands.serve)
 

@@ -5,13 +5,16 @@ from typing import TYPE_CHECKING
 
 from lineal.model.graph_documents import Document as Document
 from lineal.model.graph_documents import asset as asset
-from lineal.model.graph_documents import edge, finding
+from lineal.model.graph_documents import edge, failure, finding
 
 if TYPE_CHECKING:
     from lineal.model.answers import Details, Lineage, ScanReport
     from lineal.model.backups import Backup, Snapshot
+    from lineal.model.migration import Migrant, Migration
     from lineal.model.plans import Plan, Step
     from lineal.model.runs import Run
+
+_MOST_WAITED_ON = 100
 
 
 def scan(report: "ScanReport") -> Document:
@@ -33,7 +36,25 @@ def details(shown: "Details") -> Document:
         "dropped": shown.asset.fate == "dropped",
         "runs": [asdict(one) for one in shown.runs],
         "facets": shown.facets,
+        "edges": [asdict(one) for one in shown.edges],
+        "link": shown.link,
+        "failures": [failure(one) for one in shown.failures],
     }
+
+
+def migration(found: "Migration") -> Document:
+    return {
+        "assets": [_migrant(one) for one in found.assets],
+        "critical_chain": [one.name for one in found.critical_chain],
+        "most_waited_on": [one.name for one in found.most_waited_on[:_MOST_WAITED_ON]],
+        "unmatched": [asdict(row) for row in found.unmatched],
+        "warnings": found.warnings,
+    }
+
+
+def _migrant(one: "Migrant") -> Document:
+    fields = {name: getattr(one, name) for name in one.__slots__}
+    return fields | {"failures": [failure(each) for each in one.failures]}
 
 
 def lineage(walked: "Lineage") -> Document:

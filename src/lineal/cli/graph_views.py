@@ -7,7 +7,8 @@ from lineal.cli import event_views
 from lineal.cli.column_views import column_trees
 from lineal.cli.terminal import Piece, Screen
 from lineal.model.answers import Details, Lineage, Reached, ScanReport
-from lineal.model.assets import Asset, Finding
+from lineal.model.assets import Asset, Failure, Finding
+from lineal.model.kinds import is_machinery
 from lineal.model.recipes import Check, Statement
 from lineal.model.words import count, some
 
@@ -45,6 +46,12 @@ def findings(screen: Screen, found: Sequence[Finding]) -> None:
         screen.paragraph(f"and {len(rest):,} more, in {some(files, 20)}. --json lists them.", "  ")
 
 
+def failures(screen: Screen, found: Sequence[Failure], indent: int = 2) -> None:
+    for failure in found:
+        screen.line(" " * indent, (failure.code, "warn"), "  ", (str(failure.origin), "dim"))
+        screen.paragraph(failure.message, " " * (indent + 2))
+
+
 def listing(screen: Screen, assets: Sequence[Asset], pattern: str | None) -> None:
     if not assets:
         screen.line(f"No asset matches {pattern}." if pattern else "There are no assets yet.")
@@ -73,12 +80,13 @@ def details(screen: Screen, shown: Details) -> None:
         "id": asset.id,
         "also called": some([ref.id for ref in asset.aliases if ref.namespace != "dbt"]),
         "declared in": str(asset.origin),
+        "link": shown.link if shown.link != asset.origin.file else "",
         "owners": ", ".join(asset.owners) or "none",
         "tags": ", ".join(asset.tags),
         "upstream": some([one.name for one in shown.upstream], _MOST_NEIGHBOURS),
         "downstream": some([one.name for one in shown.downstream], _MOST_NEIGHBOURS),
         "history": "yes: it is never rebuilt" if asset.history else "",
-        "recipe": recipe.node if recipe else "" if asset.kind == "job" else no_recipe,
+        "recipe": recipe.node if recipe else "" if is_machinery(asset) else no_recipe,
         "state": f"{asset.fate}, by its newest event" if asset.fate else "",
         "facets": ", ".join(shown.facets),
         "to recover": asset.task,
@@ -94,9 +102,30 @@ def details(screen: Screen, shown: Details) -> None:
         screen.heading("Checks")
         for check in shown.checks:
             screen.beside(["  ", check.name, "  "], (_conditions(check), "dim"), 6)
+    _edges(screen, shown)
     event_views.runs(screen, asset.id, shown.runs)
-    findings(screen, shown.findings)
+    if shown.failures:
+        screen.heading(count(len(shown.failures), "failure"))
+        failures(screen, shown.failures)
+    told = {(one.code, one.message) for one in shown.failures}
+    findings(screen, [one for one in shown.findings if (one.code, one.message) not in told])
     screen.next(["impact" if shown.downstream else "trace", asset.name])
+
+
+def _edges(screen: Screen, shown: Details) -> None:
+    if shown.edges:
+        screen.heading("Edges")
+    screen.table(
+        (
+            (edge.provenance, "dim"),
+            edge.kind,
+            (f"from {edge.source}" if edge.target == shown.asset.name else f"to {edge.target}")
+            + (f", via {edge.via}" if edge.via else ""),
+        )
+        for edge in shown.edges[:_MOST_NEIGHBOURS]
+    )
+    if rest := shown.edges[_MOST_NEIGHBOURS:]:
+        screen.line(f"  and {len(rest):,} more. --json lists them.")
 
 
 def statements(screen: Screen, listed: Sequence[Statement]) -> None:
@@ -144,7 +173,7 @@ def lineage(screen: Screen, walked: Lineage, side: str) -> None:
         unowned = sum(not one.asset.owners for one in walked.assets)
         screen.table([*rows, [("no owner", "dim"), count(unowned, "asset")]] if unowned else rows)
     findings(screen, walked.findings)
-    can_recover = side == "downstream" and total and not start.recorded
+    can_recover = side == "downstream" and total and not (start.recorded or is_machinery(start))
     screen.next(["recover" if can_recover else "show", start.name])
 
 

@@ -71,7 +71,7 @@ def run(screen: Screen, saved: Plan, finished: Run, root: Path) -> None:
         damaged = (step.asset or step.id for step in saved.steps if step.role == "damaged")
         screen.next(["recover", *unsound, *damaged])
         return
-    if finished.status == "failed":
+    if finished.status == "failed" and saved.kind != "migrate":
         screen.paragraph(
             "Fix the cause and resume: what is verified is built again only if its inputs have "
             "changed. If you change code, plan again with `lineal recover`."

@@ -3,6 +3,7 @@
 from lineal.graph.identity import matching
 from lineal.model.assets import Asset
 from lineal.model.errors import InputError
+from lineal.model.kinds import is_machinery
 from lineal.model.names import join_name, split_name
 from lineal.store.graph import GraphReader
 
@@ -27,17 +28,25 @@ def find_asset_or_column(graph: GraphReader, text: str) -> tuple[Asset, str | No
     # The last parts may be a column and the fields of its struct.
     for cut in range(len(parts) - 1, max(0, len(parts) - 5), -1):
         asset, column = asset_called(graph, join_name(parts[:cut])), ".".join(parts[cut:])
-        if asset and asset.kind != "job" and (not parts[cut + 1 :] or _has(graph, asset, column)):
+        if (
+            asset
+            and not is_machinery(asset)
+            and (not parts[cut + 1 :] or _has(graph, asset, column))
+        ):
             return asset, find_column(graph, asset, column)
     jobs = [name for name in graph.names(["job"]) if name.lower().endswith(f".{text.lower()}")]
     if len(set(jobs)) == 1 and (asset := asset_called(graph, jobs[0])):
         return asset, None
     names = graph.names()
     if not names:
-        raise InputError("There is no graph here yet.", "Run `lineal scan` in your project.")
+        raise no_graph()
     close = _near(text, names)
     hint = "Did you mean:\n  " + "\n  ".join(close) if close else "`lineal ls` lists them all."
     raise InputError(f"No asset is called {text}.", hint)
+
+
+def no_graph() -> InputError:
+    return InputError("There is no graph here yet.", "Run `lineal scan` in your project.")
 
 
 def find_column(graph: GraphReader, asset: Asset, column: str) -> str:

@@ -23,7 +23,7 @@ def asset_rows(graph: Graph) -> Iterator[Row]:
         yield "Tag", "", (f"tag:{tag}", tag)
     for edge in graph.edges:
         how = (edge.via, edge.traced) if edge.kind == "feeds" else ()
-        known = edge.basis, edge.origin.file, edge.origin.line
+        known = edge.basis, edge.origin.file, edge.origin.line, edge.provenance
         yield edge.kind.upper(), "Asset", (edge.source, edge.target, *how, *known)
 
 

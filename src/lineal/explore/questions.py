@@ -1,22 +1,25 @@
 """List, describe, walk and export the graph."""
 
-from collections.abc import Callable, Collection, Iterable
-from typing import TypeVar
+from collections.abc import Collection, Iterable
+from pathlib import Path
 
 from lineal.explore.columns import column_lineage
 from lineal.explore.lookup import find_asset, find_asset_or_column
+from lineal.files.links import Links
 from lineal.graph import walk
-from lineal.model.answers import Details, Graph, Lineage, Reached
-from lineal.model.assets import Asset
+from lineal.graph.provenance import distinct
+from lineal.model.answers import Details, Graph, Lineage, NamedEdge, Reached
+from lineal.model.assets import Asset, ColumnEdge, Edge, Failure
 from lineal.model.errors import InputError
+from lineal.model.kinds import COMPUTE_KINDS, RUNNER_KINDS, is_file, is_machinery
+from lineal.model.migration import failures_of
 from lineal.store.graph import GraphReader
 from lineal.store.history import HistoryReader
 
-T = TypeVar("T")
 _NEWEST_RUNS = 5
 
 
-def describe(graph: GraphReader, history: HistoryReader, text: str) -> Details:
+def describe(graph: GraphReader, history: HistoryReader, root: Path, text: str) -> Details:
     asset, _ = find_asset_or_column(graph, text)
     recipes = graph.recipes([asset.id]).get(asset.id, [])
     before = _lineage(graph, asset, walk.upstream([asset.id], graph.edges_to, 1))
@@ -30,6 +33,25 @@ def describe(graph: GraphReader, history: HistoryReader, text: str) -> Details:
         findings=tuple(graph.findings([asset.id])),
         runs=tuple(history.runs(asset.id, limit=_NEWEST_RUNS)),
         facets=history.facets(asset.id),
+        edges=_named_edges(graph, asset.id),
+        link=Links(root).of(asset),
+        failures=failures(graph, asset),
+    )
+
+
+def failures(graph: GraphReader, asset: Asset) -> tuple[Failure, ...]:
+    """What has to change in it for a migration."""
+    unowned = graph.findings_in(asset.origin.file) if asset.origin.file and is_file(asset) else []
+    return failures_of(asset, [*graph.findings([asset.id]), *unowned])
+
+
+def _named_edges(graph: GraphReader, id: str) -> tuple[NamedEdge, ...]:
+    edges = [*graph.edges_to([id]), *graph.edges_from([id])]
+    assets = graph.assets({end for e in edges for end in (e.source, e.target, e.via) if end})
+    names = {id: asset.name for id, asset in assets.items()}
+    return tuple(
+        NamedEdge(names[e.source], names[e.target], e.kind, names.get(e.via or ""), e.provenance)
+        for e in sorted(distinct(edges, assets), key=lambda edge: edge.target != id)
     )
 
 
@@ -37,7 +59,34 @@ def impact(graph: GraphReader, text: str, depth: int | None) -> Lineage:
     asset, column = find_asset_or_column(graph, text)
     if column is not None:
         return column_lineage(graph, asset, column, valid_depth(depth), downstream=True)
-    return _lineage(graph, asset, walk.downstream([asset.id], graph.edges_from, valid_depth(depth)))
+    edges_from = _with_hosted_code(graph, asset) if is_machinery(asset) else graph.edges_from
+    return _lineage(graph, asset, walk.downstream([asset.id], edges_from, valid_depth(depth)))
+
+
+def _with_hosted_code(graph: GraphReader, start: Asset) -> walk.EdgesOf:
+    """Edges lead from a notebook to its task, yet a change to the task's cluster reaches both.
+
+    It goes on to what the notebook writes, but not to the other tasks that run it elsewhere.
+    """
+    hosts = {start.id} if start.kind in (*RUNNER_KINDS, "job") else set()
+    changed = {start.id}
+
+    def edges_from(ids: Collection[str]) -> list[Edge]:
+        edges = [e for e in graph.edges_from(ids) if e.kind != "uses" or e.source in changed]
+        uses = [edge for edge in edges if edge.kind == "uses"]
+        inward = [e for e in graph.edges_to(hosts.intersection(ids)) if e.kind == "uses"]
+        assets = graph.assets({edge.source for edge in (*uses, *inward)})
+        hosts.update(e.target for e in uses if assets[e.source].kind in COMPUTE_KINDS)
+        changed.update(edge.target for edge in edges)
+        for edge in inward:
+            part = assets[edge.source]
+            is_started = part.kind == "pipeline" or (part.kind, start.kind) == ("task", "job")
+            if is_file(part) or is_started:
+                hosts.update([part.id] * is_started)
+                edges.append(Edge(edge.target, part.id, "uses"))
+        return edges
+
+    return edges_from
 
 
 def reach(graph: GraphReader, asset: Asset, column: str | None) -> list[Asset]:
@@ -74,13 +123,11 @@ def whole_graph(
     if within is not None:
         edges = [edge for edge in edges if edge.target in within]
         flows = [edge for edge in flows if edge.target in within]
+    assets = graph.assets(within)
     return Graph(
-        assets=tuple(asset for _, asset in sorted(graph.assets(within).items())),
-        edges=_once(edges, lambda e: (e.source, e.target, e.kind, e.via or "")),
-        column_edges=_once(
-            flows,
-            lambda e: (e.source, e.source_column, e.target, e.target_column or "", e.kind),
-        ),
+        assets=tuple(asset for _, asset in sorted(assets.items())),
+        edges=distinct(edges, assets),
+        column_edges=_once(flows),
         findings=tuple(graph.findings(within)),
     )
 
@@ -89,7 +136,11 @@ def _lineage(graph: GraphReader, start: Asset, walked: walk.Walk) -> Lineage:
     assets = graph.assets(walked.depth)
     # A SQL file that builds a listed table is that table's definition, as a dbt model's file is,
     # and not one more thing at risk. Nor is a job that only runs such code.
-    definitions = walked.carriers - walked.uncoded
+    definitions = {
+        id
+        for id in walked.carriers - walked.uncoded
+        if not any(is_machinery(assets[parent]) for parent in walked.parents.get(id, ()))
+    }
     reached = [
         Reached(asset, walked.depth[id], tuple(walked.parents[id]))
         for id, asset in assets.items()
@@ -106,11 +157,12 @@ def valid_depth(depth: int | None) -> int | None:
     return depth
 
 
-def _once(edges: Iterable[T], key: Callable[[T], tuple[str, ...]]) -> tuple[T, ...]:
+def _once(edges: Iterable[ColumnEdge]) -> tuple[ColumnEdge, ...]:
     """Sorted, with an edge that several files or sources give counted once."""
-    chosen: dict[tuple[str, ...], T] = {}
+    chosen: dict[tuple[str, ...], ColumnEdge] = {}
     for edge in edges:
-        other = chosen.setdefault(name := key(edge), edge)
+        name = edge.source, edge.source_column, edge.target, edge.target_column or "", edge.kind
+        other = chosen.setdefault(name, edge)
         if other is not edge:
             chosen[name] = max(other, edge, key=repr)
     return tuple(chosen[name] for name in sorted(chosen))

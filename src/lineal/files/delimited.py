@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from lineal.files.text import encoding_of
+from lineal.files.text import encoding_of, read_text
 from lineal.model.errors import InputError
 
 _DELIMITERS = ",;\t|"
@@ -45,6 +45,23 @@ def tidy(file: Path, shown: str, known: Collection[str], out: Path) -> Layout:
         raise InputError(f"{shown} is neither Parquet nor text, or is cut short.") from None
 
 
+def records(file: Path, shown: str, known: Collection[str]) -> list[tuple[int, list[str]]]:
+    """Each row of a small file that may have no header, with its line. No row is empty."""
+    if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{shown} is a workbook.", "Save its sheet as CSV.")
+    text = read_text(file)
+    first = list(itertools.islice(_rows(io.StringIO(text), shown), _FIRST_ROWS))
+    if not first:
+        raise InputError(f"{shown} is empty.")
+    _, delimiter, _ = _header(first, known)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise InputError(f"{shown}:{reader.line_num} cannot be read: {error}.") from None
+    return [row for row in rows if any(row[1])]
+
+
 def _tidy(file: Path, shown: str, known: Collection[str], out: Path, usual: str) -> Layout:
     with _open(file) as data:
         encoding = encoding_of(data.read(400)) or usual
@@ -71,7 +88,7 @@ def _open(file: Path) -> IO[bytes]:
     return gzip.open(file) if is_packed else file.open("rb")  # type: ignore[return-value]
 
 
-def _rows(text: io.TextIOWrapper, shown: str) -> Iterator[str]:
+def _rows(text: IO[str], shown: str) -> Iterator[str]:
     """A row goes on over line ends that are in quotes."""
     parts: list[str] = []
     quotes = size = 0

@@ -3,7 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin
+from lineal.model.assets import (
+    Asset,
+    ColumnEdge,
+    Edge,
+    EdgeKind,
+    Failure,
+    Finding,
+    Origin,
+    Provenance,
+)
 from lineal.model.history import RecordedRun
 from lineal.model.recipes import Check, Recipe
 
@@ -61,6 +70,17 @@ class Lineage:
 
 
 @dataclass(frozen=True, slots=True)
+class NamedEdge:
+    """An edge, with names in the place of ids."""
+
+    source: str
+    target: str
+    kind: EdgeKind
+    via: str | None
+    provenance: Provenance
+
+
+@dataclass(frozen=True, slots=True)
 class Details:
     asset: Asset
     upstream: tuple[Asset, ...]
@@ -72,6 +92,10 @@ class Details:
     runs: tuple[RecordedRun, ...] = ()
     # The newest of each OpenLineage facet, known to Lineal or not.
     facets: dict[str, Any] = field(default_factory=dict)
+    # Those into it, and then those out of it.
+    edges: tuple[NamedEdge, ...] = ()
+    link: str | None = None
+    failures: tuple[Failure, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

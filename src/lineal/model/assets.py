@@ -20,6 +20,9 @@ Traced = Literal["table", "star", "columns"]
 #   reported  likewise, but its columns come from SQL, which a scan of that SQL reads better
 Basis = Literal["code", "observed", "reported"]
 
+# The same, as people are told it.
+Provenance = Literal["parsed", "observed", "both"]
+
 RELATION_KINDS = frozenset({"table", "view"})
 # Files of code. What one reads and writes is told by its `reads` and `writes` edges.
 FILE_KINDS = frozenset({"sql_file", "notebook", "python_file", "wheel"})
@@ -144,6 +147,17 @@ class Edge:
     origin: Origin = NOWHERE
     traced: Traced = "table"
     basis: Basis = "code"
+    # The `via` of each observed edge that `graph/provenance.py` folded into it; "" for none.
+    seen: tuple[str, ...] = ()
+
+    @property
+    def provenance(self) -> Provenance:
+        return "observed" if self.basis != "code" else "both" if self.seen else "parsed"
+
+    @property
+    def observed_via(self) -> tuple[str, ...]:
+        """The jobs or files that recorded lineage says move this data."""
+        return tuple(filter(None, self.seen if self.basis == "code" else [self.via]))
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lineal.model.answers import Graph, Hop
-    from lineal.model.assets import Asset, ColumnEdge, Edge, Finding
+    from lineal.model.assets import Asset, ColumnEdge, Edge, Failure, Finding
 
 Document = dict[str, Any]
 
@@ -27,15 +27,23 @@ def finding(one: "Finding") -> Document:
     return {"asset": one.asset, "code": one.code, "message": one.message, **where}
 
 
+def failure(one: "Failure") -> Document:
+    where = {"file": one.origin.file, "line": one.origin.line}
+    return {"code": one.code, "message": one.message, **where}
+
+
 def edge(one: "Edge | ColumnEdge | Hop") -> Document:
-    fields = {name: getattr(one, name) for name in one.__slots__ if name != "origin"}
+    fields = {name: getattr(one, name) for name in one.__slots__ if name not in ("origin", "seen")}
     return {**fields, "file": one.origin.file, "line": one.origin.line}
 
 
 def graph(whole: "Graph") -> Document:
     return {
         "assets": [asset(one) for one in whole.assets],
-        "edges": [edge(one) for one in whole.edges],
+        "edges": [
+            {**edge(one), "provenance": one.provenance, "observed_via": one.observed_via}
+            for one in whole.edges
+        ],
         "column_edges": [edge(one) for one in whole.column_edges],
         "findings": [finding(one) for one in whole.findings],
     }

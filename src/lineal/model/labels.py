@@ -31,6 +31,7 @@ def _link(name: str, source: str, targets: str, properties: str = "") -> Table:
 
 _WHERE = "file line:INT64"
 _KNOWN = f"basis {_WHERE}"
+_TOLD = f"{_KNOWN} provenance"
 _LISTS = "owners:STRING[] tags:STRING[] aliases:STRING[]"
 _TIMES = "started:TIMESTAMP ended:TIMESTAMP"
 _USE = "snapshot rows:INT64 bytes:INT64 change passed:STRING[] failed:STRING[]"
@@ -40,8 +41,8 @@ GRAPH = (
     _node("Column", "name asset type position:INT64"),
     _node("Owner", "name"),
     _node("Tag", "name"),
-    _link("FEEDS", "Asset", "Asset", f"via traced {_KNOWN}"),
-    *(_link(name, "Asset", "Asset", _KNOWN) for name in ("READS", "WRITES", "USES", "CHANGED")),
+    _link("FEEDS", "Asset", "Asset", f"via traced {_TOLD}"),
+    *(_link(name, "Asset", "Asset", _TOLD) for name in ("READS", "WRITES", "USES", "CHANGED")),
     _link("HAS_COLUMN", "Asset", "Column"),
     _link("FLOWS", "Column", "Column", f"kind expression {_KNOWN}"),
     _link("SHAPES", "Column", "Asset", f"kind expression {_KNOWN}"),

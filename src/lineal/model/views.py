@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from lineal.model.assets import Basis, Column, EdgeKind, Traced
+from lineal.model.assets import Basis, Column, EdgeKind, Provenance, Traced
 
 Side = Literal["up", "down"]
 MoveKind = Literal["up", "down", "asset", "column"]
@@ -210,6 +210,14 @@ class ShownCheck:
 
 
 @dataclass(frozen=True, slots=True)
+class ShownFailure:
+    code: str
+    message: str
+    file: str | None
+    line: int | None
+
+
+@dataclass(frozen=True, slots=True)
 class Inspection(Brief):
     """`sql` is what defines it, and `task` is how `lineal.toml` brings it back."""
 
@@ -230,6 +238,8 @@ class Inspection(Brief):
     parents: int
     children: int
     facets: dict[str, Any]
+    link: str | None
+    failures: Sequence[ShownFailure]
 
 
 @dataclass(frozen=True, slots=True)
@@ -240,6 +250,8 @@ class LinkEdge:
     line: int | None
     basis: Basis
     traced: Traced
+    provenance: Provenance
+    observed_via: Sequence[Brief]
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 HTML = "report.html"
 
-_TITLES = {"recover": "Recovery", "drill": "Drill", "undo": "Undo"}
+_TITLES = {"recover": "Recovery", "drill": "Drill", "undo": "Undo", "migrate": "Lineage table"}
 
 
 def template(path: Path) -> "Template":

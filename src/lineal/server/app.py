@@ -13,12 +13,13 @@ from starlette.middleware import Middleware
 from lineal.server.bodies import Bodies
 from lineal.server.console import demo, evidence, pages
 from lineal.server.console import graph as console_graph
+from lineal.server.console import migration as console_migration
 from lineal.server.console import work as console_work
 from lineal.server.documents.base import Failure, Health
 from lineal.server.guard import Guard
 from lineal.server.parameters import ensure_known
 from lineal.server.problems import Problems, on_invalid
-from lineal.server.routes import collector, exports, graph, history, plans, runs
+from lineal.server.routes import collector, exports, graph, history, migration, plans, runs
 from lineal.server.services import Services
 
 
@@ -65,9 +66,11 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
         graph,
         exports,
         history,
+        migration,
         plans,
         runs,
         console_graph,
+        console_migration,
         console_work,
         evidence,
         demo,

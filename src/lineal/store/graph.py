@@ -117,6 +117,14 @@ class GraphReader:
         }
         return sorted(found, key=lambda f: (f.origin.file or "", f.origin.line or 0, repr(f)))
 
+    def findings_in(self, file: str) -> list[Finding]:
+        """Those in a file that name no asset, such as a statement that was not read."""
+        query = select(t.findings).where(t.findings.c.ref.is_(None), t.findings.c.file == file)
+        return [
+            Finding(row.code, row.message, None, Origin(file, row.line), bool(row.of_columns))
+            for row in self._connection.execute(query)
+        ]
+
     def recipes(self, ids: Collection[str]) -> dict[str, list[Recipe]]:
         """An asset has several when several sources build it."""
         found: dict[str, list[Recipe]] = defaultdict(list)

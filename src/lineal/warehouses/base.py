@@ -92,6 +92,9 @@ class Connection(ABC):
     def columns(self, table: Name) -> tuple[Column, ...]: ...
 
     @abstractmethod
+    def comment(self, table: Name) -> str | None: ...
+
+    @abstractmethod
     def measure(self, table: Name, columns: Sequence[Column] = ()) -> tuple[int, str]:
         """How many rows it has, and a checksum of them that does not depend on their order.
 

@@ -76,6 +76,11 @@ class DuckDBConnection(Connection):
     def columns(self, table: Name) -> tuple[Column, ...]:
         return columns_of(self.query, table)
 
+    def comment(self, table: Name) -> str | None:
+        where = catalog_filter(table, "database_name", "schema_name", "table_name")
+        rows = self.query(f"select comment from duckdb_tables() where {where}")
+        return rows[0][0] if rows else None
+
     def measure(self, table: Name, columns: Sequence[Column] = ()) -> tuple[int, str]:
         return self._measure(quoted(*table), columns or self.columns(table))
 

@@ -7,12 +7,12 @@ start without a SQL parser, DuckDB or Pydantic.
 from lineal.workspace.events import EventOperations
 from lineal.workspace.exports import ExportOperations
 from lineal.workspace.graph import GraphOperations
-from lineal.workspace.plans import PlanOperations
+from lineal.workspace.migration import MigrationOperations
 from lineal.workspace.queries import QueryOperations
 
 
 class Workspace(
-    GraphOperations, EventOperations, QueryOperations, ExportOperations, PlanOperations
+    GraphOperations, EventOperations, QueryOperations, ExportOperations, MigrationOperations
 ):
     """A folder with an optional `lineal.toml`, and its state in `.lineal/`.
 

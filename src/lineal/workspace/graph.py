@@ -59,7 +59,8 @@ class GraphOperations(Folder):
     def show(self, asset: str) -> Details:
         """An asset with its neighbours, recipe, checks and findings."""
         with self._store().reading() as connection:
-            return questions.describe(GraphReader(connection), HistoryReader(connection), asset)
+            graph, history = GraphReader(connection), HistoryReader(connection)
+            return questions.describe(graph, history, self.root, asset)
 
     def impact(self, asset: str, *, depth: int | None = None) -> Lineage:
         """Everything downstream of an asset."""

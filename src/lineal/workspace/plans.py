@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from lineal.fuzz.campaigns import Campaigns
     from lineal.fuzz.scope import Scope
+    from lineal.migrate.loading import Loads
     from lineal.model.backups import Snapshot
     from lineal.model.plans import Plan
     from lineal.model.runs import Approval, PlanRecord, Run, RunRecord, StepResult
@@ -172,7 +173,9 @@ class PlanOperations(Folder):
         if saved.fuzz:
             fresh_scope = partial(self._fresh_scope, saved)
             return self._campaigns().run(self._runs(), saved, fresh_scope, request)
-        return self._recoveries().run(saved, request)
+        return (self._loads() if saved.kind == "migrate" else self._recoveries()).run(
+            saved, request
+        )
 
     def ensure_ready(self, plan: "Plan") -> None:
         """Refuse a plan that is not approved, or is running. Only `run` sees if it is stale."""
@@ -239,9 +242,16 @@ class PlanOperations(Folder):
 
         return Recoveries(self._runs(), lambda: self._scanner().refresh({}), self._say)
 
+    def _loads(self) -> "Loads":
+        from lineal.migrate.loading import Loads
+
+        return Loads(self._runs())
+
     def _ensure_fresh(self, plan: "Plan") -> None:
         if plan.fuzz:
             self._fresh_scope(plan)
+        elif plan.kind == "migrate":
+            self._loads().ensure_fresh(plan)
         else:
             self._recoveries().ensure_fresh(plan)
 

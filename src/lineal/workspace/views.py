@@ -21,8 +21,11 @@ from lineal.explore.views.overview import overview
 from lineal.explore.views.search import Index
 from lineal.explore.views.trails import ColumnPath
 from lineal.explore.views.ways import way
+from lineal.files.links import Links
+from lineal.migrate.schedule import schedule
 from lineal.model.answers import Filter
 from lineal.model.assets import Asset
+from lineal.model.migration import Migration
 from lineal.model.views import (
     Atlas,
     Brief,
@@ -50,7 +53,7 @@ class GraphViews(Folder):
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         super().__init__(root)
-        self._wholes, self._paths = Memo(16), Memo(32)
+        self._wholes, self._paths, self._migrations = Memo(16), Memo(32), Memo(3)
 
     def revision(self) -> str:
         with self._survey() as graph:
@@ -92,7 +95,9 @@ class GraphViews(Folder):
         with self._store().reading() as connection:
             graph, history = Survey(connection), HistoryReader(connection)
             found, _ = find_asset_or_column(graph, asset)
-            return inspection.inspect_asset(graph, history, self._definitions(connection), found)
+            links = self._once(graph, "links", lambda: Links(self.root))
+            definitions = self._definitions(connection)
+            return inspection.inspect_asset(graph, history, definitions, links, found)
 
     def inspect_link(self, source: str, target: str) -> LinkDetails:
         with self._store().reading() as connection:
@@ -111,6 +116,13 @@ class GraphViews(Folder):
     def way(self, start: str, end: str) -> Way:
         with self._survey() as graph:
             return way(graph, find_asset(graph, start).id, find_asset(graph, end).id)
+
+    def migration(self, start: str | None) -> Migration:
+        """The whole, or one asset's scope."""
+        with self._survey() as graph:
+            first = None if start is None else find_asset(graph, start)
+            make = partial(schedule, graph, self.root, first)
+            return self._migrations.get(graph.revision(), first and first.id, make)
 
     def export(
         self, format: str, assets: Sequence[str], column: str | None, *, lineage: bool

@@ -8,7 +8,7 @@ from lineal.explore.selection import Selection
 
 _KEYS = {
     "node": ("label", "name", "kind", "owners", "tags", "columns", "description", "file", "line"),
-    "edge": ("kind", "via", "traced", "basis", "file", "line"),
+    "edge": ("kind", "via", "traced", "basis", "provenance", "file", "line"),
 }
 
 
@@ -30,7 +30,7 @@ def write(selection: Selection) -> str:
         lines.append(_element("node", {"id": asset.id}, values))
     for number, edge in enumerate(selection.graph.edges):
         ends = {"id": f"e{number}", "source": edge.source, "target": edge.target}
-        about_edge = edge.kind, edge.via, edge.traced, edge.basis
+        about_edge = edge.kind, edge.via, edge.traced, edge.basis, edge.provenance
         lines.append(_element("edge", ends, (*about_edge, edge.origin.file, edge.origin.line)))
     return "\n".join([*lines, "  </graph>", "</graphml>", ""])
 

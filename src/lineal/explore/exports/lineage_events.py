@@ -37,7 +37,12 @@ def ipc(selection: Selection) -> bytes:
 def _rows(selection: Selection) -> Iterator[Write]:
     history, graph = HistoryReader(selection.connection), selection.graph
     assets = {asset.id: asset for asset in graph.assets}
-    feeds = {(edge.source, edge.target, edge.via) for edge in graph.edges if edge.kind == "feeds"}
+    feeds = {
+        (edge.source, edge.target, via)
+        for edge in graph.edges
+        for via in (edge.via, *edge.seen)
+        if edge.kind == "feeds"
+    }
     given: set[tuple[str | None, str]] = set()
 
     def row(

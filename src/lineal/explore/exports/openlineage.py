@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from lineal.explore.selection import Selection
 from lineal.graph.naming import openlineage_name
 from lineal.model.assets import Asset, ColumnEdge, Edge
+from lineal.model.kinds import is_machinery
 from lineal.model.stamps import now
 from lineal.sources.openlineage.writing import Document, event, facet, named, schema_facet
 from lineal.store.history import HistoryReader
 
 # The namespace of jobs, and of datasets whose source names none.
 _OURS = "lineal"
-_CODE = ("job", "sql_file")
 
 
 def write(selection: Selection) -> str:
@@ -29,7 +29,7 @@ def _static(selection: Selection, history: HistoryReader) -> Iterator[Document]:
     assets = {asset.id: asset for asset in graph.assets}
     told = history.told_by_events()
     for asset in graph.assets:
-        if asset.kind not in _CODE and not (asset.recorded and asset.id in told):
+        if not is_machinery(asset) and not (asset.recorded and asset.id in told):
             yield event("DatasetEvent", time, dataset=named(_name(asset), facets=_facets(asset)))
     jobs: dict[tuple[str, str | None], list[Edge]] = defaultdict(list)
     for edge in graph.edges:

@@ -9,6 +9,7 @@ from unicodedata import combining, east_asian_width
 from lineal.explore.exports.escaping import visible
 from lineal.explore.selection import Selection
 from lineal.model.assets import RELATION_KINDS, Edge
+from lineal.model.kinds import CODE_KINDS, COMPUTE_KINDS
 
 _WIDEST = 44
 
@@ -26,7 +27,7 @@ CODE = Colours("code", "#f4f4f6", "#85899a")
 PRODUCT = Colours("product", "#fdf2e3", "#cc8524")
 ARROW, INK = "#7c8496", "#1c2230"
 
-_CODE_KINDS = frozenset({"job", "task", "notebook", "commit", "script", "pipeline"})
+_CODE_KINDS = CODE_KINDS | COMPUTE_KINDS | {"commit", "script"}
 _DATA_KINDS = RELATION_KINDS | {"", "file", "path", "dataset", "topic", "stream", "seed", "source"}
 
 
@@ -97,8 +98,8 @@ def _said_once(edges: Iterable[Edge], files: set[str]) -> tuple[set[str], list[E
     own: dict[str, set[tuple[str, str]]] = defaultdict(set)
     listed = list(edges)
     for edge in listed:
-        if edge.kind == "feeds" and edge.via:
-            moved[edge.via].add((edge.source, edge.target))
+        for via in filter(None, (edge.via, *edge.seen) if edge.kind == "feeds" else ()):
+            moved[via].add((edge.source, edge.target))
         own[edge.target].add((edge.kind if edge.kind == "reads" else "other", edge.source))
         own[edge.source].add((edge.kind if edge.kind == "writes" else "other", edge.target))
     hidden, between = set(), set()

@@ -1,33 +1,20 @@
 """Write the graph as one CSV table, for a spreadsheet."""
 
-import csv
-import io
-import re
 from collections.abc import Iterator
 
-from lineal.explore.exports.escaping import visible
 from lineal.explore.selection import Selection
+from lineal.files.spreadsheets import sheet
 from lineal.model.answers import Graph
 from lineal.model.assets import Asset
 
 _HEADER = (
     "source source_column target target_column kind via expression source_kind target_kind "
-    "source_owners target_owners file line source_id target_id"
+    "source_owners target_owners file line source_id target_id provenance"
 ).split()
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
 def write(selection: Selection) -> str:
-    text = io.StringIO()
-    table = csv.DictWriter(text, _HEADER)
-    table.writeheader()
-    table.writerows(
-        {name: _cell(value) for name, value in row.items()} for row in _rows(selection.graph)
-    )
-    written = text.getvalue()
-    # Without the mark, Excel takes UTF-8 for the machine's own code page.
-    return written if written.isascii() else f"\ufeff{written}"
+    return sheet(_HEADER, _rows(selection.graph))
 
 
 def _rows(graph: Graph) -> Iterator[dict[str, object]]:
@@ -39,7 +26,8 @@ def _rows(graph: Graph) -> Iterator[dict[str, object]]:
     for edge in graph.edges:
         via = assets[edge.via].name if edge.via in assets and edge.via else edge.via
         where = {"file": edge.origin.file, "line": edge.origin.line}
-        yield {**ends(edge.source, edge.target), "kind": edge.kind, "via": via, **where}
+        about = {"kind": edge.kind, "via": via, "provenance": edge.provenance}
+        yield {**ends(edge.source, edge.target), **about, **where}
     for flow in graph.column_edges:
         columns = {"source_column": flow.source_column, "target_column": flow.target_column}
         about = {"kind": flow.kind, "expression": flow.expression}
@@ -54,11 +42,3 @@ def _rows(graph: Graph) -> Iterator[dict[str, object]]:
 def _end(side: str, asset: Asset) -> dict[str, object]:
     about = {"kind": asset.kind, "owners": ", ".join(asset.owners), "id": asset.id}
     return {side: asset.name, **{f"{side}_{name}": value for name, value in about.items()}}
-
-
-def _cell(value: object) -> object:
-    """A spreadsheet would run what looks like a formula, unless an apostrophe leads it."""
-    if not isinstance(value, str):
-        return value
-    text = _CONTROL.sub(lambda found: visible(found[0]), value)
-    return f"'{text}" if _FORMULA.match(text) else text

@@ -11,8 +11,6 @@ from lineal.model.assets import Asset
 from lineal.model.views import Brief, Tally
 from lineal.store.survey import Survey
 
-CODE_KINDS = frozenset({"sql_file", "job"})
-
 _WORD = re.compile(r"[\w.+-]{1,32}")
 _BETTER_KNOWN = {"exposure": "dbt", "gs": "gcs", "awsathena": "athena"}
 

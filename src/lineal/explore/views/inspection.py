@@ -2,21 +2,32 @@
 
 from collections.abc import Sequence
 
+from lineal.explore.questions import failures
 from lineal.explore.views.briefs import briefs, fields
 from lineal.explore.views.definitions import Definitions
 from lineal.explore.views.findings import named_findings
 from lineal.explore.views.neighbours import Neighbourhood
 from lineal.explore.views.stage import columns_of
+from lineal.files.links import Links
+from lineal.graph.provenance import confirmed
 from lineal.model.assets import Asset
 from lineal.model.names import name_matches
 from lineal.model.secrets import scrub
-from lineal.model.views import Inspection, LinkColumn, LinkDetails, LinkEdge, ShownCheck, Side
+from lineal.model.views import (
+    Inspection,
+    LinkColumn,
+    LinkDetails,
+    LinkEdge,
+    ShownCheck,
+    ShownFailure,
+    Side,
+)
 from lineal.store.history import HistoryReader
 from lineal.store.survey import Survey
 
 
 def inspect_asset(
-    graph: Survey, history: HistoryReader, definitions: Definitions, asset: Asset
+    graph: Survey, history: HistoryReader, definitions: Definitions, links: Links, asset: Asset
 ) -> Inspection:
     id, near = asset.id, Neighbourhood(graph)
     writers = sorted({tie.source for tie in graph.ties_to([id]) if tie.kind == "writes"})
@@ -45,6 +56,11 @@ def inspect_asset(
         parents=len(near.of(id, "up")),
         children=len(near.of(id, "down")),
         facets=history.facets(id),
+        link=links.of(asset),
+        failures=[
+            ShownFailure(one.code, one.message, one.origin.file, one.origin.line)
+            for one in failures(graph, asset)
+        ],
     )
 
 
@@ -76,8 +92,17 @@ def inspect_link(
         source=said[source.id],
         target=said[target.id],
         edges=[
-            LinkEdge(e.kind, said.get(e.via or ""), e.origin.file, e.origin.line, e.basis, e.traced)
-            for e in edges
+            LinkEdge(
+                e.kind,
+                said.get(e.via or ""),
+                e.origin.file,
+                e.origin.line,
+                e.basis,
+                e.traced,
+                e.provenance,
+                [said[id] for id in e.seen if id in said and id != e.via],
+            )
+            for e in sorted(confirmed(edges, vias), key=repr)
         ],
         columns=sorted(columns, key=as_in_the_target),
         sql=(definitions.of(maker) or next(filter(None, jobs), None)) if edges else None,

@@ -59,7 +59,10 @@ class Neighbourhood:
 
     def carriers(self) -> set[str]:
         """After `load_all`: the code that no data has for a neighbour, though it touches some."""
-        touched, drawn = set(), set()
+        touched = set()
+        # A file that a task or another file uses says more than the data's edges do.
+        uses = (tie for ties in self._ties["down"].values() for tie in ties if tie.kind == "uses")
+        drawn = {id for tie in uses if not tie.source.startswith(JOBS) for id in tie[:2]}
         for side in SIDES:
             for id, ties in self._ties[side].items():
                 for tie in ties:

@@ -3,8 +3,9 @@
 from collections import Counter
 from pathlib import Path
 
-from lineal.explore.views.briefs import CODE_KINDS, briefs, briefs_of, fields, tallies
+from lineal.explore.views.briefs import briefs, briefs_of, fields, tallies
 from lineal.explore.views.neighbours import Neighbourhood
+from lineal.model.kinds import CODE_KINDS, COMPUTE_KINDS
 from lineal.model.views import Hub, Overview, Scanned
 from lineal.store.survey import Survey
 
@@ -40,7 +41,7 @@ def overview(graph: Survey, root: Path) -> Overview:
 
 def _hubs(graph: Survey) -> list[Hub]:
     """Children are counted only for those assets that have edges enough to be among the first."""
-    near, candidates = Neighbourhood(graph), graph.busiest(but=CODE_KINDS)
+    near, candidates = Neighbourhood(graph), graph.busiest(but=CODE_KINDS | COMPUTE_KINDS)
     best: list[tuple[int, str]] = []
     start, step = 0, 4 * _HUBS
     while batch := candidates[start : start + step]:

@@ -8,7 +8,8 @@ from heapq import nsmallest
 from itertools import islice
 from typing import Any
 
-from lineal.explore.views.briefs import CODE_KINDS, fields, tallies
+from lineal.explore.views.briefs import fields, tallies
+from lineal.model.kinds import CODE_KINDS
 from lineal.model.views import Brief, ColumnMatch, Matches, Row, Tally
 
 _MOST_WORDS = 8

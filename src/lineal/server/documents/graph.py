@@ -49,6 +49,13 @@ class Finding(Located):
     message: str
 
 
+class Obstacle(Located):
+    """Something in an asset that has to change for Unity Catalog."""
+
+    code: str
+    message: str
+
+
 class Details(Asset):
     description: str
     aliases: Names
@@ -62,6 +69,9 @@ class Details(Asset):
     findings: Sequence[Finding]
     runs: Sequence[RecordedRun] = Field(description="The newest few that events record.")
     facets: JsonObject
+    edges: Sequence[answers.NamedEdge]
+    link: str | None
+    failures: Sequence[Obstacle]
 
     @classmethod
     def of(cls, shown: answers.Details) -> Self:
@@ -80,6 +90,9 @@ class Details(Asset):
             findings=Finding.each(shown.findings),
             runs=RecordedRun.each(shown.runs),
             facets=shown.facets,
+            edges=shown.edges,
+            link=shown.link,
+            failures=Obstacle.each(shown.failures),
         )
 
 
@@ -181,6 +194,8 @@ class Edge(Located):
     via: str | None
     traced: model.Traced
     basis: model.Basis
+    provenance: model.Provenance
+    observed_via: Names
 
 
 class ColumnEdge(Located):

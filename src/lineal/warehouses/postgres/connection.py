@@ -88,6 +88,10 @@ class PostgresConnection(Connection):
         )
         return tuple(Column(*row) for row in rows)
 
+    def comment(self, table: Name) -> str | None:
+        ((said,),) = self.query(f"select obj_description({self._relation(table).oid}, 'pg_class')")
+        return str(said) if said else None
+
     def measure(self, table: Name, columns: Sequence[Column] = ()) -> tuple[int, str]:
         relation = self._relation(table)
         total = "coalesce(sum(('x' || left(md5(row(t.*)::text), 15))::bit(60)::bigint), 0)::text"

@@ -1,0 +1,1 @@
+"""Put an estate in the order in which to move it."""

@@ -1,0 +1,31 @@
+"""Tell code, and the compute that it runs on, from data and from what people look at."""
+
+from lineal.model.assets import FILE_KINDS, RELATION_KINDS, Asset
+from lineal.model.names import DECLARED
+
+DATA_KINDS = RELATION_KINDS | {"", "ephemeral", "function", "path"}
+# They start files of code.
+RUNNER_KINDS = frozenset({"task", "pipeline"})
+CODE_KINDS = FILE_KINDS | RUNNER_KINDS | {"job", "query"}
+# Much that is otherwise unrelated may share one of these.
+COMPUTE_KINDS = frozenset({"cluster", "cluster_policy", "init_script", "git_repo", "warehouse"})
+
+_MACHINERY = CODE_KINDS | COMPUTE_KINDS
+
+
+def is_machinery(asset: Asset) -> bool:
+    """Whether it is code or compute.
+
+    A dbt exposure, or an asset of `lineal.toml`, may be called a notebook or a job. It is still a
+    product of the data, and no code that was read.
+    """
+    return asset.kind in _MACHINERY and asset.ref.namespace not in ("exposure", DECLARED)
+
+
+def is_file(asset: Asset) -> bool:
+    return asset.kind in FILE_KINDS and is_machinery(asset)
+
+
+def is_program(asset: Asset) -> bool:
+    """Whether it is code or compute that a scan found, and that gives no table a recipe."""
+    return is_machinery(asset) and asset.kind != "sql_file" and not asset.recorded
