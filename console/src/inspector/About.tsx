@@ -5,7 +5,9 @@ import { useCondition } from "../api/work";
 import { sentence } from "../recovery/wording";
 import { href } from "../shell/address";
 import { Code } from "../ui/Code";
+import { Failures } from "../ui/Failures";
 import { kindName } from "../ui/kinds";
+import { Outward } from "../ui/Outward";
 import { Facts } from "../ui/Page";
 import { Notice } from "../ui/states";
 import { place, Prose } from "../ui/words";
@@ -20,6 +22,8 @@ export function About({ asset, picture }: { asset: Schemas["Inspection"]; pictur
     trail?.hops
       .filter(({ target }) => target === asset.id)
       .map((hop) => ({ ...hop, table: picture?.drawn.get(hop.source) })) ?? [];
+  const failures = new Set(asset.failures.map(({ message }) => message));
+  const findings = asset.findings.filter(({ message }) => !failures.has(message));
   const chips = (name: string, values: string[]) =>
     values.length > 0 && (
       <span className="row tight">
@@ -49,6 +53,7 @@ export function About({ asset, picture }: { asset: Schemas["Inspection"]; pictur
             ],
             ["Tags", chips("tag", asset.tags)],
             ["Source", asset.file && <span className="mono">{place(asset)}</span>],
+            ["Link", asset.link !== asset.file && asset.link && <Outward link={asset.link} />],
             ["Rebuilt by", asset.task && <Prose text={asset.task} />],
             ["No recipe", asset.no_recipe && <Prose text={asset.no_recipe} />],
             ["History", asset.history && "It holds rows that nothing can make again."],
@@ -67,9 +72,14 @@ export function About({ asset, picture }: { asset: Schemas["Inspection"]; pictur
           <Flows flows={hops} />
         </Section>
       )}
-      {asset.findings.length > 0 && (
+      {asset.failures.length > 0 && (
+        <Section title="Failures">
+          <Failures failures={asset.failures} />
+        </Section>
+      )}
+      {findings.length > 0 && (
         <Section title="Findings">
-          {asset.findings.map((finding, at) => (
+          {findings.map((finding, at) => (
             <Notice key={at} tone="warn">
               <Prose text={finding.message} />
               <p className="mono muted">{place(finding)}</p>

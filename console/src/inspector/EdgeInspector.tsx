@@ -13,10 +13,10 @@ import { Frame, Section } from "./Frame";
 import { Listing } from "./Listing";
 import { RecordedRuns } from "./RecordedRuns";
 
-const BASES = {
-  code: "scanned code",
-  observed: "lineage events",
-  reported: "SQL in lineage events",
+const PROVENANCES = {
+  parsed: "parsed: in scanned code",
+  observed: "observed: in recorded lineage",
+  both: "both: parsed in scanned code, and observed in recorded lineage",
 };
 const TRACES = {
   columns: "all known",
@@ -75,7 +75,22 @@ export function EdgeInspector({
                       ["Kind", edge.kind],
                       ["Moved by", edge.via && <AssetLink asset={edge.via} />],
                       ["Source", edge.file && <span className="mono">{place(edge)}</span>],
-                      ["Known from", BASES[edge.basis]],
+                      [
+                        "Known as",
+                        edge.basis === "reported"
+                          ? "observed: in the SQL of lineage events"
+                          : PROVENANCES[edge.provenance],
+                      ],
+                      [
+                        "Seen in",
+                        edge.observed_via.length > 0 && (
+                          <span className="stack tight">
+                            {edge.observed_via.map((via) => (
+                              <AssetLink key={via.id} asset={via} />
+                            ))}
+                          </span>
+                        ),
+                      ],
                       ["Columns", edge.kind === "feeds" && TRACES[edge.traced]],
                     ]}
                   />

@@ -10,7 +10,7 @@ import { KindIcon } from "../ui/AssetName";
 import { CopyButton, LinkButton } from "../ui/Button";
 
 import { Tabs } from "../ui/fields";
-import { splitName } from "../ui/kinds";
+import { isMachinery, splitName } from "../ui/kinds";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/Status";
 import { number, place } from "../ui/words";
@@ -111,9 +111,11 @@ function Head({ asset, isFocus }: { asset: Schemas["Inspection"]; isFocus?: bool
         <LinkButton icon={Route} href={href("/path", { from: asset.id })}>
           Path to…
         </LinkButton>
-        <LinkButton icon={LifeBuoy} href={href("/recovery", { asset: asset.id })}>
-          Recover
-        </LinkButton>
+        {(!isMachinery(asset) || asset.task) && (
+          <LinkButton icon={LifeBuoy} href={href("/recovery", { asset: asset.id })}>
+            Recover
+          </LinkButton>
+        )}
         <CopyButton text={asset.name} label="Copy its name" />
       </div>
     </>

@@ -38,12 +38,14 @@ function effectOf({ kind, steps, databases }: Plan, { undoes }: Context): string
     steps.map(({ asset, id }) => asset ?? id),
     2,
   );
+  if (kind === "migrate")
+    return `It writes ${count(Number(steps[0]?.backup?.rows), "row")} of lineage into ${names} in ${where}, unless a table that Lineal did not make has that name.`;
   return `It runs ${count(steps.length, "step")} in ${count(steps.at(-1)?.wave ?? 0, "wave")}${databases.length ? ` on ${where}` : ""}, to restore or rebuild ${names}.`;
 }
 
 function Saved({ plan, context }: { plan: Plan; context: Context }) {
   const effect = effectOf(plan, context);
-  const restored = plan.steps.filter(({ backup }) => backup);
+  const restored = plan.steps.filter(({ backup }) => backup && plan.kind !== "migrate");
   const manual = plan.steps.filter(({ action }) => action === "manual");
   const restores = restored.length > 0 && (
     <Notice tone={plan.kind === "drill" ? "info" : "warn"}>

@@ -50,6 +50,7 @@ export function hasSetAside({ steps }: Run): boolean {
 /** Where to make a plan for the same damage, and for `more`. */
 export function planAgain(plan: Plan, { undoes }: Context, more: string[] = []): string {
   if (undoes) return `/runs/${undoes}`;
+  if (plan.kind === "migrate") return "/migrate";
   const damaged = [
     ...plan.steps.filter(({ role }) => role === "damaged").map(({ id }) => id),
     ...more,

@@ -15,6 +15,7 @@ const KINDS: Record<string, string> = {
   drill: "Drill",
   undo: "Undo",
   fuzz: "Campaign",
+  migrate: "Lineage table",
 };
 
 export function kindOfWork(kind: string): string {

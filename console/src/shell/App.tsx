@@ -25,6 +25,7 @@ const RecoveryPage = lazy(() => import("../recovery/RecoveryPage"));
 const PlanPage = lazy(() => import("../recovery/PlanPage"));
 const RunPage = lazy(() => import("../recovery/RunPage"));
 const FuzzPage = lazy(() => import("../fuzz/FuzzPage"));
+const MigratePage = lazy(() => import("../migrate/MigratePage"));
 
 /** Each is given the rest of the path, as in /assets/ID. */
 const VIEWS: Record<string, (id: string) => ReactNode> = {
@@ -39,6 +40,7 @@ const VIEWS: Record<string, (id: string) => ReactNode> = {
   "/plans/": (id) => <PlanPage id={id} />,
   "/runs/": (id) => <RunPage id={id} />,
   "/fuzz": () => <FuzzPage />,
+  "/migrate": () => <MigratePage />,
 };
 
 export function App() {

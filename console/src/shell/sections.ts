@@ -1,5 +1,14 @@
 /** The console's sections, and the paths that each holds. */
-import { Bug, House, LifeBuoy, Route, SquareTerminal, Table2, Waypoints } from "lucide-react";
+import {
+  Bug,
+  House,
+  LifeBuoy,
+  Route,
+  SquareTerminal,
+  Table2,
+  Truck,
+  Waypoints,
+} from "lucide-react";
 
 export const SECTIONS = [
   { name: "Home", href: "/", icon: House, holds: /^\/(findings)?$/ },
@@ -9,4 +18,5 @@ export const SECTIONS = [
   { name: "Query", href: "/query", icon: SquareTerminal, holds: /^\/query/ },
   { name: "Recovery", href: "/recovery", icon: LifeBuoy, holds: /^\/(recovery|plans|runs)/ },
   { name: "Fuzz", href: "/fuzz", icon: Bug, holds: /^\/fuzz/ },
+  { name: "Migrate", href: "/migrate", icon: Truck, holds: /^\/migrate/ },
 ];

@@ -5,28 +5,50 @@ import {
   ChartColumn,
   Cog,
   Columns3,
+  Database,
   Eye,
   File,
   FileCode2,
+  FileSearch,
   Folder,
+  FolderGit2,
   Ghost,
   Layers,
+  LayoutDashboard,
+  ListChecks,
   type LucideIcon,
+  NotebookText,
+  Package,
   Play,
   Radio,
+  ScrollText,
+  Server,
+  ShieldCheck,
   Table2,
   Tag,
   User,
+  Workflow,
 } from "lucide-react";
 
 const ICONS: [RegExp, LucideIcon][] = [
   [/^(table|seed|source|dataset|snapshot)$/, Table2],
   [/view$/, Eye],
+  [/^lakeview_dashboard$/, LayoutDashboard],
   [/^ephemeral$/, Ghost],
   [/dashboard|chart|report|analysis/, ChartColumn],
   [/^ml|model/, BrainCircuit],
-  [/^(job|task|pipeline|application)$/, Cog],
-  [/_file$|^(notebook|script)$/, FileCode2],
+  [/^(job|application)$/, Cog],
+  [/^task$/, ListChecks],
+  [/^pipeline$/, Workflow],
+  [/^notebook$/, NotebookText],
+  [/_file$|^script$/, FileCode2],
+  [/^wheel$/, Package],
+  [/^query$/, FileSearch],
+  [/^cluster$/, Server],
+  [/^cluster_policy$/, ShieldCheck],
+  [/^init_script$/, ScrollText],
+  [/^git_repo$/, FolderGit2],
+  [/^warehouse$/, Database],
   [/^file$/, File],
   [/path/, Folder],
   [/^(topic|stream)$/, Radio],
@@ -42,14 +64,25 @@ export function iconOf(kind: string): LucideIcon {
 }
 
 export function kindName(kind: string): string {
-  return kind.replaceAll("_", " ").replace(/^(ml|sql)\b/, (word) => word.toUpperCase());
+  return kind
+    .replaceAll("_", " ")
+    .replace(/^(ml|sql)\b/, (word) => word.toUpperCase())
+    .replace(/^(python|lakeview)\b/, (word) => word[0]!.toUpperCase() + word.slice(1));
 }
 
 /** What qualifies a name, with its separator, and the last part. Together they are the name. */
 export function splitName({ name, kind }: { name: string; kind: string }): [string, string] {
-  if (/^(owner|tag)$/.test(kind)) return ["", name];
-  const isPath = /file$|path/.test(kind) || name.includes("://");
+  if (/^(owner|tag|pipeline|query|cluster.*|warehouse|.*_dashboard)$/.test(kind)) return ["", name];
+  const isPath =
+    /file$|path|^(notebook|wheel|task|init_script|git_repo)$/.test(kind) || name.includes("://");
   // A dot between quotes separates nothing.
   const found = (isPath ? /^(.*\/)([^/]+\/?)$/s : /^(.*?\.)("[^"]*"|[^."]+)$/s).exec(name);
   return found ? [found[1]!, found[2]!] : ["", name];
+}
+
+/** Code and compute, which are never recovered. A dbt exposure may be called a notebook too. */
+export function isMachinery({ id, kind }: { id: string; kind: string }): boolean {
+  const kinds =
+    /_file$|^(notebook|wheel|job|task|pipeline|query|cluster.*|init_script|git_repo|warehouse)$/;
+  return kinds.test(kind) && !/^(exposure|declared):/.test(id);
 }

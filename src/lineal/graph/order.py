@@ -47,6 +47,11 @@ def units(parents: Parents) -> list[list[str]]:
     return found
 
 
+def cycles(parents: Parents) -> dict[str, int]:
+    """A number for each cycle of two or more, by the nodes in it."""
+    return {node: at for at, unit in enumerate(units(parents)) if unit[1:] for node in unit}
+
+
 def closure(starts: Iterable[T], neighbours: Mapping[T, Iterable[T]]) -> set[T]:
     """`starts`, and all that can be reached from them."""
     found = set(starts)

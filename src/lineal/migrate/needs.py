@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
-from lineal.graph.order import closure, units
+from lineal.graph.order import closure, cycles
 from lineal.migrate.paths import nested_paths
 from lineal.model.assets import Asset, Edge
 from lineal.model.kinds import is_file
@@ -100,11 +100,6 @@ class Needs:
         for source, target in fresh:
             if _is_within(cycle_of, source, target):
                 del self.parents[target][source]
-
-
-def cycles(parents: Mapping[str, Iterable[str]]) -> dict[str, int]:
-    """A number for each cycle, by the ids in it."""
-    return {id: at for at, unit in enumerate(units(parents)) if unit[1:] for id in unit}
 
 
 def children_of(parents: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:

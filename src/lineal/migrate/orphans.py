@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from lineal.graph.order import closure, units
-from lineal.migrate.needs import Needs, cycles
+from lineal.graph.order import closure, cycles, units
+from lineal.migrate.needs import Needs
 from lineal.model.kinds import COMPUTE_KINDS, DATA_KINDS, RUNNER_KINDS, is_file, is_machinery
 
 ONLY_FOR_ORPHANS = "only orphans run it"

@@ -27,5 +27,5 @@ def is_file(asset: Asset) -> bool:
 
 
 def is_program(asset: Asset) -> bool:
-    """Whether it is code or compute that a scan found, and that gives no table a recipe."""
-    return is_machinery(asset) and asset.kind != "sql_file" and not asset.recorded
+    """Whether it is code or compute that a scan found, and that Lineal has no way to run."""
+    return is_machinery(asset) and asset.kind != "sql_file" and not (asset.recorded or asset.task)

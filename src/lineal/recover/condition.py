@@ -7,6 +7,7 @@ from lineal.graph.order import units
 from lineal.graph.walk import downstream
 from lineal.model.conditions import Ailment, Condition, Look
 from lineal.model.errors import LinealError
+from lineal.model.kinds import is_machinery, is_program
 from lineal.model.stamps import digest, now
 from lineal.recover.damage import Damage, find_damage
 from lineal.recover.estate import Estate
@@ -57,7 +58,7 @@ def _ailments(graph: GraphReader, damage: Damage, said: Mapping[str, str]) -> tu
     symptoms = {**said, **damage.findings}
     assets = graph.assets({*damage.causes, *said})
     # A job that failed and what it was writing are one failure, and neither is the other's cause.
-    data = [id for id, asset in assets.items() if asset.kind != "job"]
+    data = [id for id, asset in assets.items() if not is_machinery(asset)]
     walk = downstream(data, graph.edges_from)
     # In a cycle each is downstream of the other, and one that nothing leads into is still a cause.
     parents = {id: walk.parents.get(id, []) for id in walk.depth}
@@ -73,7 +74,7 @@ def _ailments(graph: GraphReader, damage: Damage, said: Mapping[str, str]) -> tu
     for id in sorted(walk.depth, key=lambda id: (walk.depth[id], assets[id].name, id)):
         origins[id] = id if id in causes else origins[walk.parents[id][0]]
         reason = symptoms.get(id) or f"it is downstream of {assets[origins[id]].name}"
-        if assets[id].kind != "sql_file":
+        if assets[id].kind != "sql_file" and (id in said or not is_program(assets[id])):
             found.append(
                 Ailment(id, assets[id].name, "damaged" if id in causes else "affected", reason)
             )

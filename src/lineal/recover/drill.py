@@ -57,8 +57,9 @@ def _rehearsed(step: Step, estate: Estate) -> Step:
         why = "it would write a real file"
     elif step.action == MANUAL and section.manual:
         why = f"a person does it ({section.manual})"
-    elif step.action == MANUAL and estate.assets[step.id].recorded and not step.table:
-        why = "it is in another system"
+    elif step.action == MANUAL and not step.table:
+        is_far = estate.assets[step.id].recorded or estate.is_elsewhere(step.id)
+        why = "it is in another system" if is_far else ""
     if why:
         return replace(step, action=NOT_REHEARSED, note=why, site="", gates=(), confirm=False)
 

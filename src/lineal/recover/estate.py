@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from lineal.config import AssetSection, Config
 from lineal.files.folders import absolute
+from lineal.graph.order import cycles
 from lineal.graph.walk import downstream
 from lineal.model.assets import RELATION_KINDS, Asset, Edge, Origin
 from lineal.model.names import DECLARED, Ref, split_name
@@ -49,7 +50,9 @@ class Estate:
         self.foreign_keys: set[tuple[str, str]] = set()
         # Tables that a script from outside their recipe's source also writes to.
         self.overwritten: dict[str, Origin] = {}
-        # The jobs that events say write each asset.
+        self.programs = self.graph.programs()
+        self._program_files = {one.origin.file for one in self.programs.values()} - {None}
+        # The notebooks and scripts that write each asset, and the jobs that events say do.
         self.writers: dict[str, set[str]] = defaultdict(set)
         self.recipes: dict[str, list[Recipe]] = {}
         self.states: dict[str, TableState | None] = {}
@@ -73,7 +76,7 @@ class Estate:
         parents: dict[str, set[str]] = {id: set() for id in assets}
         edges = self.graph.edges_to(assets)
         for edge in edges:
-            if edge.basis != "code" and edge.kind == "writes":
+            if edge.kind == "writes" and (edge.basis != "code" or edge.source in self.programs):
                 self.writers[edge.target].add(edge.source)
         for edge in self._heeded(edges):
             recipes = self.recipes.get(edge.target, [])
@@ -173,11 +176,24 @@ class Estate:
         absent = self.condition(id) in ("missing", "unknown") and id not in self.sightings
         return beside_dbt and from_script and absent and not asset.task
 
+    def is_elsewhere(self, id: str) -> bool:
+        """Whether a notebook or a script names it, and the warehouse was never seen to have it.
+
+        Such code may well run on Spark, or on a database of its own.
+        """
+        asset = self.assets[id]
+        absent = self.condition(id) in ("missing", "unknown") and id not in self.sightings
+        is_ours = id in self.recipes or id in self.headings or self.is_dbts(id)
+        return asset.origin.file in self._program_files and absent and not is_ours
+
+    def is_read_by_recipe(self, id: str) -> bool:
+        return bool(self.graph.recipes({edge.target for edge in self.edges_from([id])}))
+
     def should_exist(self, id: str) -> bool:
         """Whether its absence is damage: it was seen once, or some code here makes it."""
         asset = self.assets[id]
         made = asset.defined and asset.ref.namespace != DECLARED
-        return (made or id in self.sightings) and not self.is_stray(id)
+        return (made or id in self.sightings) and not (self.is_stray(id) or self.is_elsewhere(id))
 
     def missing_besides(self, ids: Collection[str]) -> list[str]:
         """The names of the other tables that should exist, and do not."""
@@ -217,19 +233,29 @@ class Estate:
         return "present"
 
     def _heeded(self, edges: list[Edge]) -> list[Edge]:
-        """Of what events say, only the flows into assets that have no recipe to say it better.
+        """Of what events and programs say, only flows into assets with no recipe to say it better.
 
         Data that returns to a scanned table, as by reverse ETL, must not make the project a cycle.
         """
-        said = [edge for edge in edges if edge.basis != "code" and edge.kind == "feeds"]
+        firm, said = [], []
+        for edge in edges:
+            ends = edge.source, edge.target, edge.via
+            if edge.basis == "code" and self.programs.keys().isdisjoint(ends):
+                firm.append(edge)
+            elif edge.kind == "feeds":
+                said.append(edge)
         targets = {edge.target for edge in said}
         unbuilt = self.graph.assets(targets - self.graph.recipes(targets).keys()) if said else {}
-        below = {
-            id: () if asset.recorded else downstream([id], self.graph.edges_from).depth
-            for id, asset in unbuilt.items()
-        }
-        flows = (e for e in said if e.target in below and e.source not in below[e.target])
-        return [*(edge for edge in edges if edge.basis == "code"), *flows]
+        scanned = [id for id, asset in unbuilt.items() if not asset.recorded]
+        cycle_of = cycles(downstream(scanned, self.graph.edges_from).parents)
+
+        def returns(edge: Edge) -> bool:
+            is_within = cycle_of.get(edge.source, edge.source) == cycle_of.get(
+                edge.target, edge.target
+            )
+            return is_within and not unbuilt[edge.target].recorded
+
+        return [*firm, *(edge for edge in said if edge.target in unbuilt and not returns(edge))]
 
     def _source_of(self, origin: Origin) -> str | None:
         """The innermost SQL source that holds a file."""

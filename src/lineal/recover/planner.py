@@ -8,6 +8,7 @@ from typing import get_args
 from lineal.graph.order import units
 from lineal.model.assets import RELATION_KINDS
 from lineal.model.errors import InputError
+from lineal.model.kinds import COMPUTE_KINDS
 from lineal.model.names import fold
 from lineal.model.plans import CHECK, RESTORE, Plan, Step
 from lineal.model.recipes import Contents
@@ -54,9 +55,10 @@ class _Planner:
         self._scope, self._sites = scope_of(estate, incident.damaged, is_rewound), Sites(estate)
         self._steps = Steps(estate, self._scope, self._sites, restores)
         for asset in (estate.assets[id] for id in incident.damaged):
-            if asset.kind == "sql_file":
+            if asset.kind == "sql_file" or asset.id in estate.programs:
                 hint = f"Name the tables that it builds; `lineal impact {asset.name}` lists them."
-                raise InputError(f"{asset.name} is code, and not something to recover.", hint)
+                what = "compute" if asset.kind in COMPUTE_KINDS else "code"
+                raise InputError(f"{asset.name} is {what}, and not something to recover.", hint)
         for id in incident.kept:
             if self._scope.roles.get(id) != "kept":
                 message = f"{estate.graph.assets([id])[id].name} cannot be kept as it is."
@@ -153,6 +155,10 @@ class _Planner:
                 )
             if step.node and (script := estate.overwritten.get(step.id)):
                 yield f"{script} also writes to {step.asset}. Only dbt's model is run."
+            if (step.node or step.statements) and step.acts:
+                others = (estate.programs.get(id) for id in estate.writers[step.id])
+                if names := sorted(one.name for one in others if one):
+                    yield f"{step.asset} is also written by {some(names)}, which is not run."
         files = {s.origin.file for step in steps.values() for s in step.statements}
         for finding in (one for one in estate.graph.findings() if not one.of_columns):
             if finding.asset in steps or (finding.asset is None and finding.origin.file in files):

@@ -107,6 +107,8 @@ def _prerequisite(estate: Estate, id: str) -> Role | None:
     condition = estate.condition(id)
     if estate.is_inline(id):
         return "inline"
+    if estate.is_elsewhere(id) and not estate.is_read_by_recipe(id):
+        return None
     # Nothing shows whether a function is there, and to make it again costs nothing.
     if estate.assets[id].kind == "function":
         return "missing"

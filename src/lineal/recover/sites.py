@@ -48,8 +48,10 @@ class Sites:
         return f"{action}:here"
 
     def can_look_at(self, id: str) -> bool:
-        """Otherwise it is in a warehouse that only dbt can reach, or only events know of."""
+        """Otherwise it is in a warehouse that only dbt can reach, or only others know of."""
         estate = self._estate
+        if estate.is_elsewhere(id):
+            return False
         is_far = estate.is_dbts(id) or estate.assets[id].recorded
         return estate.warehouse(id) is not None or not is_far
 

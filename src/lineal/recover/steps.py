@@ -7,6 +7,7 @@ from lineal.graph.order import closure
 from lineal.model.assets import RELATION_KINDS
 from lineal.model.backups import Backup
 from lineal.model.errors import InputError
+from lineal.model.kinds import is_file
 from lineal.model.plans import CHECK, MANUAL, NONE, RESTORE, Limits, Step
 from lineal.model.recipes import Contents, Recipe
 from lineal.model.secrets import masked_command, masked_url
@@ -66,7 +67,8 @@ class Steps:
     def manual(self, step: Step, why: str) -> Step:
         writers = self._estate.graph.assets(self._estate.writers[step.id]).values()
         jobs = some(sorted(one.name for one in writers))
-        usual = f"run the job {jobs} again" if jobs else "restore it from a backup or its origin"
+        noun = "" if any(map(is_file, writers)) else "the job "
+        usual = f"run {noun}{jobs} again" if jobs else "restore it from a backup or its origin"
         task = self._estate.assets[step.id].task or usual
         # If it is there and has rows, no check can tell that it has been put right.
         visible = self._estate.condition(step.id) in (*_LOST, "empty")
@@ -173,6 +175,8 @@ class Steps:
             return ""
         if asset.recorded and not estate.warehouse(id):
             return "only lineage events know of it"
+        if estate.is_elsewhere(id) and estate.writers[id]:
+            return "it has no recipe, and lies outside the warehouse"
         if asset.history:
             why = f"history is never rebuilt ({asset.note or 'lineal.toml says it is history'})"
         elif script := estate.overwritten.get(id):

@@ -12,6 +12,7 @@ from lineal.model.answers import Filter
 from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin
 from lineal.model.documents import load
 from lineal.model.fragments import ScannedSource, SourceSpec
+from lineal.model.kinds import CODE_KINDS, COMPUTE_KINDS, is_program
 from lineal.model.recipes import Check, Recipe
 from lineal.store import tables as t
 from lineal.store.encoding import decode_asset, decode_column_edges
@@ -57,6 +58,12 @@ class GraphReader:
         ids = self._connection.scalars(query.limit(limit).offset(offset)).all()
         found = self.assets(ids)
         return [found[id] for id in ids]
+
+    def programs(self) -> dict[str, Asset]:
+        """The notebooks, scripts, jobs and compute that scans found."""
+        kinds = (CODE_KINDS | COMPUTE_KINDS) - {"sql_file"}
+        rows = self._rows(select(t.assets.c.id, t.assets.c.data), t.assets.c.kind, kinds)
+        return {id: asset for id, data in rows if is_program(asset := decode_asset(data))}
 
     def count(self, wanted: Filter) -> int:
         query = select(func.count()).select_from(t.assets).where(*_conditions(wanted))

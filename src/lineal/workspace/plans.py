@@ -9,7 +9,6 @@ from lineal.explore.lookup import find_asset, find_asset_or_column
 from lineal.model.answers import Verification
 from lineal.model.errors import InputError
 from lineal.model.words import some
-from lineal.store.graph import GraphReader
 from lineal.workspace.folder import Folder, given
 
 if TYPE_CHECKING:
@@ -108,6 +107,7 @@ class PlanOperations(Folder):
         target: str | None = None,
     ) -> "Plan":
         """Compile and save a campaign of faults. Its run has the result, as `campaign`."""
+        from lineal.fuzz.buildable import Buildable
         from lineal.fuzz.planner import Choice, kinds_named
         from lineal.model.faults import FuzzOptions
 
@@ -116,8 +116,7 @@ class PlanOperations(Folder):
         options = FuzzOptions(seed, write_tests, min_score, sample)
         self._scanner().refresh(given(target=target))
         with self._store().reading() as connection:
-            # The copy is built from code alone, so what only events know of is beyond its reach.
-            graph = GraphReader(connection, recorded=False)
+            graph = Buildable(connection)
             selected = [find_asset_or_column(graph, name) for name in names]
             scope = self._scope(near=[asset.id for asset, _ in selected])
             self._say("Copying the database, and profiling its sources")

@@ -61,8 +61,9 @@ class Neighbourhood:
         """After `load_all`: the code that no data has for a neighbour, though it touches some."""
         touched = set()
         # A file that a task or another file uses says more than the data's edges do.
-        uses = (tie for ties in self._ties["down"].values() for tie in ties if tie.kind == "uses")
-        drawn = {id for tie in uses if not tie.source.startswith(JOBS) for id in tie[:2]}
+        uses = [tie for ties in self._ties["down"].values() for tie in ties if tie.kind == "uses"]
+        kinds = self._graph.kinds_of({tie.source for tie in uses})
+        drawn = {id for tie in uses if kinds[tie.source] != "job" for id in tie[:2]}
         for side in SIDES:
             for id, ties in self._ties[side].items():
                 for tie in ties:

@@ -39,6 +39,7 @@ def take_snapshot(
         raise no_warehouse(estate, next(iter(named), None), "take a snapshot of")
     unseen = [id for id in ids if estate.states[id] is None and id not in estate.sightings]
     ids = [id for id in ids if id not in unseen]
+    unseen = [id for id in unseen if not estate.is_elsewhere(id)]
     if not ids:
         hint = "Build the project, or check the warehouse's location."
         raise InputError("None of the tables exists, so there is nothing to record.", hint)

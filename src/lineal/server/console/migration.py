@@ -36,6 +36,7 @@ class Dashboard(CountedPage):
     owners: Sequence[Tally]
     islands: Sequence[Tally]
     waves: Sequence[Tally]
+    start: str | None = Field(description="The name of the asset whose scope this is.")
     whole: int
     failing: int
     orphans: int
@@ -64,6 +65,7 @@ class Dashboard(CountedPage):
             owners=tallies(owner for one in every for owner in one.owners),
             islands=numbered(Counter(one.island for one in every)),
             waves=numbered(Counter(one.wave for one in every)),
+            start=whole.start,
             whole=len(every),
             failing=sum(bool(one.failures) for one in every),
             orphans=sum(one.orphan for one in every),
