@@ -63,6 +63,7 @@ function Row(props: { asset: Migrant; isRanked: boolean; isSelected: boolean }) 
     if (!(target as Element).closest("a, button") && getSelection()?.isCollapsed) toggle();
   };
   const codes = [...new Set(asset.failures.map(({ code }) => code))];
+  const owners = isSelected || asset.owners.length <= 3 ? asset.owners : asset.owners.slice(0, 2);
   const none = <span className="muted">–</span>;
   const remarks = [
     isRanked && `${number(asset.waiting)} waiting`,
@@ -96,7 +97,7 @@ function Row(props: { asset: Migrant; isRanked: boolean; isSelected: boolean }) 
         </td>
         <td>{kindName(asset.kind)}</td>
         <td>
-          {asset.owners.map((owner) => (
+          {owners.map((owner) => (
             <p key={owner} className="name">
               {owner.split(/(?=@)/).map((part, at) => (
                 <Fragment key={at}>
@@ -106,7 +107,10 @@ function Row(props: { asset: Migrant; isRanked: boolean; isSelected: boolean }) 
               ))}
             </p>
           ))}
-          {!asset.owners.length && none}
+          {owners.length < asset.owners.length && (
+            <p className="muted">+{number(asset.owners.length - owners.length)} more</p>
+          )}
+          {!owners.length && none}
         </td>
         <td>
           <div className="row tight">

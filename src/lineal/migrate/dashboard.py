@@ -12,7 +12,7 @@ Subject = Literal["listed", "near", "chain"]
 
 # More cards than this say nothing in half a window.
 _MOST_DRAWN = 120
-_OF_A_SIDE = 20
+_OF_A_SIDE, _OF_A_CHAIN = 20, 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,4 +45,4 @@ def picture(whole: Migration, rows: Sequence[Migrant], selected: str | None) -> 
     if len(rows) <= _MOST_DRAWN:
         return Picture("listed", rows)
     chain = whole.critical_chain
-    return Picture("chain", chain[:_MOST_DRAWN], len(chain[_MOST_DRAWN:]))
+    return Picture("chain", chain[:_OF_A_CHAIN], len(chain[_OF_A_CHAIN:]))

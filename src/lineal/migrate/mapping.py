@@ -1,6 +1,7 @@
 """Read a mapping: a CSV file that gives old tables their new names."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,7 +60,11 @@ class Move:
 
 def read_mapping(file: Path, shown: str) -> tuple[list[Move], list[str]]:
     """Its rows, and warnings."""
-    rows = [row for row in records(file, shown, _USUAL.split()) if not row[1][0].startswith("#")]
+    rows = [
+        row
+        for row in records(file, shown, _USUAL.split())
+        if not row[1][0].startswith(("#", "```"))
+    ]
     columns, body = _layout(rows, shown)
     moves, odd = [], dict[str, int]()
     for line, cells in body:
@@ -72,6 +77,9 @@ def read_mapping(file: Path, shown: str) -> tuple[list[Move], list[str]]:
         if _columns(cells) == columns:  # Two files were joined.
             continue
         new, status = _name(given, "new", old), _word(given.get(_STATUS_COLUMN, "moved"))
+        if new and new.lower().startswith("hive_metastore."):
+            message = f"{shown}:{line} moves {old} into the Hive metastore, as {new}."
+            raise InputError(message, "If the new name comes first, add the header `new,old`.")
         if status and status not in _DONE | _NOT_DONE:
             odd.setdefault(given[_STATUS_COLUMN], line)
         moves.append(Move(line, old, new, new is not None and status in _DONE))
@@ -79,7 +87,7 @@ def read_mapping(file: Path, shown: str) -> tuple[list[Move], list[str]]:
     said = (
         f"{shown} has statuses that are taken to mean not moved: {places}. Write moved or pending."
     )
-    return moves, [said] if odd else []
+    return moves, [said] * bool(odd) + [f"{shown} lists no table."] * (not moves)
 
 
 def _layout(
@@ -94,13 +102,16 @@ def _layout(
         raise InputError(f"{shown} has no column of old tables beside one of new.", _FORMS)
     body = rows[first:]
     width = max(at + 1 for _, cells in body for at, cell in enumerate(cells) if cell)
-    thirds = {_word(cells[2]) for _, cells in body if cells[2:]} - {""}
-    if width > 3 or (width == 3 and thirds.isdisjoint(_DONE | _NOT_DONE)):
+    # Beside whole names, other columns can only be remarks. Beside bare words, they may be parts.
+    if width > 2 and not any(set(cells[0]) & set("./") for _, cells in body):
         line, cells = max(body, key=lambda row: sum(map(bool, row[1])))
         message = f"{shown}:{line} has {width} columns, and no header says what they are: "
         raise InputError(f"{message}{some(cells, 6)}.", _FORMS)
     columns = {("old", "table"): 0, ("new", "table"): 1}
-    return columns | ({_STATUS_COLUMN: 2} if width == 3 else {}), body
+    for at in range(2, width):
+        if any(_word(cells[at]) in _DONE | _NOT_DONE for _, cells in body if cells[at:]):
+            columns.setdefault(_STATUS_COLUMN, at)
+    return columns, body
 
 
 def _is_name(cell: str, rest: list[str]) -> bool:
@@ -158,4 +169,4 @@ def _parts(name: str) -> tuple[str, ...]:
 
 
 def _word(status: str) -> str:
-    return re.sub(r"[\s_.-]|(?<=\d)[.,]0+$", "", status.lower())
+    return re.sub(r"[\s_.-]|(?<=\d)[.,]0+$", "", unicodedata.normalize("NFKC", status).lower())

@@ -166,23 +166,16 @@ class GraphReader:
         return assets, edges, checks
 
     def _edges(self, end: ColumnElement[Any], ids: Collection[str] | None) -> list[Edge]:
+        own = (t.edges.c[name] for name in ("kind", "file", "line", "traced", "basis"))
         query = (
             with_ends(t.edges)
-            .add_columns(VIA.c.asset_id.label("via_id"))
             .outerjoin(VIA, VIA.c.ref == t.edges.c.via)
+            .with_only_columns(SOURCE.c.asset_id, TARGET.c.asset_id, VIA.c.asset_id, *own)
         )
         edges = [
-            Edge(
-                r.source_id,
-                r.target_id,
-                r.kind,
-                r.via_id,
-                Origin(r.file, r.line),
-                r.traced,
-                r.basis,
-            )
-            for r in self._rows(query, end, ids)
-            if r.basis == "code" or self._recorded
+            Edge(source, target, kind, via, Origin(file, line), traced, basis)
+            for source, target, via, kind, file, line, traced, basis in self._rows(query, end, ids)
+            if basis == "code" or self._recorded
         ]
         if all(edge.basis == "code" for edge in edges):
             return edges
