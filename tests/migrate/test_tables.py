@@ -47,10 +47,7 @@ def test_the_parquet_file_has_each_edge_with_how_it_is_known(folder, lineal):
 
 @pytest.fixture
 def site(warehouse):
-    if warehouse.dialect == "duckdb":
-        warehouse.write({"lineal.toml": WAREHOUSE})
-    else:
-        warehouse.write({"lineal.toml": f'[warehouse]\nurl = "{warehouse.url}"\n'})
+    warehouse.write({"lineal.toml": WAREHOUSE})
     warehouse.sql("create table mine as select 1 as n")
     sketch(warehouse.root, GRAPH)
     return warehouse
@@ -74,6 +71,7 @@ def test_the_warehouse_is_written_only_by_an_approved_plan(site, lineal):
         n.replace("\0", "\\x00") for n in ODD
     }
     assert lineal(site, "migrate", "--table", "meta.lineage", "--yes").status == 0
+    assert len(list((site.root / ".lineal" / "tables").iterdir())) == 1
 
 
 def test_a_table_that_lineal_did_not_make_is_never_replaced(site, lineal):

@@ -91,7 +91,7 @@ def test_a_question_costs_the_same_in_a_graph_twenty_times_the_size():
                 graph = GraphReader(connection)
                 assert len(questions.impact(graph, "c0_0", None).assets) == 50
                 assert len(questions.trace(graph, "c0_50", None).assets) == 50
-                shown = questions.describe(graph, HistoryReader(connection), "c0_9")
+                shown = questions.describe(graph, HistoryReader(connection), tmp_path, "c0_9")
                 assert shown.upstream[0].name == "s.c0_8"
             return len(ticks)
 

@@ -25,6 +25,8 @@ def migration(
     if not assets:
         within = f" in the scope of {found.start}" if found.start else ""
         screen.paragraph(f"No asset{within} belongs to {owner}.", style="bold")
+        if known := sorted({name for one in found.named.values() for name in one.owners}):
+            screen.paragraph(f"The owners are {some(known, 20)}.")
         screen.next(["migrate"])
         return
     _answer(screen, found, owner)

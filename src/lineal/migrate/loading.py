@@ -56,8 +56,7 @@ class Loads:
                 connector.close()
         content, rows = as_parquet(migration), lineage_size(migration)
         sha256 = hashlib.sha256(content).hexdigest()
-        file = self.runs.state / "tables" / f"{sha256[:16]}.parquet"
-        file.parent.mkdir(exist_ok=True)
+        file = self._tidied() / f"{sha256[:16]}.parquet"
         file.write_bytes(content)
         columns = ", ".join(f"{quoted(column.name)} {column.type}" for column in LINEAGE)
         shape = Shape(
@@ -87,9 +86,8 @@ class Loads:
         settings, warehouse = plan.sites[_LOAD].settings, self._warehouse()
         if warehouse is None or warehouse.id != settings["warehouse"]:
             raise stale(plan, f"the warehouse is no longer {settings['database']}")
-        with self.runs.store.reading() as connection:
-            if GraphReader(connection).revision() != plan.fingerprint["graph"]:
-                raise stale(plan, "the graph has changed")
+        if not self._is_current(plan):
+            raise stale(plan, "the graph has changed")
         rows = plan.steps[0].backups[0]
         file = self.runs.root / rows.location
         if not file.is_file() or hashlib.sha256(file.read_bytes()).hexdigest() != rows.sha256:
@@ -103,6 +101,21 @@ class Loads:
             return {_LOAD: _Load(connector_for(warehouse, root, load_config(root)), root)}
 
         return self.runs.run(plan, request, prepare)
+
+    def _tidied(self) -> Path:
+        """The folder of rows, less those of plans that have run or whose graph is gone."""
+        folder = self.runs.state / "tables"
+        folder.mkdir(exist_ok=True)
+        plans = (plan for plan in self.runs.open_plans() if plan.kind == KIND)
+        waiting = {plan.steps[0].backups[0].location for plan in plans if self._is_current(plan)}
+        for file in folder.glob("*.parquet"):
+            if relative(file, self.runs.root) not in waiting:
+                file.unlink(missing_ok=True)
+        return folder
+
+    def _is_current(self, plan: Plan) -> bool:
+        with self.runs.store.reading() as connection:
+            return GraphReader(connection).revision() == plan.fingerprint["graph"]
 
     def _warehouse(self) -> Warehouse | None:
         root = self.runs.root
