@@ -79,7 +79,7 @@ def test_a_write_that_fails_changes_nothing(tmp_path):
         assert graph_of(store) == before
 
 
-def test_a_question_costs_the_same_in_a_graph_twenty_times_the_size():
+def test_a_question_costs_the_same_in_a_graph_twenty_times_the_size(tmp_path):
     def instructions(chains):
         pairs = [(f"s.c{c}_{n}", f"s.c{c}_{n + 1}") for c in range(chains) for n in range(50)]
         with closing(Store(None)) as store:
