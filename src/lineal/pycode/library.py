@@ -36,7 +36,7 @@ class Library:
         """The file that `%run` or a task means, in code or a definition that lies in `folder`.
 
         A workspace's own path, such as `/Repos/ana/shop/etl/load`, means the one file that shares
-        the most of its last parts. That takes two, unless the file is as near the top as any.
+        the most of its last parts.
         """
         path = posixpath.normpath(posixpath.join(folder, reference))
         for start in dict.fromkeys((path, path.removeprefix("/Workspace"), path.lstrip("/"))):
@@ -54,6 +54,12 @@ class Library:
         ]
         best = [path for shared, path in found if shared == max(found)[0]]
         return _nearest(best, folder)
+
+    def file(self, reference: str, folders: Iterable[str]) -> str | None:
+        """The file that code opens, if it is run from one of `folders` or from above them."""
+        starts = (start for folder in folders for start in _upwards(folder))
+        paths = (posixpath.normpath(posixpath.join(start, reference)) for start in starts)
+        return next(filter(self.has, paths), None)
 
     def module(self, name: str, folder: str, search: Iterable[str] = ()) -> str | None:
         """The file that `import name` means in `folder`, with `search` added to `sys.path`."""

@@ -125,7 +125,9 @@ class Scanner:
             for namespace, sightings in view.sightings.items():
                 write_sightings(connection, namespace, sightings)
             graph = GraphReader(connection)
-            reports = (SourceReport(s.spec.type, s.spec.path, f.summary) for s, f in read)
+            reports = (
+                SourceReport(s.spec.type, s.spec.path, f.summary) for s, f in read if f.summary
+            )
 
             def names(written: set[str]) -> tuple[str, ...]:
                 assets = graph.assets(set(graph.asset_ids(written).values())).values()

@@ -48,7 +48,23 @@ class Selector:
                 selection.forget.add(id)
         for spec, _ in list(selection.read.values()):
             self._settle_overlaps(spec, selection)
+        self._read_jointly(selection)
         return selection
+
+    def _read_jointly(self, selection: Selection) -> None:
+        """The sources of a type that `is_joint` depend on each other's files."""
+        specs = [spec for spec, _ in selection.read.values()]
+        touched = {
+            spec.type
+            for spec in (
+                *specs,
+                *(self._stored[id].spec for id in selection.forget & self._stored.keys()),
+            )
+        }
+        for id, source in self._stored.items():
+            is_joint = getattr(self._types.get(source.spec.type), "is_joint", False)
+            if is_joint and source.spec.type in touched and id not in selection.forget:
+                selection.read.setdefault(id, (source.spec, source.discovered))
 
     def _found(
         self, paths: Sequence[str], type: str | None, options: dict[str, str]

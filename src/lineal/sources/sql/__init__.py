@@ -2,17 +2,17 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from lineal.clients.dbt.project import PROJECT_FILE, Project
-from lineal.files.folders import hash_file, relative, relative_prefix, walk
+from lineal.files.folders import hash_file
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import digest
 from lineal.model.words import count
 from lineal.sources.base import Context
 from lineal.sources.cache import Cache, open_cache, pack
+from lineal.sources.code.folders import sql_taken
+from lineal.sources.listing import files_in, is_of_dbt
 from lineal.sources.sql.fragment import build_fragment
 from lineal.sources.sql.index import Memory
 from lineal.sources.sql.shelf import Shelf
@@ -20,6 +20,7 @@ from lineal.sources.sql.surroundings import Surroundings, namespace_of
 from lineal.sources.sql.update import resolve_changes
 from lineal.sql.text.statements import dialect_named
 
+_SUFFIXES = (".sql",)
 _DETECTED = " (detected; --dialect overrides)"
 
 
@@ -28,9 +29,7 @@ class SqlSource:
     by_file = True
 
     def find(self, path: Path, root: Path) -> list[Path]:
-        if any(path.is_relative_to(folder) for up in path.parents for folder in _dbt_code(up)):
-            return []
-        return [path] if any(_files(path, set(), root)) else []
+        return [path] if not is_of_dbt(path) and any(files_in(path, _SUFFIXES, set(), root)) else []
 
     def digest(self, spec: SourceSpec, context: Context) -> str:
         hashes = {file: hash_file(context.root / file) for file in _own_files(spec, context)}
@@ -88,6 +87,8 @@ def _dialect(spec: SourceSpec, context: Context, shelf: Shelf, last: Memory) -> 
 
 
 def _summary(files: Counter[str], dialect: str, how: str) -> str:
+    if not files:
+        return ""  # They are all notebooks, or a job's.
     others = [f"{number:,} as {name}" for name, number in sorted(files.items()) if name != dialect]
     but = f", but {' and '.join(others)}" if others else ""
     return f"{count(files.total(), 'file')}, read as {dialect}{but}{how}"
@@ -99,40 +100,7 @@ def _digest(hashes: dict[str, str], spec: SourceSpec, context: Context) -> str:
 
 def _own_files(spec: SourceSpec, context: Context) -> list[str]:
     others = (other for other in context.sources if other.type == spec.type and other.id != spec.id)
-    return list(_files(context.path(spec), {context.path(one) for one in others}, context.root))
-
-
-def _files(path: Path, excluded: set[Path], root: Path) -> Iterator[str]:
-    """Relative to `root`."""
-    if not path.is_dir():
-        yield from (
-            [relative(path, root)] if path.suffix.lower() == ".sql" and path.is_file() else []
-        )
-        return
-    excluded = excluded | _dbt_folders(path)
-
-    def skip(folder: Path) -> bool:
-        excluded.update(_dbt_folders(folder))
-        return folder in excluded
-
-    for folder, names in walk(path, skip):
-        prefix = relative_prefix(folder, root)
-        others = {one.name for one in excluded if one.parent == folder}
-        yield from (prefix + n for n in names if n[-4:].lower() == ".sql" and n not in others)
-
-
-def _dbt_code(folder: Path) -> list[Path]:
-    """Where a dbt project in `folder` keeps its code, which is dbt's to read."""
-    return Project.open(folder, folder).code_folders() if (folder / PROJECT_FILE).is_file() else []
-
-
-def _dbt_folders(folder: Path) -> set[Path]:
-    if not (folder / PROJECT_FILE).is_file():
-        return set()
-    project = Project.open(folder, folder)
-    return {
-        *project.code_folders(),
-        project.target_folder,
-        project.packages_folder,
-        folder / "target",
-    }
+    excluded = {context.path(one) for one in others}
+    files = list(files_in(context.path(spec), _SUFFIXES, excluded, context.root))
+    taken = sql_taken(context, files)
+    return [file for file in files if file not in taken]

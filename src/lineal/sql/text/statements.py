@@ -44,9 +44,9 @@ def dialect_named(name: str) -> str:
     return wanted
 
 
-def parse_script(script: str, dialect_name: str) -> Iterator[Parsed]:
+def parse_script(script: str, dialect_name: str, offset: int = 0) -> Iterator[Parsed]:
     parser = _parser(dialect_name, get_ident())
-    for found in find_statements(script, dialect_name):
+    for found in find_statements(script, dialect_name, offset):
         text, line = found.piece.text, found.piece.line
         tree, problem = _parse(parser, found.piece)
         others = () if found.assigns else respellings(text, dialect_name, parses=tree is not None)

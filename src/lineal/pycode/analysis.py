@@ -1,0 +1,104 @@
+"""Trace each file that something starts, and each that nothing does."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from lineal.graph.order import closure, units
+from lineal.model.assets import Failure, Finding
+from lineal.model.names import Name, fold, join_name
+from lineal.pycode.interpreter import trace_file
+from lineal.pycode.launches import Launch
+from lineal.pycode.library import WHEEL
+from lineal.pycode.programs import Programs
+from lineal.pycode.trace import Place, Trace
+
+
+@dataclass(slots=True)
+class Facts:
+    """What a file's text shows, whoever runs it."""
+
+    kind: str
+    findings: list[Finding]
+    failures: list[Failure]
+
+
+@dataclass(slots=True)
+class Analysis:
+    facts: dict[str, Facts] = field(default_factory=dict)
+    traces: list[tuple[Launch, Trace]] = field(default_factory=list)
+
+
+def analyse(
+    programs: Programs,
+    launches: Iterable[Launch],
+    idle: Collection[str],
+    progress: Callable[[int, int], None],
+) -> Analysis:
+    """A file that others import or run is judged through them, unless a job also starts it.
+
+    Which files those are only shows in the tracing. So all are traced, and some traces dropped.
+    """
+    analysis, given = Analysis(), list({repr(one): one for one in launches}.values())
+    started = {launch.path for launch in given}
+    others = [Launch(path) for path in programs.library.paths if path not in started]
+    todo = [*given, *(one for one in others if _is_code(one.path) and one.path not in idle)]
+    traces, callers = [], defaultdict[str, set[str]](set)
+    for done, launch in enumerate(todo):
+        traces.append((launch, trace := trace_file(programs, launch)))
+        for path in (launch.path, *(path for path, _ in trace.uses)):
+            callers[path].add(launch.path)
+            if path not in analysis.facts:
+                program = programs.get(path)
+                analysis.facts[path] = Facts(program.kind, program.findings, program.failures)
+        progress(done + 1, len(todo))
+    # Of files that only run each other, each is an entry.
+    tops = (unit for unit in units(callers) if all(callers[path] <= {*unit} for path in unit))
+    entries = started.union(*tops)
+    analysis.traces = [(launch, trace) for launch, trace in traces if launch.path in entries]
+    pipelines = defaultdict[object, list[Trace]](list)
+    for launch, trace in analysis.traces:
+        if trace.datasets or launch.pipeline:
+            pipelines[launch.pipeline or id(trace)].append(trace)
+    for members in pipelines.values():
+        _look_through_views(members)
+    return analysis
+
+
+def _is_code(path: str) -> bool:
+    return path.endswith(".py") if WHEEL in path else not path.lower().endswith(".whl")
+
+
+def _look_through_views(traces: Sequence[Trace]) -> None:
+    def key(place: Place) -> Name | Place:
+        return fold(place.parts) if place.kind == "table" and not place.system else place
+
+    views = {fold(name): set(found) for trace in traces for name, found in trace.views.items()}
+    for flow in (flow for trace in traces for flow in trace.flows):
+        if key(flow.target) in views:
+            views[fold(flow.target.parts)].add(flow.source)
+    places = {place for found in views.values() for place in found}
+    places |= {flow.source for trace in traces for flow in trace.flows}
+    behind = {place: views[fold(place.parts)] for place in places if key(place) in views}
+    declared = {join_name(name).lower() for trace in traces for name in trace.datasets}
+    for trace in traces:
+        veiled = {flow.step for flow in trace.flows if flow.source in behind}
+        trace.flows = {
+            flow._replace(source=source, step=None if flow.step in veiled else flow.step): None
+            for flow in trace.flows
+            for source in sorted(closure([flow.source], behind))
+            if source not in behind and key(flow.target) not in views
+        }
+        for number in veiled - {None}:
+            assert number is not None
+            statement = trace.statements[number]
+            trace.statements[number] = statement._replace(
+                step=statement.step._replace(puts=(), names={})
+            )
+        trace.accesses = {one: None for one in trace.accesses if key(one.place) not in views}
+        # Where a pipeline's own tables go is the pipeline's to say.
+        trace.failures = {
+            one: None
+            for one in trace.failures
+            if one.code != "unqualified" or one.about.lower() not in declared
+        }

@@ -1,0 +1,116 @@
+"""What a script is started with: its arguments and its environment."""
+
+from lineal.pycode.machine import Call, Machine, Model
+from lineal.pycode.values import (
+    MISSING,
+    Class,
+    Default,
+    Function,
+    Handle,
+    Instance,
+    Names,
+    Unknown,
+    Value,
+    as_text,
+)
+
+
+def value(machine: Machine, name: str) -> Value:
+    """Of a library's variable. MISSING, if it is none of these."""
+    launch = machine.launch
+    if name == "sys.path":
+        return machine.shared.setdefault(("sys", "path"), [])
+    if name == "sys.argv":
+        return Unknown("sys.argv") if launch.arguments is None else [launch.path, *launch.arguments]
+    return "/" if name in ("os.sep", "os.path.sep") else MISSING
+
+
+def as_default(value: Value) -> Value:
+    return Default(value) if isinstance(value, str) else value
+
+
+def _getenv(call: Call) -> Value:
+    name, default = as_text(call.get(0, "key")), call.get(1, "default")
+    found = call.machine.shared.get(("environment", name), as_default(default))
+    call.machine.risks += found is None
+    return Unknown(name, absent=True) if found is None else found
+
+
+def _parser(call: Call) -> Value:
+    parser, machine = call.receiver, call.machine
+    if call.name == "add_argument":
+        parser.state["options"].append(([as_text(one) for one in call.args], call.kwargs))
+    if call.name not in ("parse_args", "parse_known_args"):
+        return parser
+    given = call.get(0, "args")
+    if isinstance(given, (list, tuple)):
+        given = [as_text(one) for one in given]
+    found = _parse(
+        parser.state["options"], given if type(given) is list else machine.launch.arguments
+    )
+    made = Instance(Class("Namespace"), found)
+    return made if call.name == "parse_args" else (made, Unknown())
+
+
+def _parse(
+    options: list[tuple[list[str], Names]], given: list[str] | tuple[str, ...] | None
+) -> Names:
+    flags: dict[str, list[str]] = {}
+    plain = taking = list[str]()
+    by_flag = {flag: more for names, more in options for flag in names}
+    for word in given or ():
+        if word[:1] == "-" and not word[1:2].isdigit():
+            flag, equals, rest = word.partition("=")
+            flags[flag], more = [rest] * bool(equals), by_flag.get(flag, {})
+            taking = (
+                plain if equals or str(more.get("action")).startswith("store_") else flags[flag]
+            )
+            takes_many = more.get("nargs") in ("*", "+")
+        else:
+            taking.append(word)
+            taking = taking if taking is plain or takes_many else plain
+    found: Names = {}
+    for names, more in (option for option in options if option[0]):
+        name = next((one for one in names if one.startswith("--")), names[0])
+        key = (
+            more["dest"]
+            if isinstance(more.get("dest"), str)
+            else name.lstrip("-").replace("-", "_")
+        )
+        is_many = more.get("nargs") in ("*", "+")
+        words = next((flags[flag] for flag in names if flag in flags), None)
+        if name[:1] != "-" and plain:
+            words, plain = (plain, []) if is_many else (plain[:1], plain[1:])
+        if more.get("action") in ("store_true", "store_false"):
+            is_on = (words is not None) == (more["action"] == "store_true")
+            found[key] = Unknown(key) if given is None else is_on
+        elif words:
+            found[key] = words if is_many else words[0]
+        elif more.get("default") is not None:
+            found[key] = as_default(more["default"]) if given is None else more["default"]
+        else:
+            found[key] = Unknown(key, absent=True)
+    return found
+
+
+def _option(call: Call) -> Value:
+    names = [as_text(one) for one in call.args]
+    more = call.kwargs | ({"action": "store_true"} if call.kwargs.get("is_flag") is True else {})
+    if names[1:] and names[-1][:1] != "-":
+        more["dest"] = names.pop()
+    return Handle("option", _parse([(names, more)], call.machine.launch.arguments))
+
+
+def with_option(machine: Machine, option: Handle, function: Value) -> Value:
+    """Click calls a command with its options."""
+    if isinstance(function, Function):
+        function.defaults |= option.state
+    return function
+
+
+FUNCTIONS: dict[str, Model] = {
+    **dict.fromkeys(("os.getenv", "os.environ.get"), _getenv),
+    "argparse.ArgumentParser": lambda _: Handle("parser", {"options": []}),
+    "click.option": _option,
+}
+HANDLES: dict[str, Model] = {"parser": _parser}

@@ -1,0 +1,85 @@
+"""pandas, pandas on Spark, and Polars."""
+
+from lineal.pycode import data
+from lineal.pycode.machine import Call, Model
+from lineal.pycode.models import spark
+from lineal.pycode.models.callbacks import unknown_call
+from lineal.pycode.models.connectors import read_database, system_of
+from lineal.pycode.values import Handle, Unknown, Value
+
+_PANDAS = "csv parquet json excel feather orc pickle xml hdf stata".split()
+_POLARS = "csv parquet json ndjson excel ipc avro delta iceberg".split()
+_PATHS = (
+    "path filepath_or_buffer path_or_buf path_or_buffer io excel_writer source file target".split()
+)
+_CONNECTIONS = ("con", "connection", "uri")
+
+
+def _read(call: Call) -> Value:
+    is_local = not call.name.startswith("pyspark")
+    return spark.read_paths(call.machine, call.get(0, *_PATHS), local=is_local)
+
+
+def _url(given: Value) -> Value:
+    return given.state["url"] if isinstance(given, Handle) and given.kind == "engine" else given
+
+
+def _read_database(call: Call) -> Value:
+    source, schema = call.get(0, "sql", "query", "table_name"), call.kwargs.get("schema")
+    source = f"{schema}.{source}" if isinstance(schema, str) and isinstance(source, str) else source
+    return read_database(call.machine, _url(call.get(1, *_CONNECTIONS)), source)
+
+
+def _write(call: Call) -> Value:
+    """Given no path, most of these return text."""
+    machine, target = call.machine, call.get(0, *_PATHS)
+    if isinstance(target, Handle):
+        target = target.state.get("path")
+    if target is None or isinstance(target, (dict, list)):
+        return unknown_call(call)
+    place = data.path(machine, target, "write", local=call.name not in ("to_delta", "to_spark_io"))
+    return data.write(machine, place, call.receiver.sources)
+
+
+def _write_database(call: Call) -> None:
+    machine, name = call.machine, data.parts_of(call.get(0, "name", "table_name"))
+    if (schema := call.kwargs.get("schema")) is not None:
+        name = *data.parts_of(schema), *name
+    system = system_of(_url(call.get(1, *_CONNECTIONS)))
+    data.write(machine, data.table(machine, name, "write", system), call.receiver.sources)
+
+
+def _in_place(call: Call) -> Value:
+    frame, result = call.receiver, unknown_call(call)
+    frame.sources, frame.relation = call.machine.sources(result), ()
+    return Unknown("", frame.sources)
+
+
+def _engine(call: Call) -> Value:
+    return call.receiver if call.name in ("connect", "begin") else Unknown()
+
+
+FUNCTIONS: dict[str, Model] = {
+    **{f"pandas.read_{name}": _read for name in (*_PANDAS, "table", "fwf", "sas")},
+    **{f"pyspark.pandas.read_{name}": _read for name in (*_PANDAS, "delta", "spark_io")},
+    **{f"polars.{verb}_{name}": _read for verb in ("read", "scan") for name in _POLARS},
+    **{
+        f"{library}.read_sql{more}": _read_database
+        for library in ("pandas", "pyspark.pandas")
+        for more in ("", "_query", "_table")
+    },
+    **dict.fromkeys(("polars.read_database", "polars.read_database_uri"), _read_database),
+    "pandas.ExcelWriter": lambda call: Handle("file", {"path": call.get(0, "path")}),
+    "pyspark.pandas.read_table": spark.table,
+    "pyspark.pandas.sql": spark.sql,
+    "sqlalchemy.text": lambda call: call.get(0),
+    "sqlalchemy.create_engine": lambda call: Handle("engine", {"url": call.get(0, "url")}),
+}
+METHODS: dict[str, Model] = {
+    **{f"to_{name}": _write for name in (*_PANDAS, "delta", "spark_io")},
+    **{f"{verb}_{name}": _write for verb in ("write", "sink") for name in _POLARS},
+    **dict.fromkeys(("to_sql", "write_database"), _write_database),
+    **dict.fromkeys(("insert", "update", "append", "extend"), _in_place),
+    "to_table": lambda call: data.save_table(call.machine, call.get(0, "name"), call.receiver),
+}
+HANDLES: dict[str, Model] = {"engine": _engine}

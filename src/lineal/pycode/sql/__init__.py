@@ -1,0 +1,1 @@
+"""Databricks SQL, as cells and `spark.sql` run it."""
