@@ -67,3 +67,10 @@ def test_the_job_that_was_seen_is_kept_and_cypher_knows_the_same(folder, lineal)
         ["raw.a", "parsed"],
     ]
     assert "both    feeds   from clean.a, via report" in lineal(folder, "show", "gold.a").out
+
+
+def test_a_file_is_found_by_the_end_of_its_path(folder, lineal):
+    sketch(folder.root, "notebook:a/clean.py\nnotebook:a/load.py\nnotebook:b/load.py\nmart.clean")
+    found = [folder.workspace.show(text).asset.name for text in ("clean.py", "clean", "b/load")]
+    assert found == ["a/clean.py", "mart.clean", "b/load.py"]
+    assert "a/load.py\n  b/load.py" in lineal(folder, "show", "load.py").err

@@ -56,7 +56,9 @@ function Row(props: { asset: Migrant; isRanked: boolean; isSelected: boolean }) 
   const { asset, isRanked, isSelected } = props;
   const row = useRef<HTMLTableRowElement>(null);
   useEffect(() => {
-    if (isSelected) row.current?.scrollIntoView({ block: "nearest" });
+    if (!isSelected) return;
+    for (const part of [row.current?.nextElementSibling, row.current])
+      part?.scrollIntoView({ block: "nearest" });
   }, [isSelected]);
   const toggle = () => choose(isSelected ? null : asset.id);
   const onClick = ({ target }: MouseEvent) => {

@@ -40,7 +40,8 @@ export function Picture({ board: { drawn, picture, undrawn }, selected, isStale 
     // Where the code that moves the data is drawn, the data goes through it.
     const links = data.links.filter(({ kind, via }) => kind !== "feeds" || !names.has(via ?? ""));
     return {
-      scene: { ...data, links },
+      // Failures count the findings that matter here.
+      scene: { ...data, links, cards: data.cards.map((card) => ({ ...card, findings: 0 })) },
       layers: new Map(drawn.map(({ id, wave }) => [id, wave])),
       marks: new Map(drawn.map((one) => [one.id, markOf(one)])),
       hueOf: ({ id }: Card) => (placed.get(id)?.failures ? "--warn" : "--hue-none"),

@@ -24,7 +24,7 @@ export function AssetName({ asset, withKind }: { asset: Named; withKind?: boolea
       {kind && <KindIcon kind={kind} />}
       <span className="name">
         <span className="muted">{qualifier}</span>
-        <wbr />
+        {qualifier && <wbr />}
         <b>{last}</b>
         {asset.namespace && <span className="muted"> in {asset.namespace}</span>}
       </span>

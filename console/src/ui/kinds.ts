@@ -72,9 +72,11 @@ export function kindName(kind: string): string {
 
 /** What qualifies a name, with its separator, and the last part. Together they are the name. */
 export function splitName({ name, kind }: { name: string; kind: string }): [string, string] {
-  if (/^(owner|tag|pipeline|query|cluster.*|warehouse|.*_dashboard)$/.test(kind)) return ["", name];
+  if (/^(owner|tag|pipeline|query|cluster_policy|warehouse|.*_dashboard)$/.test(kind))
+    return ["", name];
   const isPath =
-    /file$|path|^(notebook|wheel|task|init_script|git_repo)$/.test(kind) || name.includes("://");
+    /file$|path|^(notebook|wheel|task|cluster|init_script|git_repo)$/.test(kind) ||
+    name.includes("://");
   // A dot between quotes separates nothing.
   const found = (isPath ? /^(.*\/)([^/]+\/?)$/s : /^(.*?\.)("[^"]*"|[^."]+)$/s).exec(name);
   return found ? [found[1]!, found[2]!] : ["", name];

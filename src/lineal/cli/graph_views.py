@@ -76,9 +76,10 @@ def details(screen: Screen, shown: Details) -> None:
     screen.line((asset.name, "bold"), "  ", (asset.kind, "dim"))
     screen.paragraph(asset.description.strip(), "  ")
     no_recipe = f"none{': ' * bool(asset.note)}{asset.note}"
+    aliases = (ref for ref in asset.aliases if ref.namespace != "dbt")
     facts = {
         "id": asset.id,
-        "also called": some([ref.id for ref in asset.aliases if ref.namespace != "dbt"]),
+        "also called": some([ref.id for ref in aliases if ref.id != asset.id]),
         "declared in": str(asset.origin),
         "link": shown.link if shown.link != asset.origin.file else "",
         "owners": ", ".join(asset.owners) or "none",

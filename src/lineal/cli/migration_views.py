@@ -67,11 +67,11 @@ def remarks(screen: Screen, found: Migration) -> None:
 
 def _answer(screen: Screen, found: Migration, owner: str | None) -> None:
     assets = found.assets
-    whose = f" of {owner}" * bool(owner) + f" in the scope of {found.start}" * bool(found.start)
+    whose = f" for {owner}" * bool(owner) + f" in the scope of {found.start}" * bool(found.start)
     waves = count(len({one.wave for one in assets}), "wave")
     islands = count(max(1, len({one.island for one in assets} - {SHARED})), "island")
     screen.paragraph(
-        f"{count(len(assets), 'asset')}{whose} to move, in {waves} and on {islands}.", style="bold"
+        f"{count(len(assets), 'asset')} to move{whose}, in {waves} and on {islands}.", style="bold"
     )
     facts = [
         f"{sum(bool(one.failures) for one in assets):,} with failures",

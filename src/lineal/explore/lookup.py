@@ -1,13 +1,14 @@
 """Find the asset, and the column, that a person means."""
 
 from lineal.graph.identity import matching
-from lineal.model.assets import Asset
+from lineal.model.assets import FILE_KINDS, Asset
 from lineal.model.errors import InputError
 from lineal.model.kinds import is_machinery
 from lineal.model.names import join_name, split_name
 from lineal.store.graph import GraphReader
 
 _MOST_LISTED = 20
+_SUFFIXES = (".py", ".sql", ".ipynb", ".whl")
 
 
 def find_asset(graph: GraphReader, text: str) -> Asset:
@@ -24,6 +25,8 @@ def find_asset_or_column(graph: GraphReader, text: str) -> tuple[Asset, str | No
     text = text.strip()
     if asset := asset_called(graph, text):
         return asset, None
+    if text.lower().endswith(_SUFFIXES) and (asset := _code_called(graph, text)):
+        return asset, None
     parts = split_name(text)
     # The last parts may be a column and the fields of its struct.
     for cut in range(len(parts) - 1, max(0, len(parts) - 5), -1):
@@ -37,12 +40,31 @@ def find_asset_or_column(graph: GraphReader, text: str) -> tuple[Asset, str | No
     jobs = [name for name in graph.names(["job"]) if name.lower().endswith(f".{text.lower()}")]
     if len(set(jobs)) == 1 and (asset := asset_called(graph, jobs[0])):
         return asset, None
+    if asset := _code_called(graph, text):
+        return asset, None
     names = graph.names()
     if not names:
         raise no_graph()
     close = _near(text, names)
     hint = "Did you mean:\n  " + "\n  ".join(close) if close else "`lineal ls` lists them all."
     raise InputError(f"No asset is called {text}.", hint)
+
+
+def _code_called(graph: GraphReader, text: str) -> Asset | None:
+    """A file or a task, by the last parts of its path. As in `%run`, the suffix may be left out."""
+    tails = tuple(f"/{text.removeprefix('./')}{suffix}".lower() for suffix in ("", *_SUFFIXES))
+    names = [n for n in graph.names([*FILE_KINDS, "task"]) if f"/{n}".lower().endswith(tails)]
+    if len(set(names)) > 1:
+        raise _ambiguous(text, names)
+    return asset_called(graph, names[0]) if names else None
+
+
+def _ambiguous(text: str, names: list[str]) -> InputError:
+    more = [f"and {len(names) - _MOST_LISTED} more"] if len(names) > _MOST_LISTED else []
+    return InputError(
+        f"{text} is ambiguous: it could be any of {len(names)} assets.",
+        "Name one of:\n  " + "\n  ".join(names[:_MOST_LISTED] + more),
+    )
 
 
 def no_graph() -> InputError:
@@ -93,11 +115,7 @@ def asset_called(graph: GraphReader, text: str) -> Asset | None:
         names = sorted(asset.name for asset in found)
         if len(set(names)) < len(names) or text in names:
             names = sorted(asset.id for asset in found)
-        more = [f"and {len(names) - _MOST_LISTED} more"] if len(names) > _MOST_LISTED else []
-        raise InputError(
-            f"{text} is ambiguous: it could be any of {len(found)} assets.",
-            "Name one of:\n  " + "\n  ".join(names[:_MOST_LISTED] + more),
-        )
+        raise _ambiguous(text, names)
     return found[0] if found else None
 
 
@@ -110,6 +128,6 @@ def _near(text: str, names: list[str]) -> list[str]:
     for name in sorted(names):
         by_tail.setdefault(".".join(name.lower().split(".")[-length:]), []).append(name)
     tails = get_close_matches(typed, by_tail, n=3, cutoff=0.7)
-    last = typed.rpartition(".")[2]
+    last = (typed.rpartition(".")[0] if typed.endswith(_SUFFIXES) else typed).rpartition(".")[2]
     tails += [tail for tail in by_tail if last and last in tail]
     return [name for tail in dict.fromkeys(tails) for name in by_tail[tail]][:5]

@@ -77,7 +77,7 @@ def _with_hosted_code(graph: GraphReader, start: Asset) -> walk.EdgesOf:
         inward = [e for e in graph.edges_to(hosts.intersection(ids)) if e.kind == "uses"]
         assets = graph.assets({edge.source for edge in (*uses, *inward)})
         hosts.update(e.target for e in uses if assets[e.source].kind in COMPUTE_KINDS)
-        changed.update(edge.target for edge in edges)
+        changed.update(edge.target for edge in edges if edge.kind != "reads")
         for edge in inward:
             part = assets[edge.source]
             is_started = part.kind == "pipeline" or (part.kind, start.kind) == ("task", "job")

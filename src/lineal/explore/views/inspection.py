@@ -40,7 +40,7 @@ def inspect_asset(
         **fields(briefs(graph, [asset])[id]),
         description=asset.description,
         tags=asset.tags,
-        aliases=[ref.id for ref in asset.aliases],
+        aliases=[ref.id for ref in asset.aliases if ref.id != id],
         columns=columns_of(graph, [asset])[id],
         partial=asset.partial,
         dropped=asset.fate == "dropped",

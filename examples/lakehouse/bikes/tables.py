@@ -1,0 +1,2 @@
+def replace_table(frame, schema, name):
+    frame.write.mode("overwrite").saveAsTable(f"{schema}.{name}")

@@ -1,0 +1,5 @@
+# Databricks notebook source
+dbutils.widgets.text("schema", "rides_dev")
+
+SCHEMA = dbutils.widgets.get("schema")
+LANDING = "/mnt/landing"

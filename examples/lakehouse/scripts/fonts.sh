@@ -1,0 +1,2 @@
+#!/bin/bash
+apt-get install --yes fonts-dejavu-core
