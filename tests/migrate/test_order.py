@@ -239,6 +239,7 @@ def test_a_large_estate_is_summed_up_in_a_screen_or_two(folder, lineal):
     sketch(folder.root, "\n".join(chains))
     lines = lineal(folder, "migrate").out.splitlines()
     assert lines[0] == "1,200 assets to move, in 30 waves and on 40 islands."
+    assert lines[4].split()[1] == "table"
     assert len(lines) < 150
     assert max(map(len, lines[:-1])) <= 100
     assert lines[-1].endswith("migrate -o migration.csv")

@@ -117,7 +117,7 @@ def _row(screen: Screen, one: Migrant, name_width: int, kind_width: int) -> None
     lead: list[Piece] = ["  "]
     if one.status:
         lead.append((f"{one.status:<9}", _STYLES[one.status]))
-    name: list[Piece] = [(one.name, "name"), " " * (name_width - len(one.name) + 2)]
+    name: list[Piece] = [(one.name, "name"), " " * (name_width - len(one.name)), "  "]
     about = f"{one.kind:<{kind_width}}  {', '.join(filter(None, facts))}"
     screen.beside([*lead, *name], about, 6)
     notes = [
