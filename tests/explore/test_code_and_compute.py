@@ -13,7 +13,7 @@ ESTATE = """
     init_script:init -uses- cluster:big -uses- n/load
     cluster:small -uses- task:d/refresh
     notebook:dlt -uses- pipeline:p -uses- d/refresh
-    dlt -writes- live.a
+    dlt -writes- live.a -reads- query:q -uses- legacy_dashboard:board
 """
 
 
@@ -23,7 +23,8 @@ ESTATE = """
         ("raw.a", "load clean.a report gold.a"),
         ("lib", "load clean.a report gold.a n/load n/report n other/load other"),
         ("init", "big n/load n/report n load clean.a report gold.a"),
-        ("small", "d/refresh p dlt live.a"),
+        ("small", "d/refresh p dlt live.a q board"),
+        ("live.a", "q board"),
         ("other", "other/load load clean.a report gold.a"),
     ],
 )

@@ -144,3 +144,26 @@ def test_the_mapping_is_never_overwritten(folder, lineal):
     folder.write({"map.csv": "a.b,c.d.e"})
     assert lineal(folder, "migrate", "--mapping", "map.csv", "-o", "./map.csv").status == 2
     assert (folder.root / "map.csv").read_text() == "a.b,c.d.e"
+
+
+def test_old_code_is_told_the_new_name_though_the_scan_took_both_for_one_table(folder):
+    head = "# Databricks notebook source\n"
+    folder.write(
+        {
+            "old.py": f'{head}spark.table("sales.orders").show()',
+            "new.py": f'{head}spark.table("main.sales.orders").show()',
+            "map.csv": "hive_metastore.sales.orders,main.sales.orders",
+        }
+    )
+    folder.workspace.scan()
+    found = {one.name: one for one in folder.workspace.migrate(mapping="map.csv").assets}
+    assert [found[name].status for name in ("main.sales.orders", "new.py", "old.py")] == [
+        "moved",
+        "moved",
+        "ready",
+    ]
+    (told,) = (one for one in found["old.py"].failures if one.code == "moved")
+    assert (told.message.endswith("Name main.sales.orders instead."), str(told.origin)) == (
+        True,
+        "old.py:2",
+    )

@@ -1,6 +1,8 @@
 """List, describe, walk and export the graph."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from lineal.explore.columns import column_lineage
@@ -59,8 +61,17 @@ def impact(graph: GraphReader, text: str, depth: int | None) -> Lineage:
     asset, column = find_asset_or_column(graph, text)
     if column is not None:
         return column_lineage(graph, asset, column, valid_depth(depth), downstream=True)
-    edges_from = _with_hosted_code(graph, asset) if is_machinery(asset) else graph.edges_from
+    edges_from = (
+        _with_hosted_code(graph, asset) if is_machinery(asset) else partial(_through_queries, graph)
+    )
     return _lineage(graph, asset, walk.downstream([asset.id], edges_from, valid_depth(depth)))
+
+
+def _through_queries(graph: GraphReader, ids: Collection[str]) -> list[Edge]:
+    """A saved query hands on all that it reads, to the dashboards that show it."""
+    edges = graph.edges_from(ids)
+    kinds = graph.kinds_of({edge.target for edge in edges if edge.kind == "reads"})
+    return [replace(e, kind="feeds") if kinds.get(e.target) == "query" else e for e in edges]
 
 
 def _with_hosted_code(graph: GraphReader, start: Asset) -> walk.EdgesOf:
@@ -72,7 +83,8 @@ def _with_hosted_code(graph: GraphReader, start: Asset) -> walk.EdgesOf:
     changed = {start.id}
 
     def edges_from(ids: Collection[str]) -> list[Edge]:
-        edges = [e for e in graph.edges_from(ids) if e.kind != "uses" or e.source in changed]
+        outward = _through_queries(graph, ids)
+        edges = [edge for edge in outward if edge.kind != "uses" or edge.source in changed]
         uses = [edge for edge in edges if edge.kind == "uses"]
         inward = [e for e in graph.edges_to(hosts.intersection(ids)) if e.kind == "uses"]
         assets = graph.assets({edge.source for edge in (*uses, *inward)})

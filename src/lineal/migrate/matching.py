@@ -9,7 +9,7 @@ from lineal.migrate.mapping import Move
 from lineal.model.assets import RELATION_KINDS, Asset
 from lineal.model.errors import InputError
 from lineal.model.migration import Unmatched
-from lineal.model.names import Name, fold, is_tail, split_name
+from lineal.model.names import Name, Ref, fold, is_tail, split_name
 from lineal.model.words import some
 
 _METASTORE = ("hive_metastore", "spark_catalog")
@@ -19,14 +19,24 @@ _BUILT_IN = frozenset({"system", "samples"})
 
 @dataclass(slots=True)
 class Matched:
-    """`moves` is by the id of the old asset. Those in `arrived` have a new name already."""
+    """`moves` is by the id of the old asset. Those in `arrived` have a new name already.
+
+    A scan joins `sales.orders` to `main.sales.orders` if nothing says that they differ. `joined`
+    has the moves of which only the new name is an asset, by its id.
+    """
 
     moves: dict[str, Move] = field(default_factory=dict)
+    joined: dict[str, Move] = field(default_factory=dict)
     arrived: set[str] = field(default_factory=set)
     unmatched: list[Unmatched] = field(default_factory=list)
 
     def has_moved(self, id: str) -> bool:
         return self.moves[id].is_done if id in self.moves else id in self.arrived
+
+    @property
+    def old_spellings(self) -> set[str]:
+        """The ids that code gives the `joined` tables where it leaves out the catalog."""
+        return {Ref("", _typed(move.old)).id for move in self.joined.values()}
 
 
 def is_table(asset: Asset) -> bool:
@@ -66,9 +76,8 @@ def match(moves: Sequence[Move], assets: Mapping[str, Asset], shown: str) -> Mat
             found.unmatched.append(
                 Unmatched(move.line, move.old, move.new, "no asset has its name")
             )
-        elif not move.is_done:
-            # A scan joins `sales.orders` to `main.sales.orders`, if nothing says that they differ.
-            found.moves |= dict.fromkeys(new, move)
+        else:
+            (found.joined if move.is_done else found.moves).update(dict.fromkeys(new, move))
     catalogs = {key[0] for key in news if key[2:]} - {key[0] for key in olds if key[2:]}
     found.arrived.update(
         id

@@ -1,7 +1,7 @@
 """Say, from a mapping, what has moved, what is ready, and what is blocked by what."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from lineal.migrate.matching import Matched, is_table
@@ -15,9 +15,10 @@ _NONE = frozenset[str]()
 
 
 def with_progress(
-    migrants: Sequence[Migrant], needs: Needs, waves: Waves, matched: Matched
+    migrants: Sequence[Migrant], needs: Needs, waves: Waves, matched: Matched, outdated: Set[Edge]
 ) -> Iterator[Migrant]:
-    blockers, renames = _blockers(needs, waves, matched), _renames(needs, matched)
+    """`outdated` are the edges that name a joined table as it used to be called."""
+    blockers, renames = _blockers(needs, waves, matched), _renames(needs, matched, outdated)
     # The tables that each file names.
     named: dict[str, set[str]] = defaultdict(set)
     for side in (needs.readers, needs.writers):
@@ -62,7 +63,7 @@ def _blockers(needs: Needs, waves: Waves, matched: Matched) -> list[frozenset[st
     return found
 
 
-def _renames(needs: Needs, matched: Matched) -> dict[str, list[Failure]]:
+def _renames(needs: Needs, matched: Matched, outdated: Set[Edge]) -> dict[str, list[Failure]]:
     """For each asset, the places where it names a table that has moved by its old name."""
     places: dict[tuple[str, str], list[Edge]] = defaultdict(list)
     for edge in (edge for edge in needs.edges if edge.basis == "code"):
@@ -72,11 +73,14 @@ def _renames(needs: Needs, matched: Matched) -> dict[str, list[Failure]]:
             places[edge.target, edge.source].append(edge)
     found: dict[str, list[Failure]] = defaultdict(list)
     for (id, table), edges in places.items():
-        move = matched.moves.get(table)
-        if move is None or not move.is_done or table in matched.arrived or matched.has_moved(id):
+        if move := matched.moves.get(table):
+            old = needs.assets[table].name
+        elif move := matched.joined.get(table):
+            old, edges = move.old, [edge for edge in edges if edge in outdated]
+        if move is None or not move.is_done or matched.has_moved(id):
             continue
         # A caller has its files' edges too, but it is in those that the name stands.
         lent = {e.origin for file in needs.used.get(id, ()) for e in places.get((file, table), ())}
-        message = f"{needs.assets[table].name} has moved. Name {move.new} instead."
+        message = f"{old} has moved. Name {move.new} instead."
         found[id] += (Failure("moved", message, e.origin) for e in edges if e.origin not in lent)
     return found

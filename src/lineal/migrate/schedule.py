@@ -43,7 +43,8 @@ def schedule(
     migrants = list(_migrants(needs, waves, weights, unused, _findings(graph, assets), Links(root)))
     matched = match(moves, assets, shown) if mapping else None
     if matched:
-        migrants = list(with_progress(migrants, needs, waves, matched))
+        outdated = set(graph.edges_naming(matched.old_spellings))
+        migrants = list(with_progress(migrants, needs, waves, matched, outdated))
     by_id = {one.id: one for one in migrants}
     if not any(one.kind in RUNNER_KINDS and is_machinery(one) for one in assets.values()):
         is_code = (is_file(assets[id]) and assets[id].kind != "sql_file" for id in unused)

@@ -59,6 +59,9 @@ class GraphReader:
         found = self.assets(ids)
         return [found[id] for id in ids]
 
+    def kinds_of(self, ids: Collection[str]) -> dict[str, str]:
+        return dict(self._rows(select(t.assets.c.id, t.assets.c.kind), t.assets.c.id, ids))
+
     def programs(self) -> dict[str, Asset]:
         """The notebooks, scripts, jobs and compute that scans found."""
         kinds = (CODE_KINDS | COMPUTE_KINDS) - {"sql_file"}
@@ -89,6 +92,10 @@ class GraphReader:
 
     def edges_to(self, ids: Collection[str]) -> list[Edge]:
         return self._edges(TARGET.c.asset_id, ids)
+
+    def edges_naming(self, written: Collection[str]) -> list[Edge]:
+        """Those of which a source wrote one end as one of these ids, whatever it is merged into."""
+        return [*self._edges(t.edges.c.source, written), *self._edges(t.edges.c.target, written)]
 
     def column_edges_from(self, ids: Collection[str] | None) -> list[ColumnEdge]:
         return self._column_edges(SOURCE.c.asset_id, ids)

@@ -31,9 +31,6 @@ class Survey(GraphReader):
     def names_of(self, ids: Collection[str]) -> dict[str, str]:
         return dict(self._rows(select(t.assets.c.id, t.assets.c.name), t.assets.c.id, ids))
 
-    def kinds_of(self, ids: Collection[str]) -> dict[str, str]:
-        return dict(self._rows(select(t.assets.c.id, t.assets.c.kind), t.assets.c.id, ids))
-
     def ids_called(self, names: Collection[str]) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         query = select(t.assets.c.name, t.assets.c.id).order_by(t.assets.c.id)
