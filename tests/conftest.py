@@ -13,12 +13,13 @@ from projects import EXAMPLE, DbtProject, Folder, PostgresFolder, PostgresProjec
 from lineal.cli.app import invoke
 
 SMALL = "name: small\nprofile: small\nconfig-version: 2\nmodels:\n  +materialized: table\n"
+_OTHERS_SETTINGS = ("DBT_", "AWS_", "PG", "DATABRICKS_", "BUNDLE_VAR_", "ARM_", "GOOGLE_")
 
 settings.register_profile("lineal", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("lineal")
 
 for name in list(os.environ):
-    if name.startswith(("DBT_", "AWS_", "PG")) or name in ("LINEAL_DBT", "LINEAL_STORE"):
+    if name.startswith(_OTHERS_SETTINGS) or name in ("LINEAL_DBT", "LINEAL_STORE"):
         del os.environ[name]
 os.environ.update(
     DO_NOT_TRACK="1",

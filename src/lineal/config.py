@@ -62,6 +62,7 @@ class SourceSection(_Section):
     profiles_dir: str | None = None
     vars: str | None = None
     dbt: str | None = None
+    warehouse: str | None = None
 
 
 @dataclass(frozen=True)

@@ -21,13 +21,16 @@ def scan(
     context: typer.Context,
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="PATH", help="By default lineal.toml's sources, else the folder."),
+        typer.Argument(
+            metavar="PATH|URL", help="By default lineal.toml's sources, else the folder."
+        ),
     ] = None,
     dialect: Annotated[
         str | None, typer.Option(metavar="D", help="The SQL files' dialect.")
     ] = None,
     type: Annotated[
-        str | None, typer.Option(metavar="T", help="Only dbt, sql, openlineage or lineage_events.")
+        str | None,
+        typer.Option(metavar="T", help="Only this type, such as dbt, sql or databricks."),
     ] = None,
     target: Target = None,
     profiles_dir: Annotated[

@@ -21,9 +21,15 @@ def read_text(path: Path, limit: int = 16 * MEGABYTE) -> str:
     try:
         if path.stat().st_size > limit:
             raise InputError(f"{path} is larger than the limit of {limit // MEGABYTE} MB.")
-        text = _decode(path.read_bytes())
+        return text_of(path.read_bytes(), path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def text_of(data: bytes, path: Path | str) -> str:
+    """As `read_text`, of what has been read from `path`."""
+    try:
+        text = _decode(data)
     except UnicodeError as error:
         raise InputError(f"{path} is not text, or is cut short.", "Save it as UTF-8.") from error
     if "\0" in text:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from lineal.graph.naming import LOCAL
+from lineal.graph.naming import LOCAL, METASTORE, SPARKS_METASTORE
 from lineal.graph.recorded import join_recorded
 from lineal.model.assets import Asset, Finding
 from lineal.model.names import DECLARED, DEFAULT_SCHEMAS, Name, Ref, fold, is_tail
@@ -35,6 +35,8 @@ def merge(mentions: Iterable[Asset]) -> Merged:
         for vaguer in spaces.intersection(("", space, space.partition("://")[0])):
             for start in range(len(parts)):
                 ending_in[vaguer, parts[start:]].append(name)
+            if len(parts) == 3 and parts[0] == METASTORE:
+                ending_in[vaguer, (SPARKS_METASTORE, *parts[1:])].append(name)
     fuller = {
         name.id: [
             other
@@ -78,10 +80,12 @@ def merge(mentions: Iterable[Asset]) -> Merged:
 def matching(typed: Name, assets: Sequence[Asset]) -> list[Asset]:
     """What a typed name can mean: a whole name, else the tail of one, else the tail of an alias.
 
-    A job is often called after its table, and so is meant only if nothing else is.
+    A job is often called after its table, and so is meant only if nothing else is. A task is often
+    called after its job, and comes last.
     """
-    data = [asset for asset in assets if asset.kind != "job"]
-    return _matching(typed, data) or _matching(typed, assets)
+    data = [asset for asset in assets if asset.kind not in ("job", "task")]
+    jobs = [asset for asset in assets if asset.kind == "job"]
+    return _matching(typed, data) or _matching(typed, jobs) or _matching(typed, assets)
 
 
 def _matching(typed: Name, assets: Sequence[Asset]) -> list[Asset]:

@@ -5,11 +5,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lineal.model.assets import Asset
-from lineal.model.names import DECLARED, Ref, path_ref, split_name
+from lineal.model.names import DECLARED, Name, Ref, path_ref, split_name
 
 JOBS = "job://"
 # The warehouse that writes `lineage_events`, for which a null system stands.
 LOCAL = "skade"
+# One catalog, as Databricks and as Spark call it.
+METASTORE, SPARKS_METASTORE = "hive_metastore", "spark_catalog"
 
 _SCHEMES = {"postgresql": "postgres", "s3a": "s3", "s3n": "s3", "gcs": "gs"}
 _PORTS = {"postgres": "5432", "mysql": "3306", "redshift": "5439"}
@@ -21,6 +23,7 @@ _PLATFORMS = {
     "sqlserver": "mssql",
     "fabric": "fabric-warehouse",
     "unitycatalog": "databricks",
+    "unity-catalog": "databricks",
     "watsonx_presto": "presto",
 }
 _GLUE = "arn:aws:glue:"
@@ -61,6 +64,18 @@ def dataset_named(namespace: str, name: str) -> Named:
     else:
         ref = Ref(place, split_name(name))
     return Named(ref.id, ref, ref.name, "table")
+
+
+def table_named(namespace: str, name: str) -> Named:
+    """A dataset that is known to be a table. Spark may put one in the folder that holds it."""
+    scheme, place = _normal(namespace)
+    is_in_folder = scheme in _STORAGE and "/" not in name
+    return dataset_named(f"hive://{place}" if is_in_folder else namespace, name)
+
+
+def with_one_catalog(parts: Name) -> Name:
+    is_sparks = len(parts) == 3 and parts[0].lower() == SPARKS_METASTORE
+    return (METASTORE, *parts[1:]) if is_sparks else parts
 
 
 @lru_cache(maxsize=1 << 14)

@@ -1,13 +1,16 @@
 """Join the names in lineage events to each other, and to the assets that scans know."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from lineal.graph.naming import may_be_one, place_of
+from lineal.graph.naming import may_be_one, place_of, with_one_catalog
 from lineal.model.assets import Asset, Finding
-from lineal.model.names import DEFAULT_SCHEMAS, Ref, fold
+from lineal.model.names import DEFAULT_SCHEMAS, Name, Ref, fold
 from lineal.model.words import some
+
+_EXPORTED = re.compile(r"\.(py|sql|scala|r|ipynb)$")
 
 
 def join_recorded(names: Mapping[str, Asset], asset_of: dict[str, str]) -> list[Finding]:
@@ -30,7 +33,7 @@ def join_recorded(names: Mapping[str, Asset], asset_of: dict[str, str]) -> list[
         return one.recorded, id not in made, *lesser, id
 
     linked = [(id, a.id) for id in sorted(asset_of) for a in names[id].links if a.id in asset_of]
-    for ends in (*_same_tables(roots, findings), *linked):
+    for ends in (*_same_tables(roots, findings), *_same_notebooks(roots), *linked):
         first, second = sorted((find(asset_of[id]) for id in ends), key=rank)
         if first != second and second not in made:
             leader[second] = first
@@ -56,7 +59,7 @@ def _same_tables(roots: Sequence[Asset], findings: list[Finding]) -> Iterator[tu
     for (id, ref), listed in suitors.items():
         located = bool(place_of(ref.namespace)[1])
         fuller = {
-            one.id: (fold(one.ref.parts), located or place_of(one.ref.namespace))
+            one.id: (_compared(one.ref), located or place_of(one.ref.namespace))
             for one in listed
             if len(one.ref.parts) > len(ref.parts) or (one.ref.namespace and not located)
         }
@@ -65,6 +68,49 @@ def _same_tables(roots: Sequence[Asset], findings: list[Finding]) -> Iterator[tu
         if not is_one:
             doubt = _doubt(id, ref.name, list(fuller))
             findings += (replace(doubt, asset=about) for about in (id, *fuller))
+
+
+def leaves_of(asset: Asset) -> set[str]:
+    """Only mentions that share one of these can be one asset."""
+    leaves = {ref.leaf for ref in (asset.ref, *asset.aliases, *asset.links)}
+    return leaves | {f"notebook:{_steps(asset)[0]}"} if asset.kind == "notebook" else leaves
+
+
+def _same_notebooks(roots: Sequence[Asset]) -> Iterator[tuple[str, str]]:
+    """An event's notebook is a scanned workspace's at that path, or the file that ends most alike.
+
+    A name alone is enough only where nothing else has it.
+    """
+    called: dict[str, list[tuple[Asset, Name]]] = defaultdict(list)
+    for one in roots:
+        if one.kind == "notebook" and one.ref.exact:
+            called[(steps := _steps(one))[0]].append((one, steps))
+    for group in called.values():
+        told = [(one, steps) for one, steps in group if one.recorded and one.name[:1] == "/"]
+        for one, steps in told:
+            alike = {
+                other.id: _shared(steps, theirs)
+                for other, theirs in group
+                if not other.recorded and (other.name[:1] != "/" or steps == theirs)
+            }
+            most = max(alike.values(), default=0)
+            best = [id for id, shared in alike.items() if shared == most]
+            if len(best) == 1 and (most > 1 or len(told) == 1):
+                yield one.id, best[0]
+
+
+def _steps(notebook: Asset) -> Name:
+    """Its path from the end, without the suffix that an export adds."""
+    return tuple(_EXPORTED.sub("", notebook.ref.name.lower()).split("/")[::-1])
+
+
+def _shared(first: Name, second: Name) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((place for place, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+def _compared(ref: Ref) -> Name:
+    return fold(with_one_catalog(ref.parts))
 
 
 def _doubt(id: str, name: str, candidates: list[str]) -> Finding:
@@ -76,7 +122,7 @@ def _doubt(id: str, name: str, candidates: list[str]) -> Finding:
 
 
 def _fits(recorded: Asset, scanned: Asset, ref: Ref) -> bool:
-    mine, theirs = fold(recorded.ref.parts), fold(ref.parts)
+    mine, theirs = _compared(recorded.ref), _compared(ref)
     short, long = sorted((mine, theirs), key=len)
     if long[-len(short) :] != short or not may_be_one(recorded.ref.namespace, ref.namespace):
         return False

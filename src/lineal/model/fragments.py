@@ -8,7 +8,7 @@ from lineal.model.recipes import Check, Recipe
 
 @dataclass(frozen=True, slots=True)
 class SourceSpec:
-    """What to scan and how. `path` is relative to the workspace."""
+    """What to scan and how. `path` is relative to the workspace, or is a URL."""
 
     type: str
     path: str
@@ -17,6 +17,10 @@ class SourceSpec:
     @property
     def id(self) -> str:
         return f"{self.type}:{self.path}"
+
+    @property
+    def is_url(self) -> bool:
+        return "://" in self.path
 
 
 @dataclass(frozen=True, slots=True)

@@ -72,12 +72,14 @@ class Scanner:
         """Read again the sources whose files have changed, or that `options` now apply to.
 
         What tables looked like at the last scan is kept: a recovery is about to compare with it.
+        So is what a URL gave, since a recovery must not wait on another system.
         """
         declared = self._stored.get(DECLARED.id)
         was = declared.digest.partition(":")[0] if declared else None
         moved = self._config.sources if was is None else was != places_digest(self._config)
         if moved or not self._stored:
             selection = self._selector.select((), None, options)
+            selection.read = {id: one for id, one in selection.read.items() if not one[0].is_url}
             for id in selection.read.keys() & self._stored.keys():
                 # A target that was given to the last scan must not quietly become the default one.
                 spec, discovered = selection.read[id]
@@ -87,6 +89,8 @@ class Scanner:
             return
         selection, context = Selection(), self._context(Selection())
         for id, source in self._stored.items():
+            if source.spec.is_url:
+                continue
             reader = self._source(source.spec)
             given = {key: value for key, value in options.items() if key in reader.options}
             spec = replace(source.spec, options=source.spec.options | given)

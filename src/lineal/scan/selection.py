@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lineal.clients.web import origin
 from lineal.config import FILE, Config, expand
 from lineal.files.folders import absolute, relative
 from lineal.model.documents import dump
@@ -11,8 +12,10 @@ from lineal.model.errors import InputError
 from lineal.model.fragments import ScannedSource, SourceSpec
 from lineal.model.secrets import is_secret_name, scrub
 from lineal.sources.base import Source
+from lineal.sources.databricks.recorded import TableLineageSource
 from lineal.sources.declared import SPEC as DECLARED
 from lineal.sources.logs import LogSource
+from lineal.sources.remote import UrlSource
 
 
 @dataclass(slots=True)
@@ -38,13 +41,15 @@ class Selector:
 
     def select(self, paths: Sequence[str], type: str | None, options: dict[str, str]) -> Selection:
         selection = Selection()
-        for spec in self._found(paths, type, options):
-            selection.read[spec.id] = (spec, not paths)
+        found = self._found(paths, type, options)
+        selection.read = {spec.id: (spec, not paths) for spec in found}
+        if not found and not self._config.assets:
+            selection.read = {spec.id: (spec, False) for spec in self._others()}
         if (self._root / FILE).exists():
             selection.read[DECLARED.id] = (DECLARED, True)
         for id, source in self._stored.items():
             unwanted = source.discovered and not paths and type in (None, source.spec.type)
-            if id not in selection.read and (unwanted or not self._path(source.spec).exists()):
+            if id not in selection.read and (unwanted or not self._exists(source.spec)):
                 selection.forget.add(id)
         for spec, _ in list(selection.read.values()):
             self._settle_overlaps(spec, selection)
@@ -66,54 +71,70 @@ class Selector:
             if is_joint and source.spec.type in touched and id not in selection.forget:
                 selection.read.setdefault(id, (source.spec, source.discovered))
 
+    def _exists(self, spec: SourceSpec) -> bool:
+        """Whether a URL is still there is not asked."""
+        return spec.is_url or self._path(spec).exists()
+
     def _found(
         self, paths: Sequence[str], type: str | None, options: dict[str, str]
     ) -> list[SourceSpec]:
         sections = self._config.sources
-        configured = {self._absolute(expand(section.path)): dump(section) for section in sections}
-        places = [self._absolute(path) for path in paths] or [*configured] or [self._root]
+        configured = {self._place(expand(section.path)): dump(section) for section in sections}
+        places = [self._place(path) for path in paths] or [*configured] or [self._root]
         specs: list[SourceSpec] = []
         for place in places:
             settings = configured.get(place, {})
+            # `--type` picks among the URLs of lineal.toml, and sends no credential to another's.
+            if isinstance(place, str) and type and settings.get("type") not in (None, type):
+                continue
             found = self._at(place, type or settings.get("type"), {**settings, **options})
             is_known = self._config.assets or self._has_events or self._others()
             has_graph = not paths and not sections and is_known
             if not found and not has_graph and not (type and len(places) > 1 and not paths):
                 raise self._nothing(place, type)
             specs += found
-        if not specs and not self._config.assets:
-            specs = self._others()
         return specs
 
     def _others(self) -> list[SourceSpec]:
         """Sources that were scanned by their path, and are still there."""
         specs = (source.spec for source in self._stored.values() if not source.discovered)
-        return [spec for spec in specs if self._path(spec).exists()]
+        return [spec for spec in specs if self._exists(spec)]
 
-    def _at(self, place: Path, type: str | None, options: dict[str, str]) -> list[SourceSpec]:
+    def _at(self, place: Path | str, type: str | None, options: dict[str, str]) -> list[SourceSpec]:
         if type is not None and type not in self._types:
             known = ", ".join(self._types)
             raise InputError(f"There is no type of source called {type}.", f"The types: {known}.")
-        if not place.exists():
+        if isinstance(place, Path) and not place.exists():
             raise InputError(f"{place} does not exist.", "Give a project's folder or a file in it.")
         _refuse_secrets(options.get("vars", ""))
         found = [
             SourceSpec(
                 name,
-                relative(path, self._root),
+                path,
                 {key: value for key, value in options.items() if key in source.options},
             )
             for name, source in self._types.items()
             if type in (None, name)
-            for path in source.find(place, self._root)
+            for path in self._paths(source, place, named=type is not None)
         ]
-        # dbt takes any JSON file for a manifest, whereas events are known by what they hold.
-        logs = [spec for spec in found if isinstance(self._types[spec.type], LogSource)]
-        return logs if logs and place.is_file() else found
+        if isinstance(place, str) or not place.is_file():
+            return found
+        # dbt takes any JSON file for a manifest, and `lineage_events` any Parquet file for its own.
+        for kind in (TableLineageSource, LogSource):
+            if sure := [spec for spec in found if isinstance(self._types[spec.type], kind)]:
+                return sure
+        others = [spec for spec in found if spec.type != "dbt"]
+        return others if others and place.suffix.lower() == ".json" else found
+
+    def _paths(self, source: Source, place: Path | str, *, named: bool) -> list[str]:
+        if isinstance(place, Path):
+            return [relative(path, self._root) for path in source.find(place, self._root)]
+        address = source.address(place, named=named) if isinstance(source, UrlSource) else None
+        return [address] if address else []
 
     def _settle_overlaps(self, spec: SourceSpec, selection: Selection) -> None:
         """A file that two scans reach must count once."""
-        if spec.id not in selection.read or spec == DECLARED:
+        if spec.id not in selection.read or spec == DECLARED or spec.is_url:
             return
         # An event counts once anyway, and a file may be named that a folder's scan passes over.
         if isinstance(self._types[spec.type], LogSource):
@@ -141,7 +162,13 @@ class Selector:
                     selection.forget.add(spec.id)
                     return
 
-    def _nothing(self, place: Path, type: str | None) -> InputError:
+    def _nothing(self, place: Path | str, type: str | None) -> InputError:
+        if isinstance(place, str):
+            kinds = [name for name, one in self._types.items() if isinstance(one, UrlSource)]
+            return InputError(
+                f"No {type or 'installed'} source reads this URL: {origin(place)}",
+                f"Give a folder or a file, or say what it is with --type: {', '.join(kinds)}.",
+            )
         wanted = (
             f"{type} source" if type else "dbt project, manifest.json, .sql file or lineage event"
         )
@@ -151,11 +178,12 @@ class Selector:
         )
 
     def _path(self, spec: SourceSpec) -> Path:
-        return self._absolute(spec.path)
+        return absolute(self._root, spec.path)
 
-    def _absolute(self, path: str) -> Path:
+    def _place(self, path: str) -> Path | str:
+        """A URL stays text."""
         if "://" in path:
-            raise InputError(f"No installed source reads a URL: {path}", "Give a folder or a file.")
+            return path if path.endswith("://") else path.rstrip("/")
         return absolute(self._root, Path(path).expanduser())
 
 

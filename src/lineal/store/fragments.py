@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import Connection, TableClause, delete, insert, update
 
 from lineal.graph.identity import merge
+from lineal.graph.recorded import leaves_of
 from lineal.model.assets import Asset, ColumnEdge, Finding
 from lineal.model.documents import dump
 from lineal.model.fragments import Fragment, ScannedSource
@@ -141,7 +142,7 @@ def _rows(
         id, file, data = asset.id, asset.origin.file, encode_asset(asset)
         decoded[data] = asset
         yield file, t.mentions, (id, data)
-        for leaf in sorted({ref.leaf for ref in (asset.ref, *asset.aliases, *asset.links)}):
+        for leaf in sorted(leaves_of(asset)):
             yield file, t.leaves, (leaf, id)
     for edge in fragment.edges:
         file, line = edge.origin.file, edge.origin.line

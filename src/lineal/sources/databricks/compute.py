@@ -5,12 +5,14 @@ import re
 from lineal.model.assets import Asset
 from lineal.sources.databricks.estate import Definition, Estate, Scope
 from lineal.sources.databricks.libraries import add_libraries
-from lineal.sources.databricks.names import ref_by_id, ref_by_name, without_credentials
+from lineal.sources.databricks.names import home_owner, ref_by_id, ref_by_name, without_credentials
 from lineal.sources.databricks.nodes import Node, embedded
 from lineal.sources.databricks.places import is_on_dbfs, local_path
 from lineal.sources.databricks.values import is_credential
 
 _OLDEST_RUNTIME = (11, 3)
+# Global init scripts do not run in these.
+_STANDARD_MODES = ("USER_ISOLATION", "DATA_SECURITY_MODE_STANDARD")
 _USE_A_MODE = "Use standard or dedicated access mode."
 _USE_A_LOCATION = "Unity Catalog reaches storage through an external location instead."
 _LEGACY_SETTINGS = {
@@ -31,9 +33,12 @@ def add_cluster(estate: Estate, asset: Asset, spec: Node, holder: Definition) ->
     id = estate.add(asset)
     add_compute(estate, spec, id, holder.scope)
     add_libraries(estate, spec["libraries"], id, holder.scope)
-    # One that is yet to be made takes the workspace's default, which is not known.
-    says = "data_security_mode" in spec or spec["policy_id"] or spec["kind"]
-    if holder.is_deployed and not says:
+    if spec["data_security_mode"].text not in _STANDARD_MODES:
+        for script in holder.scope.global_scripts:
+            estate.uses(script, id, spec.origin)
+    # One that is yet to be made takes its policy's mode or the workspace's, which is not known.
+    is_open = not holder.is_deployed or (holder.kind == "job" and spec["policy_id"])
+    if not (is_open or spec["data_security_mode"] or spec["kind"]):
         message = f"It has no access mode that can use Unity Catalog. {_USE_A_MODE}"
         estate.fail(id, "access_mode", message, spec.origin)
     return id
@@ -97,9 +102,7 @@ def _add_init_script(estate: Estate, place: str, path: Node, by: str, scope: Sco
     elif scope.bundle is not None:
         name = local_path(path, scope) or name
     ref, called = ref_by_id("init_script", name), ref_by_name("init_script", name)
-    home = re.match(r"(?:/Workspace)?/Users/([^/$]+)/", name)
-    owners = (home[1],) if home else ()
-    asset = Asset(ref, name, "init_script", path.origin, aliases=(called,), owners=owners)
+    asset = Asset(ref, name, "init_script", path.origin, aliases=(called,), owners=home_owner(name))
     estate.uses(estate.add(asset), by, path.origin)
     if is_on_dbfs(name):
         message = f"The init script {name} is on DBFS. Move it to a volume or a workspace file."

@@ -8,7 +8,7 @@ from lineal.model.assets import Asset, Edge, Failure, Finding, Origin
 from lineal.model.secrets import scrub
 from lineal.pycode.launches import Launch
 from lineal.sources.code.files import Files
-from lineal.sources.databricks.names import mention, page, ref_by_id, ref_by_name
+from lineal.sources.databricks.names import home_owner, mention, page, ref_by_id, ref_by_name
 from lineal.sources.databricks.nodes import Node
 from lineal.sources.databricks.packaging import Project
 from lineal.sources.workloads import Snippet, Started, Workloads
@@ -39,6 +39,8 @@ class Scope:
     # What each `${...}` that stands for an id means.
     references: Mapping[str, Asset] = field(default_factory=dict)
     checkouts: Sequence[Checkout] = ()
+    # The ids of the init scripts that every cluster runs.
+    global_scripts: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,7 @@ class Definition:
 
 
 def owners_of(node: Node) -> tuple[str, ...]:
-    """Whom it runs as, else its owner, else its creator."""
+    """Whom it runs as, else its owner, else its creator, else whose folder it is in."""
     owning = (one for one in node["permissions"] if one["level"].text == "IS_OWNER")
     given = (
         *(node["run_as"][key] for key in _PRINCIPALS),
@@ -91,7 +93,8 @@ def owners_of(node: Node) -> tuple[str, ...]:
         node["creator_name"],
         node["created_by"],
     )
-    return next(((one.text,) for one in given if one.text and "${" not in one.text), ())
+    named = ((one.text,) for one in given if one.text and "${" not in one.text)
+    return next(named, home_owner((node["path"] or node["parent_path"]).text))
 
 
 def folder_of(node: Node, scope: Scope) -> str:

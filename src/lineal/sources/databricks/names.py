@@ -3,8 +3,9 @@
 import re
 from urllib.parse import quote
 
-from lineal.model.assets import Asset, Origin
-from lineal.model.names import Ref
+from lineal.graph.naming import METASTORE, with_one_catalog
+from lineal.model.assets import Asset, Failure, Origin
+from lineal.model.names import Name, Ref
 from lineal.model.secrets import scrub
 
 _PAGES = {
@@ -17,6 +18,8 @@ _PAGES = {
     "legacy_dashboard": "sql/dashboards",
     "lakeview_dashboard": "sql/dashboardsv3",
 }
+# It has no origin, so that it counts once however many sources say it.
+_IN_METASTORE = Failure("hive_metastore", "It is in the Hive metastore. Upgrade it to a catalog.")
 
 
 def ref_by_id(kind: str, id: str) -> Ref:
@@ -29,19 +32,34 @@ def ref_by_name(kind: str, name: str) -> Ref:
     return Ref(f"databricks:{kind}", (name,), exact=True)
 
 
-def notebook_at(path: str) -> Ref:
-    """As a running notebook tells of itself."""
-    return ref_by_id("notebook", path.removeprefix("/Workspace").lstrip("/"))
-
-
 def mention(kind: str, id: str, origin: Origin, host: str = "") -> Asset:
     """Something of which only the id is known. Its definition, if one is scanned, names it."""
     name = f"{kind.replace('_', ' ')} {id}"
     return Asset(ref_by_id(kind, id), name, kind, origin, url=page(host, kind, id))
 
 
+def notebook_at(path: str, origin: Origin) -> Asset:
+    """As a running notebook tells of itself."""
+    path = re.sub(r"^(/Workspace(?=/))?/*", "/", path)
+    ref, called = Ref("databricks:workspace", (path[1:],), True), ref_by_name("notebook", path)
+    return Asset(ref, path, "notebook", origin, aliases=(called,), recorded=True)
+
+
+def table_called(parts: Name, kind: str, origin: Origin) -> Asset:
+    """It has no namespace, as in code, so that the two meet."""
+    ref = Ref("", with_one_catalog(parts))
+    is_legacy = len(parts) == 3 and ref.parts[0].lower() == METASTORE
+    return Asset(ref, ref.name, kind, origin, failures=(_IN_METASTORE,) if is_legacy else ())
+
+
 def page(host: str, kind: str, id: str) -> str:
     return f"{host}/{_PAGES[kind]}/{quote(id, safe='')}" if host and id and kind in _PAGES else ""
+
+
+def home_owner(path: str) -> tuple[str, ...]:
+    """The user whose folder it is in. A team's folder in `/Repos` is named after nobody."""
+    found = re.match(r"(?:/Workspace)?/(?:Users/([^/$]+)|Repos/([^/$]+@[^/]+))(?:/|$)", path)
+    return (found[1] or found[2],) if found else ()
 
 
 def without_credentials(location: str) -> str:

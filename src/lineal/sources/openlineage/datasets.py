@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from lineal.graph.naming import Named, dataset_named
+from lineal.graph.naming import Named, dataset_named, storage_named, table_named
 from lineal.model.assets import Asset, Finding, Schema
 from lineal.model.fragments import Fragment
 from lineal.model.history import SCHEMA_SEEN
@@ -33,6 +33,8 @@ def dataset_fragment(subject: Subject, fate: Fate, successor: Subject | None) ->
     schema, others = schema_of(subject, problems), other_names(subject, problems)
     kind = f.read(facets, "datasetType", f.DatasetType)
     links = [one.ref for one in others]
+    if named.ref.namespace.startswith("dbfs://"):  # Code does not say which workspace's it is.
+        links.append(storage_named(f"dbfs:/{named.ref.name}").ref)
     if successor is not None:
         # Not as it is spelled, which a later event may change.
         new = dataset_named(successor.namespace, successor.name).ref
@@ -94,7 +96,11 @@ def other_names(subject: Subject, problems: list[str] | None = None) -> list[Nam
     facet = f.read(subject.newest, "symlinks", f.Symlinks, problems)
     own = dataset_named(subject.namespace, subject.name).id
     named = (
-        dataset_named(i.namespace, i.name) for i in (facet and facet.identifiers) or () if i.name
+        (table_named if (one.type or "").upper() == "TABLE" else dataset_named)(
+            one.namespace, one.name
+        )
+        for one in (facet and facet.identifiers) or ()
+        if one.name
     )
     return list({one.id: one for one in named if one.id != own}.values())
 

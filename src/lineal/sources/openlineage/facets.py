@@ -64,8 +64,23 @@ class Lineage(_Facet):
     entries: "list[Lineage] | None" = None
 
 
+class Symlink(Identifier):
+    type: str | None = None
+
+
 class Symlinks(_Facet):
-    identifiers: list[Identifier] | None = None
+    identifiers: list[Symlink] | None = None
+
+
+class Caller(Struct, gc=False):
+    """What started a Spark job on Databricks."""
+
+    notebook: str | None = msgspec.field(default=None, name="spark.databricks.notebook.path")
+    job: str | int | None = msgspec.field(default=None, name="spark.databricks.job.id")
+
+
+class Environment(Struct, gc=False):
+    properties: Caller | None = msgspec.field(default=None, name="environment-properties")
 
 
 class Owner(_Facet):

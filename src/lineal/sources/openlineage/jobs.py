@@ -1,10 +1,12 @@
 """Turn a job, and the shapes of the runs that count, into a fragment."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 
 from lineal.graph.naming import job_named
 from lineal.model.assets import NOWHERE, Asset, Origin
 from lineal.model.fragments import Fragment
+from lineal.sources.databricks.names import mention, notebook_at
 from lineal.sources.openlineage import facets as f
 from lineal.sources.openlineage.datasets import (
     description_of,
@@ -14,7 +16,15 @@ from lineal.sources.openlineage.datasets import (
     tags_of,
 )
 from lineal.sources.openlineage.flows import Flows
-from lineal.sources.openlineage.tally import OWN, PARENT, Shape, Subject, dbt_job_type, renamed_from
+from lineal.sources.openlineage.tally import (
+    CALLER,
+    OWN,
+    PARENT,
+    Shape,
+    Subject,
+    dbt_job_type,
+    renamed_from,
+)
 
 MOST_PAIRS = 100_000
 
@@ -63,6 +73,21 @@ def needs_parsing(shape: Shape) -> bool:
     return not (shape.outputs and all(one and one.fields for one in stated))
 
 
+def _add_callers(flows: Flows, shape: Shape) -> list[str]:
+    """Gives the notebook that the run was in, which reads and writes what it does."""
+    caller = f.read(shape.facets.get(OWN), CALLER, f.Caller)
+    if caller and caller.job:
+        whole = replace(mention("job", str(caller.job), flows.origin), recorded=True)
+        flows.mentions[whole.id] = whole
+        flows.add_edge(shape.job, whole.id, "uses", "table")
+    if not (caller and caller.notebook):
+        return []
+    notebook = notebook_at(caller.notebook, flows.origin)
+    flows.mentions[notebook.id] = notebook
+    flows.add_edge(notebook.id, shape.job, "uses", "table")
+    return [notebook.id]
+
+
 def _add_run(flows: Flows, shape: Shape, subjects: Subjects, problems: list[str]) -> None:
     job = shape.job
     flows.stated.clear()
@@ -93,10 +118,12 @@ def _add_run(flows: Flows, shape: Shape, subjects: Subjects, problems: list[str]
             f"It reads {len(inputs):,} datasets and writes {len(outputs):,}, which is over the "
             f"limit of {MOST_PAIRS:,} pairs. Only those that its lineage names are joined."
         )
-    for id in inputs | placed:
-        flows.add_edge(id, job, "reads", "columns" if outputs else "table")
+    for code in (job, *_add_callers(flows, shape)):
+        for id in inputs | placed:
+            flows.add_edge(id, code, "reads", "columns" if outputs else "table")
+        for id in outputs:
+            flows.add_edge(code, id, "writes", "table")
     for id in outputs:
-        flows.add_edge(job, id, "writes", "table")
         if old := renamed_from(shape.facets.get(id)):
             flows.add_edge(old, id, "feeds", "star")
         elif id not in dropped:

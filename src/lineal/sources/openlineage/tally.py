@@ -18,6 +18,8 @@ from lineal.sources.openlineage.events import Dataset, Event, Facets, Identified
 # Among a shape's facets, those of the job; and among a job's, the job that it is a part of.
 OWN = ""
 PARENT = "_parent"
+# Among a shape's own facets, the notebook and the job on Databricks that the run was a part of.
+CALLER = "_caller"
 # Among a dataset's facets, the new name that a dataset event gave it.
 RENAMED_TO = "_renamedTo"
 # Facets of an output that tell what one run did, rather than what the dataset is.
@@ -64,7 +66,7 @@ class RunState(Struct, omit_defaults=True, gc=False):
 
     first: int
     last: int
-    # Its end, parent and error.
+    # Its end, parent, caller and error.
     facts: dict[str, tuple[int, Any]] = {}
     inputs: dict[str, dict[str, tuple[int, Any]]] = {}
     outputs: dict[str, dict[str, tuple[int, Any]]] = {}
@@ -90,7 +92,12 @@ class RunTally:
             times[name], facets[name] = time, raw
 
     def shape(self, job: str) -> Shape:
-        return Shape(job, sorted(self.state.inputs), sorted(self.state.outputs), self.facets)
+        state, facets = self.state, self.facets
+        # Alone it is no lineage, and must not replace what an earlier run said.
+        if CALLER in state.facts and (state.inputs or state.outputs):
+            own = {**facets.get(OWN, {}), CALLER: Raw(encode(state.facts[CALLER][1]))}
+            facets = {**facets, OWN: own}
+        return Shape(job, sorted(state.inputs), sorted(state.outputs), facets)
 
     def end(self) -> tuple[int, str]:
         """When it was last heard of, or ended; and how it stands."""
@@ -140,6 +147,9 @@ class Tally:
         if parent := f.read(facets, "parent" if "parent" in facets else "parentRun", f.Parent):
             _note(state.facts, "parent", time, parent.run.run_id.lower())
             _keep(job.facets, PARENT, time, Raw(encode(parent.job)))
+        environment = f.read(facets, "environment-properties", f.Environment)
+        if environment and (caller := environment.properties) and (caller.notebook or caller.job):
+            _note(state.facts, CALLER, time, caller)
         if error := f.read(facets, "errorMessage", f.ErrorMessage):
             _note(state.facts, "error", time, error.message)
 

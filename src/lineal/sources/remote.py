@@ -1,0 +1,29 @@
+"""What sources that are reached by a URL share."""
+
+from pathlib import Path
+
+from lineal.model.fragments import Fragment, SourceSpec
+from lineal.sources.base import Context
+
+
+class UrlSource:
+    """Only a scan reads it. Until the next one, what that gave stands, and needs no network."""
+
+    options: frozenset[str] = frozenset()
+    by_file = False
+
+    def address(self, url: str, *, named: bool) -> str | None:
+        """The one spelling of `url`, with no credential; or None if it is not this source's.
+
+        `named`: the user gave this type, so the URL need not show that it is one.
+        """
+        raise NotImplementedError
+
+    def read(self, spec: SourceSpec, context: Context) -> Fragment:
+        raise NotImplementedError
+
+    def find(self, path: Path, root: Path) -> list[Path]:
+        return []
+
+    def digest(self, spec: SourceSpec, context: Context) -> str:
+        return ""
