@@ -11,6 +11,7 @@ from collector import collector
 from columns import peers, scale, scans
 from events import event_questions, events
 from faults import fuzz, fuzz_large
+from notebooks import notebooks
 from timing import LINEAL, command, compare, find_dbt
 
 from lineal import Workspace
@@ -128,7 +129,7 @@ BENCHMARKS = {
     for function in (
         *(startup, questions, recovery, planning, backups),
         *(events, event_questions, collector),
-        *(peers, scans, scale, fuzz, fuzz_large),
+        *(peers, scans, scale, notebooks, fuzz, fuzz_large),
     )
 }
 

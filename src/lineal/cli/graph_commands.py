@@ -36,7 +36,10 @@ def scan(
     profiles_dir: Annotated[
         str | None, typer.Option(metavar="DIR", help="The folder of dbt's profiles.yml.")
     ] = None,
-    vars: Annotated[str | None, typer.Option(metavar="YAML", help="As dbt's --vars.")] = None,
+    vars: Annotated[
+        str | None,
+        typer.Option(metavar="YAML", help="As dbt's --vars; also values for notebooks' widgets."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Read dbt projects, manifests, SQL files and lineage events into the graph."""

@@ -18,7 +18,10 @@ Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Steps at a time. By default, dbt's threads.")
 ]
 Target = Annotated[
-    str | None, typer.Option("--target", metavar="NAME", help="The target in dbt's profiles.yml.")
+    str | None,
+    typer.Option(
+        "--target", metavar="NAME", help="The target in dbt's profiles.yml, or a bundle's."
+    ),
 ]
 
 

@@ -1,17 +1,20 @@
 """Trace each file that something starts, and each that nothing does."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from lineal.graph.order import closure, units
 from lineal.model.assets import Failure, Finding
 from lineal.model.names import Name, fold, join_name
 from lineal.pycode.interpreter import trace_file
-from lineal.pycode.launches import Launch
+from lineal.pycode.launches import HOLE, Launch
 from lineal.pycode.library import WHEEL
 from lineal.pycode.programs import Programs
 from lineal.pycode.trace import Place, Trace
+
+_TEST = re.compile(r"(^|/)(tests?/|test_|conftest\.py)|_test\.py$")
 
 
 @dataclass(slots=True)
@@ -33,25 +36,32 @@ def analyse(
     programs: Programs,
     launches: Iterable[Launch],
     idle: Collection[str],
+    given: Mapping[str, str],
     progress: Callable[[int, int], None],
 ) -> Analysis:
     """A file that others import or run is judged through them, unless a job also starts it.
 
-    Which files those are only shows in the tracing. So all are traced, and some traces dropped.
+    Which files those are only shows in the tracing, so some traces are dropped afterwards.
     """
-    analysis, given = Analysis(), list({repr(one): one for one in launches}.values())
-    started = {launch.path for launch in given}
-    others = [Launch(path) for path in programs.library.paths if path not in started]
-    todo = [*given, *(one for one in others if _is_code(one.path) and one.path not in idle)]
+    analysis, todo = Analysis(), list({repr(one): one for one in launches}.values())
+    started = {launch.path for launch in todo}
+    others = (path for path in programs.library.paths if path not in started and path not in idle)
+    todo += map(Launch, filter(_is_code, others))
     traces, callers = [], defaultdict[str, set[str]](set)
-    for done, launch in enumerate(todo):
-        traces.append((launch, trace := trace_file(programs, launch)))
+    for done, launch in enumerate(todo, 1):
+        progress(done, len(todo))
+        is_imported = callers[launch.path] and analysis.facts[launch.path].kind == "python_file"
+        if is_imported and launch.path not in started:
+            continue
+        traces.append((launch, trace := trace_file(programs, _with(launch, given))))
         for path in (launch.path, *(path for path, _ in trace.uses)):
-            callers[path].add(launch.path)
-            if path not in analysis.facts:
-                program = programs.get(path)
-                analysis.facts[path] = Facts(program.kind, program.findings, program.failures)
-        progress(done + 1, len(todo))
+            program = programs.get(path)
+            analysis.facts[path] = Facts(program.kind, program.findings, program.failures)
+            # A script is no less a script for having tests.
+            if path != launch.path and not (
+                _TEST.search(launch.path) and "__main__" in program.text
+            ):
+                callers[path].add(launch.path)
     # Of files that only run each other, each is an entry.
     tops = (unit for unit in units(callers) if all(callers[path] <= {*unit} for path in unit))
     entries = started.union(*tops)
@@ -63,6 +73,13 @@ def analyse(
     for members in pipelines.values():
         _look_through_views(members)
     return analysis
+
+
+def _with(launch: Launch, given: Mapping[str, str]) -> Launch:
+    def filled(own: Mapping[str, str]) -> dict[str, str]:
+        return {**own, **{k: v for k, v in given.items() if HOLE in own.get(k, HOLE)}}
+
+    return replace(launch, parameters=filled(launch.parameters), settings=filled(launch.settings))
 
 
 def _is_code(path: str) -> bool:

@@ -10,7 +10,7 @@ from lineal.pycode.machine import Frame
 from lineal.pycode.models import unbound
 from lineal.pycode.objects import Objects
 from lineal.pycode.operators import binary, compare, is_key, subscript
-from lineal.pycode.strings import concatenate, formatted
+from lineal.pycode.strings import concatenate, formatted, joined
 from lineal.pycode.values import (
     LONGEST_LIST,
     MISSING,
@@ -173,9 +173,12 @@ class Expressions(Objects):
         links = [node]
         while isinstance(links[-1].left, ast.BinOp):
             links.append(links[-1].left)
-        value = self.value(links[-1].left)
-        for link in reversed(links):
-            value = self.operate(link.op, value, self.value(link.right))
+        value, *rest = map(self.value, (links[-1].left, *(link.right for link in links[::-1])))
+        is_sum = all(isinstance(link.op, ast.Add) for link in links)
+        if is_sum and all(isinstance(one, str) for one in (value, *rest)):
+            return joined([value, *rest])
+        for link, right in zip(links[::-1], rest, strict=True):
+            value = self.operate(link.op, value, right)
         return value
 
     def operate(self, op: ast.operator, left: Value, right: Value) -> Value:

@@ -9,6 +9,7 @@ from functools import partial
 
 from lineal.pycode.holes import has_hole, shown
 from lineal.pycode.launches import Launch
+from lineal.pycode.library import WHEEL
 from lineal.pycode.machine import ExhaustedError, Frame
 from lineal.pycode.models import LIBRARIES
 from lineal.pycode.programs import Programs
@@ -26,6 +27,7 @@ from lineal.pycode.values import (
     Value,
     as_text,
 )
+from lineal.sql import SURPRISES
 
 _WORDS = re.compile(r"""(?:\$(\w+)\s*=\s*)?(?:"([^"]*)"|'([^']*)'|(\S+))""")
 _DEEPEST = 24
@@ -54,7 +56,8 @@ class Interpreter(Statements):
         launch = self.launch
         self.session = self._new_session(dict(launch.parameters))
         self.shared = {("environment", key): value for key, value in launch.environment.items()}
-        name = "entry" if launch.function else "__main__"
+        is_inner = WHEEL in launch.path and not launch.path.endswith("__main__.py")
+        name = "entry" if launch.function or is_inner else "__main__"
         frame = Frame(launch.path, Scope({"__name__": name, "__file__": launch.path}), level="root")
 
         def guarded() -> None:
@@ -62,8 +65,8 @@ class Interpreter(Statements):
                 run()
             except ExhaustedError:
                 self.report("unresolved", "There is too much to follow, so the rest was not read.")
-            except RecursionError:
-                self.report("unresolved", "This is nested too deeply, so the rest was not read.")
+            except SURPRISES:
+                self._surprised()
 
         self.within(frame, guarded)
 
@@ -93,7 +96,7 @@ class Interpreter(Statements):
     def _cells(self) -> None:
         program = self.programs.get(self.frame.file)
         for name, default in program.widgets.items():
-            self.session.setdefault(("widget", name), Default(default))
+            self.session.setdefault(("widget", name), Default(default, name))
         for cell, body in program.cells:
             self.frame.line = cell.line
             if cell.language == "sql":
@@ -106,9 +109,15 @@ class Interpreter(Statements):
     def _top(self, body: list[ast.stmt]) -> End:
         """Only an exit that nothing stands round ends a file: the rest may rest on a default."""
         for node in body:
-            if self.block((node,)) is End.RAISE and isinstance(node, (ast.Expr, ast.Raise)):
-                return End.RAISE
+            try:
+                if self.block((node,)) is End.RAISE and isinstance(node, (ast.Expr, ast.Raise)):
+                    return End.RAISE
+            except SURPRISES:
+                self._surprised()
         return End.NEXT
+
+    def _surprised(self) -> None:
+        self.report("unresolved", "This statement is too deep or too odd to follow to its end.")
 
     def magic(self, word: str, text: str) -> Value:
         if word == "sql":

@@ -19,7 +19,7 @@ LINE_MAGIC = "__magic__"
 _LINE = re.compile(r"(?m)^([ \t]*)(?:(\w+)[ \t]*=[ \t]*)?(?:%([A-Za-z]\w*)|!(?!=))((?:.*\\\n)*.*)$")
 _QUESTION = re.compile(r"(?m)^(?:\?+[\w.]+|[\w.]+\?+|pip[ \t]+install\b.*)[ \t]*$")
 _LANGUAGES = {"scala": "Scala", "r": "R", "csharp": "C#"}
-_KEPT = 256
+_KEPT = 1024
 
 
 @dataclass(slots=True)

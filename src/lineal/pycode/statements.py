@@ -290,13 +290,21 @@ class Statements(Expressions):
         risks, numbers = self.risks, [self.decision() for _ in range(len(node.handlers) + 1)]
         guards = [frozenset(n if n == own else -n for n in numbers) for own in numbers]
 
+        # What the body defines, a handler may use.
+        fresh: list[tuple[Names, Any, Value]] = []
+
         def tried() -> End:
             end = self.block(node.body)
+            for (_, name), (names, old) in (self.journal or {}).items() if node.handlers else ():
+                if old is MISSING and name in names:
+                    fresh.append((names, name, names[name]))
             return self.block(node.orelse) if end is End.NEXT else end
 
         def handled(handler: ast.ExceptHandler) -> End:
             if self.risks == risks:
                 return End.RAISE  # Nothing in it can fail.
+            for names, name, value in fresh:
+                self.store(names, name, value)
             if handler.name:
                 self.bind(handler.name, Unknown())
             return self.block(handler.body)

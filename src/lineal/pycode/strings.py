@@ -31,20 +31,20 @@ _QUESTIONS = frozenset(
     " index count zfill ljust rjust".split()
 )
 _WIDEST = 1000
+_SEPARATORS = frozenset("./_`@")
 
 
 def joined(pieces: Sequence[str]) -> str:
     """An empty default that would leave a name or a path without a part is one to be given."""
     if sum(map(len, pieces)) > LONGEST_TEXT:
         return hole("")
-    if any(type(piece) is Default and not piece for piece in pieces):
-        pieces = [*pieces]
-        for place, piece in enumerate(pieces):
-            before, after = "".join(pieces[:place])[-1:], "".join(pieces[place + 1 :])[:1]
-            is_part = before in ("/", ".") or (after in ("/", ".") and not before.strip())
-            if type(piece) is Default and not piece and is_part and after in ("/", ".", "", " "):
-                pieces[place] = hole("empty")
-    return "".join(pieces)
+    listed = [*pieces]
+    for place, piece in enumerate(pieces):
+        if not piece and type(piece) is Default:
+            sides = "".join(pieces[:place])[-1:] + "".join(pieces[place + 1 :])[:1]
+            if _SEPARATORS.intersection(sides) and not any(map(str.isalnum, sides)):
+                listed[place] = hole(piece.label)
+    return "".join(listed)
 
 
 def concatenate(machine: Machine, pieces: Sequence[Value]) -> Value:
@@ -158,5 +158,5 @@ def string_method(call: Call) -> Value:
     except (TypeError, ValueError):
         return Unknown()
     if type(text) is Default and isinstance(result, str):
-        return text if result == text else Default(result)
+        return text if result == text else Default(result, text.label)
     return result

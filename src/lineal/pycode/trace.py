@@ -81,6 +81,8 @@ class Trace:
     views: dict[Name, frozenset[Place]] = field(default_factory=dict)
     # All that a pipeline declares.
     datasets: set[Name] = field(default_factory=set)
+    # The folder under which each schema keeps its tables, by its name in lower case.
+    schemas: dict[str, str] = field(default_factory=dict)
     # Where a read or a write has a name that is not known.
     misses: set[tuple[str, Site]] = field(default_factory=set)
     # Whether each SQL cell was parsed to its end.

@@ -27,7 +27,12 @@ LONGEST_LIST = 10_000
 class Default(str):
     """A value that whoever starts the code may replace. It makes names, but decides no branch."""
 
-    __slots__ = ()
+    label: str
+
+    def __new__(cls, text: str, label: str) -> "Default":
+        made = super().__new__(cls, text)
+        made.label = label
+        return made
 
 
 @dataclass(eq=False, slots=True)

@@ -25,13 +25,13 @@ def value(machine: Machine, name: str) -> Value:
     return "/" if name in ("os.sep", "os.path.sep") else MISSING
 
 
-def as_default(value: Value) -> Value:
-    return Default(value) if isinstance(value, str) else value
+def as_default(value: Value, name: str) -> Value:
+    return Default(value, name) if isinstance(value, str) else value
 
 
 def _getenv(call: Call) -> Value:
     name, default = as_text(call.get(0, "key")), call.get(1, "default")
-    found = call.machine.shared.get(("environment", name), as_default(default))
+    found = call.machine.shared.get(("environment", name), as_default(default, name))
     call.machine.risks += found is None
     return Unknown(name, absent=True) if found is None else found
 
@@ -87,7 +87,7 @@ def _parse(
         elif words:
             found[key] = words if is_many else words[0]
         elif more.get("default") is not None:
-            found[key] = as_default(more["default"]) if given is None else more["default"]
+            found[key] = as_default(more["default"], key) if given is None else more["default"]
         else:
             found[key] = Unknown(key, absent=True)
     return found

@@ -218,6 +218,12 @@ FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(("print", "display", "displayHTML"), lambda _: None),
     **{f"re.{name}": _regular(name) for name in ("sub", "split", "findall")},
     "str": lambda call: call.machine.text(call.get(0, default="")),
+    "str.*": lambda call: call.machine.call(
+        call.machine.attribute(call.get(0), call.name[4:]), call.args[1:], call.kwargs
+    ),
+    "dict.fromkeys": lambda call: update(
+        replace(call, args=([(key, call.get(1)) for key in call.machine.items(call.get(0))],)), {}
+    ),
     "repr": lambda call: formatted(call.machine, call.get(0), "r", ""),
     "format": lambda call: formatted(call.machine, call.get(0), None, as_text(call.get(1) or "")),
     "bool": _bool,

@@ -28,7 +28,6 @@ def read_database(machine: Machine, url: Value, source: Value) -> Value:
     text, system = as_text(source).strip(), system_of(url)
     if not re.match(r"(?i)\(|(select|with)\s", text):
         return data.read_table(machine, data.parts_of(text), system)
-    text = re.sub(r"\[(\w[\w ]*)\]", r"`\1`", re.sub(r"(?i)\btop\s+\d+", "", text))
     return run_sql(machine, f"select * from {text}" if text[0] == "(" else text, None, system)
 
 

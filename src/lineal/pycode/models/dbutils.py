@@ -11,15 +11,15 @@ from lineal.pycode.values import EXIT, NONE, Default, External, Unknown, Value, 
 def _declare(call: Call) -> None:
     session, name = call.machine.session, as_text(call.get(0, "name"))
     if ("widget", name) not in session:
-        default = Default(as_text(call.get(1, "defaultValue", default="")))
+        default = Default(as_text(call.get(1, "defaultValue", default="")), name)
         # Its caller passes parameters that are not known, and this may be one.
         is_open = ("open", "widgets") in session
         call.machine.store(session, ("widget", name), Unknown(name) if is_open else default)
 
 
 def _get(call: Call) -> Value:
-    name, default = as_text(call.get(0, "name")), as_default(call.get(1, "defaultValue"))
-    found = call.machine.session.get(("widget", name), default)
+    name, default = as_text(call.get(0, "name")), call.get(1, "defaultValue")
+    found = call.machine.session.get(("widget", name), as_default(default, name))
     call.machine.risks += found is None
     return Unknown("" if has_hole(name) else name, absent=True) if found is None else found
 

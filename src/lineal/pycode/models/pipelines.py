@@ -8,9 +8,9 @@ from lineal.pycode import data
 from lineal.pycode.machine import Call, Frame, Machine, Model
 from lineal.pycode.values import NONE, Function, Handle, Scope, Unknown, Value
 
-_VIEWS = ("view", "temporary_view")
+_VIEWS = ("view", "temporary_view", "create_view")
 DECORATORS = frozenset(
-    f"dlt.{name}" for name in ("table", "materialized_view", "append_flow", *_VIEWS)
+    f"dlt.{name}" for name in ("table", "create_table", "materialized_view", "append_flow", *_VIEWS)
 )
 
 

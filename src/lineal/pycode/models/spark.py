@@ -219,8 +219,8 @@ def _set(call: Call) -> None:
 
 
 def _get(call: Call) -> Value:
-    name, default = as_text(call.get(0, "key")), as_default(call.get(1, "default"))
-    found = call.machine.session.get(("setting", name), default)
+    name, default = as_text(call.get(0, "key")), call.get(1, "default")
+    found = call.machine.session.get(("setting", name), as_default(default, name))
     call.machine.risks += found is None
     return Unknown(name, absent=True) if found is None else found
 

@@ -20,7 +20,9 @@ _CREATE = re.compile(
     re.I,
 )
 _QUERY = re.compile(
-    r"\bas\b\s*(?=\(|select\b|with\b|values\b|from\b|table\b|zzhole)|\b(?=select\b)", re.I
+    r"\bas\b\s*(?=\(|select\b|with\b|values\b|from\b|table\b|zzhole)"
+    r"|\b(?=select\b|with\s+\w+\s+as\b)",
+    re.I,
 )
 _CLONE = re.compile(rf"\b(clone|like)\s+({NAME})", re.I)
 _LOCATION = re.compile(r"""(?:\blocation|[(,]\s*['"`]?path['"`]?\s*=?)\s*(['"])(.*?)\1""", re.I)
@@ -72,25 +74,25 @@ class Reading(NamedTuple):
 
 
 @lru_cache(maxsize=2048)
-def read_statement(text: str, offset: int) -> Reading:
+def read_statement(text: str, offset: int, dialects: tuple[str, ...]) -> Reading:
     """`text` has words for its holes, and starts `offset` lines down its file."""
     text = _plain(text)
     reading = Reading([])
     if header := _CREATE.match(text):
         text, reading = _create(text, header)
     problem = ""
-    for spelling in _spellings(text):
-        effects, why = _effects(spelling, offset)
+    for spelling, dialect in ((one, each) for one in _spellings(text) for each in dialects):
+        effects, why = _effects(spelling, offset, dialect)
         if not why:
             return reading._replace(effects=effects)
         problem = problem or why
     return reading._replace(effects=_salvaged(text), problem=problem)
 
 
-def _effects(text: str, offset: int) -> tuple[list[Effect], str]:
+def _effects(text: str, offset: int, dialect: str) -> tuple[list[Effect], str]:
     effects: list[Effect] = []
-    for parsed in parse_script(text, "databricks", offset):
-        effects += effects_of(parsed, "databricks", masks=without_secrets(text) != text)
+    for parsed in parse_script(text, dialect, offset):
+        effects += effects_of(parsed, dialect, masks=without_secrets(text) != text)
         if any(effect.verb == "unread" for effect in effects):
             return [], parsed.problem or "Lineal does not follow this kind of statement"
     return effects, ""

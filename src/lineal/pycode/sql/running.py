@@ -17,7 +17,13 @@ from lineal.sql.effects import Effect
 from lineal.sql.steps import Step
 
 _BLOCK = re.compile(r"(?:\w+\s*:\s*)?(?:begin(?:\s+atomic)?|else|loop|repeat)\b\s*", re.I)
+_SCHEMA = re.compile(rf"create\s+(?:schema|database)\s+(?:if\s+not\s+exists\s+)?({NAME})", re.I)
 _PIPELINE_WORDS = frozenset({"live", "streaming", "materialized", "private"})
+_DIALECTS = {name: name for name in "postgres mysql oracle snowflake redshift teradata".split()} | {
+    "postgresql": "postgres",
+    "sqlserver": "tsql",
+    "mssql": "tsql",
+}
 _DEEPEST = 5
 
 
@@ -59,12 +65,13 @@ class _Runner:
         for pattern, command in _COMMANDS:
             if found := pattern.match(text):
                 return command(self, found) or Unknown()
-        reading = read_statement(text, self.machine.frame.line - 1 if self._in_place else 0)
+        offset = self.machine.frame.line - 1 if self._in_place else 0
+        reading = read_statement(text, offset, _dialects(self._system))
         if reading.problem and has_word(masked(text)):
             data.missed(self.machine, "read", "whole of the SQL", as_holes(text))
         elif reading.problem:
             why = reading.problem if self._in_place else reading.problem.partition(" on line ")[0]
-            self.machine.report("unparsed", f"A statement was not read as Databricks SQL: {why}.")
+            self.machine.report("unparsed", f"A statement was not read as SQL: {why}.")
         self.is_parsed &= not reading.problem
         is_exact = not (reading.problem or self._system or has_word(masked(text)))
         results = [self._apply(effect, reading, is_exact) for effect in reading.effects]
@@ -161,7 +168,7 @@ class _Runner:
     def widget(self, found: re.Match[str]) -> None:
         key = "widget", found[1].strip("`")
         if key not in self.machine.session:
-            default = Default(self.widgets.constant(as_holes(found[2])))
+            default = Default(self.widgets.constant(as_holes(found[2])), key[1])
             self.machine.store(self.machine.session, key, default)
 
     def variable(self, found: re.Match[str]) -> Value:
@@ -210,9 +217,18 @@ class _Runner:
         if location := re.search(r"""(?i)\blocation\s+['"]([^'"]+)""", found.string):
             is_governed = re.search(r"(?i)\b(managed\s+location|external\s+volume)\b", found.string)
             self.machine.fail(None if is_governed else path_failure(as_holes(location[1])))
+            if (schema := _SCHEMA.match(found.string)) and not is_governed:
+                self.machine.trace.schemas[split_name(schema[1].lower())[-1]] = location[1]
 
     def unknown(self, found: re.Match[str]) -> None:
         data.missed(self.machine, "read", "SQL", as_holes(found.string))
+
+
+def _dialects(system: str) -> tuple[str, ...]:
+    if not system:
+        return ("databricks",)
+    own = _DIALECTS.get(system.partition(":")[0])
+    return (own, "databricks") if own else ("databricks", "postgres", "tsql")
 
 
 def _name(name: Name) -> Name:

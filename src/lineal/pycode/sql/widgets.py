@@ -43,7 +43,7 @@ class Widgets:
             text = self._substituted(text)
         if _IDENTIFIER.search(text):
             for start, inside, end in calls(text, _IDENTIFIER):
-                name = self.constant(text[inside : end - 1]) or hole("empty")
+                name = self.constant(text[inside : end - 1]) or hole("")
                 text = text[:start] + name + blank(text[start:end]).lstrip(" ") + text[end:]
         for _, inside, end in calls(text, _BY_TEXT) if _BY_TEXT.search(text) else ():
             first = outermost(masked(text[inside : end - 1])).partition(",")[0]

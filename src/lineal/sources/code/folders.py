@@ -1,7 +1,6 @@
 """The code and the definitions in the scanned folders, which are read as one."""
 
 import os
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +12,7 @@ from lineal.model.errors import InputError
 from lineal.model.names import Ref, path_ref
 from lineal.pycode.library import WHEEL, Library, holder_of
 from lineal.pycode.notebooks import is_notebook
+from lineal.pycode.relevance import bystanders, touches_data
 from lineal.sources.base import Context
 from lineal.sources.code.files import Files
 from lineal.sources.databricks.definitions import inputs_of, is_definition, read_definitions
@@ -24,7 +24,6 @@ TYPE = "code"
 _DEFINITIONS = (".json", ".yml", ".yaml")
 _IF_MARKED = (".sql", ".scala", ".r")
 _SUFFIXES = (".py", ".ipynb", ".whl", *_IF_MARKED, *_DEFINITIONS)
-_DATA_WORDS = re.compile(r"spark|pandas|polars|dbutils|\bdlt\b|Databricks notebook", re.I)
 # A notebook holds its outputs too.
 _LARGEST = {".ipynb": 128 * MEGABYTE}
 _LARGEST_CODE = 16 * MEGABYTE
@@ -35,7 +34,8 @@ def has_code(path: Path, root: Path) -> bool:
     for file in files_in(path, _SUFFIXES, set(), root):
         name, whole = file.lower(), absolute(root, file)
         if name.endswith(".py"):
-            is_found = not path.is_dir() or bool(_DATA_WORDS.search(_head(whole, MEGABYTE)))
+            text = _head(whole, MEGABYTE)
+            is_found = not path.is_dir() or is_notebook(text) or touches_data(text)
         elif name.endswith(_DEFINITIONS):
             is_found = is_definition(whole)
         else:
@@ -71,7 +71,7 @@ class Folders:
         self._folders = [place if place.is_dir() else place.parent for place in places]
         self._prefixes = sorted((relative_prefix(one, root) for one in self._folders), key=len)
         listed = sorted({file for one in places for file in files_in(one, _SUFFIXES, set(), root)})
-        self._listed = listed
+        self._listed, self._named = listed, {relative(place, root) for place in places}
         self.definitions = [
             file
             for file in listed
@@ -99,6 +99,16 @@ class Folders:
         plain = [file for file in self._listed if file.lower().endswith(".sql")]
         paths = {*self.code, *plain, *self._members}
         return Files(Library(paths, self._read, self._exists), self._asset)
+
+    def idle(self) -> set[str]:
+        """What counts only if code reaches it. On Databricks, all Python has to be moved."""
+        plain = {file for file in self._listed if file.lower().endswith(".sql")} - set(self.code)
+        whole = (f"{self._root}/{file}" for file in self.code)
+        if self.definitions or any(map(is_marked, whole)):
+            return plain
+        scripts = (file for file in self.code if file.endswith(".py"))
+        texts = {file: _head(self._root / file, MEGABYTE) for file in scripts}
+        return plain | (bystanders(texts) - self._named)
 
     @cached_property
     def workloads(self) -> Workloads:

@@ -1,25 +1,25 @@
 """Turn code, and the workloads that start it, into a fragment."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from typing import TypeVar
 
-from lineal.graph.order import closure
 from lineal.model.assets import Asset, Edge, Failure, Finding, Origin, weakest
 from lineal.model.fragments import Fragment
-from lineal.model.names import is_tail
+from lineal.model.names import fold, is_tail
 from lineal.pycode.analysis import analyse
 from lineal.pycode.interpreter import trace_sql
 from lineal.pycode.library import holder_of
 from lineal.pycode.programs import Programs
-from lineal.pycode.trace import Remark, Spot, Trace
+from lineal.pycode.trace import Place, Remark, Spot, Trace
 from lineal.sources.base import Context
 from lineal.sources.code.columns import Columns
 from lineal.sources.code.files import Files
 from lineal.sources.code.places import mention, named
 from lineal.sources.code.summary import summary_of
+from lineal.sources.code.wheels import entry_points
 from lineal.sources.workloads import Snippet, Workloads
 
 T = TypeVar("T", Finding, Failure)
@@ -28,13 +28,18 @@ _OF_THE_TEXT = ("unparsed", "missing")
 
 
 def code_fragment(
-    files: Files, workloads: Workloads, context: Context, idle: Collection[str] = ()
+    files: Files,
+    workloads: Workloads,
+    context: Context,
+    idle: Collection[str] = (),
+    given: Mapping[str, str] | None = None,
 ) -> Fragment:
     """It holds the library's files, and all that `workloads` does.
 
-    The files in `idle` count only if something starts them.
+    The files in `idle` count only if something starts them. `given` are values for the widgets
+    and settings that no job gives one.
     """
-    return _Builder(files, workloads).build(context, idle)
+    return _Builder(files, workloads).build(context, idle, given or {})
 
 
 class _Builder:
@@ -48,17 +53,19 @@ class _Builder:
         self._failures: dict[str, dict[Failure, None]] = defaultdict(dict)
         self._apart: dict[str, set[str]] = defaultdict(set)
 
-    def build(self, context: Context, idle: Collection[str]) -> Fragment:
+    def build(self, context: Context, idle: Collection[str], given: Mapping[str, str]) -> Fragment:
         workloads = self._workloads
-        launches = (one.launch for one in workloads.started)
+        launches = [one.launch for one in workloads.started]
+        launches += [*entry_points(self._programs.library, launches)]
         analysis = analyse(
-            self._programs, launches, idle, partial(context.progress, "Reading code")
+            self._programs, launches, idle, given, partial(context.progress, "Reading code")
         )
         snippets = [(one, self._trace(one)) for one in workloads.snippets]
         traces = [(launch.path, trace) for launch, trace in analysis.traces]
         columns = Columns(traces, context)
         for _, trace in traces:
             self._add(trace, columns)
+        self._add_locations({name: at for _, one in traces for name, at in one.schemas.items()})
         for snippet, trace in snippets:
             self._add_snippet(snippet, trace)
         for one in workloads.started:
@@ -70,15 +77,13 @@ class _Builder:
             self._failures[id] |= dict.fromkeys(map(_held, facts.failures))
         for path in (path for path in self._programs.library.paths if path not in idle):
             kinds.setdefault(self._id(path), (path, ""))
-        code = [self._file(*kinds[id]) for id in self._of_note(kinds)]
-        ids = {asset.id for asset in code}
-        gone = kinds.keys() - ids
+        code = [self._file(path, kind) for path, kind in kinds.values()]
         own = [self._failing(one) for one in (*workloads.assets, *(s.asset for s, _ in snippets))]
         return Fragment(
             assets=(*dict.fromkeys(own), *code, *self._data(columns)),
-            edges=(*workloads.edges, *(e for e in self._edges.values() if e.target not in gone)),
+            edges=(*workloads.edges, *self._edges.values()),
             column_edges=tuple(dict.fromkeys(e for _, one in traces for e in columns.edges(one))),
-            findings=tuple(one for one in self._findings if one.asset not in gone),
+            findings=tuple(self._findings),
             summary=summary_of(
                 Counter(one.kind for one in {a.id: a for a in (*code, *own)}.values()),
                 [trace for _, trace in traces],
@@ -88,26 +93,6 @@ class _Builder:
     def _trace(self, snippet: Snippet) -> Trace:
         launch = replace(snippet.launch, path=snippet.origin.file or "")
         return trace_sql(self._programs, launch, snippet.text, 1)
-
-    def _of_note(self, kinds: dict[str, tuple[str, str]]) -> list[str]:
-        """Outside Databricks, a Python file that has nothing to do with data is no asset."""
-        if self._workloads.assets or any(kind == "notebook" for _, kind in kinds.values()):
-            return list(kinds)
-        needs = defaultdict(list)
-        for edge in self._edges.values():
-            needs[edge.target].append(edge.source)
-        starts = {
-            id
-            for edge in self._edges.values()
-            if edge.kind != "uses"
-            for id in (edge.source, edge.target)
-        }
-        starts |= {one.asset or "" for one in self._findings} | {
-            id for id, one in self._failures.items() if one
-        }
-        starts |= {id for id, (_, kind) in kinds.items() if kind != "python_file"}
-        noted = closure(starts, needs)
-        return [id for id in kinds if id in noted]
 
     def _file(self, path: str, kind: str) -> Asset:
         asset = self._asset(path)
@@ -162,6 +147,19 @@ class _Builder:
                 self._findings[finding] = None
         for remark in trace.failures:
             self._fail(remark)
+
+    def _add_locations(self, schemas: dict[str, str]) -> None:
+        """Code may write a table by its name, and read it by the path that its schema gives it."""
+        known = {id for id, _ in self._mentions}
+        written = {edge.target for edge in self._edges.values() if edge.kind == "writes"}
+        for (id, _), table in self._mentions.items():
+            parts = fold(table.ref.parts)
+            if table.defined and len(parts) == 2 and parts[0] in schemas:
+                path = named(Place("path", (f"{schemas[parts[0]].rstrip('/')}/{parts[1]}",)))[0]
+                if path in known:
+                    self._edge(Edge(id, path, "feeds", None, table.origin))
+                if path in written:
+                    self._edge(Edge(path, id, "feeds", None, table.origin))
 
     def _add_needs(self, trace: Trace) -> None:
         """Code that only maintains a table needs it all the same."""

@@ -4,6 +4,8 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+from lineal.clients.dbt.settings import parse_yaml
+from lineal.config import expand
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import canonical, digest
 from lineal.sources.base import Context
@@ -18,7 +20,7 @@ class CodeSource:
     Its revision lists the files outside them that the code looked for.
     """
 
-    options = frozenset({"target"})
+    options = frozenset({"target", "vars"})
     by_file = True
     is_joint = True
 
@@ -38,13 +40,20 @@ class CodeSource:
             return Fragment(summary=summary, digest=_digest(spec, folders, hashes, []))
         files, workloads = folders.files, folders.workloads
         workloads.findings += folders.findings
-        own = set(folders.code)
-        idle = {path for path in files.library.paths if path[-4:].lower() == ".sql"} - own
-        fragment = code_fragment(files, workloads, context, idle)
+        fragment = code_fragment(files, workloads, context, folders.idle(), _given(folders))
         asked = sorted(folders.asked)
         return replace(
             fragment, digest=_digest(spec, folders, hashes, asked), revision=canonical(asked)
         )
+
+
+def _given(folders: Folders) -> dict[str, str]:
+    texts = (expand(spec.options.get("vars", "")) for spec in folders.specs)
+    pairs = (pair for text in texts for pair in parse_yaml(text, "--vars").items())
+    return {
+        str(name): value if isinstance(value, str) else json.dumps(value, default=str).strip('"')
+        for name, value in pairs
+    }
 
 
 def _digest(spec: SourceSpec, folders: Folders, hashes: dict[str, str], asked: list[str]) -> str:
