@@ -37,8 +37,10 @@ def test_it_holds_what_its_readme_says(lakehouse):
         "billing/invoices.sql",
         "billing/balances.py",
     }
-    assert assets["scratch/rain_study.py"].orphan
-    assert assets["scratch.rainy_trips"].orphan
+    orphans = {name for name, one in assets.items() if one.orphan}
+    assert orphans == {"scratch/rain_study.py", "scratch.rainy_trips", "fleet.parts_orders"}
+    both = [(edge.source, edge.target) for edge in migration.edges if edge.provenance == "both"]
+    assert both == [(assets["fleet.open_repairs"].id, assets["fleet.parts_needed"].id)]
     assert assets["billing/balances.py"].owners == ("finance@example.com",)
     assert [
         assets[name].status for name in ("rides.raw_trips", "rides.trips", "rides.station_usage")

@@ -130,11 +130,11 @@ def test_what_recorded_lineage_saw_in_use_is_no_orphan(migrate):
         """
         notebook:seen -writes- t.a ~reads~ job:elsewhere
         seen ~writes~ t.a
-        t.queried
+        t.queried ~reads~ query:unsaved
         python_file:train.py
         ml_model:churn
         """,
-        **{"t.queried": {"recorded": True}, "churn": {"task": "run `python ./train.py --all`"}},
+        churn={"task": "run `python ./train.py --all`"},
     )
     assert orphans(found) == set()
 

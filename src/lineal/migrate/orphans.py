@@ -53,9 +53,6 @@ def _unread(needs: Needs) -> Iterator[tuple[str, str]]:
     read = set(needs.users)
     read.update(e.source for e in needs.edges if e.kind == "feeds" and e.source != e.target)
     read.update(id for id, readers in needs.readers.items() if readers - needs.writers[id])
-    # With no edge at all, recorded lineage can only know of it because someone queried it.
-    joined = {id for edge in needs.edges for id in (edge.source, edge.target)}
-    read.update(id for id, asset in needs.assets.items() if asset.recorded and id not in joined)
     # To read a folder is to read what is in it, and to read a part of it is to use it.
     read.update([a for pair in needs.nested for a, b in (pair, pair[::-1]) if b in read])
     scheduled = closure((id for id, a in needs.assets.items() if a.kind == "job"), needs.used)
