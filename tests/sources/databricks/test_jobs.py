@@ -69,6 +69,7 @@ def test_the_yaml_that_the_jobs_page_exports_is_read(folder):
         ("package.json", '{"name": "x", "scripts": {"tasks": "y"}}'),
         ("adf.json", '{"activities": [{"typeProperties": {"notebook": {"path": "/a"}}}]}'),
         ("arm.json", '{"contentVersion": "1.0", "spark_version": "10.4.x-scala2.12"}'),
+        ("schema.json", '{"additionalProperties": {"properties": {"notebook_task": {}}}}'),
         ("tasks.json", '{"version": "2.0.0", "tasks": [{"label": "build"}]}'),
         ("databricks.yml", "parameters:\n  - name: a\nsteps:\n  - script: b"),
         ("ci.yml", "resources:\n  pipelines:\n    - pipeline: a\njobs:\n  - job: b"),

@@ -265,7 +265,7 @@ def test_what_may_not_be_read_is_a_finding_and_the_rest_is_read(folder, workspac
         f"Could not read {what}: Refused with 403."
         for what in (LOAD, "all of nightly", "the folder /Repos", "the global init scripts")
     ]
-    assert graph.kinds[LOAD] == "notebook"
+    assert [one.code for one in folder.workspace.show(LOAD).findings] == ["unread"]
     assert {"nightly/flow", "silver", "main.sales.big"} <= graph.assets.keys()
 
 

@@ -49,7 +49,9 @@ def write_parquet(path, query):
         ),
         (
             "export.csv",
-            EXPORT.replace(HEADER, HEADER.upper()).replace(",7,", ",7.0,").encode("utf-8-sig"),
+            EXPORT.replace(HEADER, HEADER.title().replace("_", " "))
+            .replace(",7,", ",7.0,")
+            .encode("utf-8-sig"),
         ),
         ("part-0.csv.gz", gzip.compress(EXPORT.encode())),
     ],

@@ -193,7 +193,7 @@ def _variables(bundle: Bundle, target: str, chosen: Node) -> tuple[Node, dict[st
         elif "lookup" in own:
             values[name] = itself
             for word, called in own["lookup"].fields.items():
-                if kind := _LOOKUPS.get(word):
+                if called.text and (kind := _LOOKUPS.get(word)):
                     ref = ref_by_name(kind, called.text)
                     lookups[itself.text] = Asset(ref, called.text, kind, called.origin)
         else:

@@ -42,7 +42,7 @@ _JSON_SIGNS = re.compile(
 # dbt's artifacts, events, ARM templates, Data Factory, notebooks, JSON Schema and Terraform.
 _OTHER_JSON = re.compile(
     r'"(?:dbt_schema_version|eventTime|contentVersion|typeProperties|nbformat|cell_type'
-    r'|\$ref|terraform_version)"\s*:'
+    r'|\$ref|additionalProperties|terraform_version)"\s*:'
 )
 _BUNDLE = re.compile(r"""^["']?(?:bundle|include|targets)["']?\s*:""", re.M)
 _RESOURCES = re.compile(r"^resources\s*:", re.M)

@@ -56,6 +56,9 @@ def workspace_fragment(spec: SourceSpec, context: Context) -> Fragment:
     workloads.edges += stored
     workloads.findings += sorted(visit.findings, key=lambda one: one.message)
     parsed, recorded = code_fragment(files, workloads, context), accesses.fragment()
+    # Code that was not fetched was not parsed either, which need not be said too.
+    withheld = {one.asset for one in visit.findings} & {one.id for one in code}
+    findings = (one for one in parsed.findings if one.code == "unread" or one.asset not in withheld)
     kinds = Counter(one.kind for one in definitions)
     sizes = {"file": len(code), "job": kinds["job"], "pipeline": kinds["pipeline"]}
     sizes |= {"table": len(tables), "recorded edge": len(recorded.edges)}
@@ -64,6 +67,7 @@ def workspace_fragment(spec: SourceSpec, context: Context) -> Fragment:
         assets=(*parsed.assets, *recorded.assets),
         edges=(*parsed.edges, *recorded.edges),
         column_edges=(*parsed.column_edges, *recorded.column_edges),
+        findings=tuple(findings),
         summary=", ".join(count(size, noun) for noun, size in sizes.items()),
     )
 

@@ -67,7 +67,7 @@ def is_export(path: Path, *, is_likely: bool) -> bool:
     except (OSError, EOFError, zlib.error):
         return False
     for line in lines:
-        if not is_likely and "source_table_" not in line:
+        if not is_likely and "source" not in line:
             continue
         names = [_plain(name) for name in re.split(r"[,;\t|]", line)]
         is_systems = {"source_table_full_name", "source_table_catalog"}.intersection(names)
