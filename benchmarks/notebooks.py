@@ -100,7 +100,7 @@ def notebooks(folder):
     def scanned(folder, count):
         shutil.rmtree(folder / "estate" / ".lineal", ignore_errors=True)
         out, *taken = measured(folder / "estate", LINEAL, "scan", "--json")
-        assert f"{count * 6:,} of {count * 6:,} reads and writes".encode() in out, out[:500]
+        assert f"{count * 8:,} of {count * 8:,} reads and writes".encode() in out, out[:500]
         return taken
 
     taken = {"parsing 1,000": [], "scanning 1,000": [], "scanning 10,000": []}

@@ -6,9 +6,8 @@ from functools import partial
 from typing import Literal
 
 from lineal.model.names import Name, fold, join_name, split_name
-from lineal.model.secrets import scrub
 from lineal.pycode.failures import path_failure, table_failure
-from lineal.pycode.holes import has_hole, shown
+from lineal.pycode.holes import has_hole, only_holes, shown, without_keys
 from lineal.pycode.machine import Machine
 from lineal.pycode.trace import Access, Flow, Place, Statement
 from lineal.pycode.values import NONE, Either, Sources, Unknown, Value, as_text
@@ -74,22 +73,23 @@ def table(machine: Machine, name: Name, verb: Verb, system: str = "") -> Place |
     # Which catalog USE chose is not known, and has been reported.
     whole = whole[1:] if len(name) < len(whole) == 3 and has_hole(whole[0]) else whole
     text = join_name(whole) if all(name) else ".".join(name).lstrip(".")
-    if has_hole(text) or not all(whole) or len(text) > _LONGEST or scrub(text) != text:
+    if has_hole(text) or not all(whole) or len(text) > _LONGEST or without_keys(text) != text:
         return missed(machine, verb, "table", text)
     return Place("table", whole, system)
 
 
 def path(machine: Machine, value: Value, verb: Verb, *, local: bool = False) -> Place | None:
-    text = as_text(value).strip()
+    text = without_keys(as_text(value).strip())
     machine.fail(path_failure(text, local=local), text)
     if has_hole(text) or value is None or not 0 < len(text) < _LONGEST or not text.isprintable():
         return missed(machine, verb, "path", text)
-    return Place("file" if local else "path", (scrub(text),))
+    return Place("file" if local else "path", (text,))
 
 
 def missed(machine: Machine, verb: Verb, what: str, text: str) -> Place | None:
     if verb != "use":
         machine.trace.misses.add((verb, machine.site()))
+        text = only_holes(text) if re.search(r"['\"(]|\s.*\s", text, re.S) else text
         said = f": {shown(text)}" if text else ""
         machine.report("unresolved", f"Cannot work out the {what} {_DONE[verb]}{said}.")
     return None

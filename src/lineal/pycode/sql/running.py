@@ -7,6 +7,7 @@ from functools import partial
 from lineal.model.names import Name, split_name
 from lineal.pycode import data
 from lineal.pycode.failures import path_failure
+from lineal.pycode.holes import only_holes
 from lineal.pycode.machine import Machine
 from lineal.pycode.sql.parsing import Reading, read_statement
 from lineal.pycode.sql.text import NAME, as_holes, as_words, has_word, masked, statements
@@ -68,7 +69,7 @@ class _Runner:
         offset = self.machine.frame.line - 1 if self._in_place else 0
         reading = read_statement(text, offset, _dialects(self._system))
         if reading.problem and has_word(masked(text)):
-            data.missed(self.machine, "read", "whole of the SQL", as_holes(text))
+            data.missed(self.machine, "read", "SQL", only_holes(as_holes(text)))
         elif reading.problem:
             why = reading.problem if self._in_place else reading.problem.partition(" on line ")[0]
             self.machine.report("unparsed", f"A statement was not read as SQL: {why}.")
