@@ -76,7 +76,9 @@ def test_every_route_describes_its_answer_and_its_failures(described):
     whole, routes = described
     for route, one in routes.items():
         (success,) = (answer for status, answer in one["responses"].items() if status[0] == "2")
-        assert "$ref" in str(success["content"]["application/json"]["schema"]), route
+        schemas = {kind: str(answer["schema"]) for kind, answer in success["content"].items()}
+        is_download = schemas and all("binary" in schema for schema in schemas.values())
+        assert is_download or "$ref" in schemas["application/json"], route
         assert "Failure" in str(one["responses"]["4XX"]), route
     names = whole["components"]["schemas"]
     assert [name for name in names if not name.isalnum() or "Validation" in name] == []

@@ -11,6 +11,7 @@ Status = Literal["moved", "ready", "blocked"]
 # The island of what several islands use, such as a cluster.
 SHARED = 0
 
+_IN_METASTORE = "It is in the Hive metastore. Upgrade it to a catalog."
 _FAILING = frozenset({"missing", "unparsed", "unresolved", "unsupported"})
 
 
@@ -84,7 +85,10 @@ def failures_of(asset: Asset, findings: Iterable[Finding]) -> tuple[Failure, ...
         for one in findings
         if one.code in _FAILING and not one.of_columns
     )
-    return in_order((*asset.failures, *doubts))
+    parts = asset.ref.parts
+    is_legacy = len(parts) == 3 and parts[0].lower() == "hive_metastore"
+    own = [Failure("hive_metastore", _IN_METASTORE, asset.origin)] * is_legacy
+    return in_order((*asset.failures, *own, *doubts))
 
 
 def in_order(failures: Iterable[Failure]) -> tuple[Failure, ...]:

@@ -56,6 +56,9 @@ class Interpreter(Statements):
         launch = self.launch
         self.session = self._new_session(dict(launch.parameters))
         self.shared = {("environment", key): value for key, value in launch.environment.items()}
+        self.shared["sys", "path"] = [
+            *filter(None, launch.environment.get("PYTHONPATH", "").split(":"))
+        ]
         is_inner = WHEEL in launch.path and not launch.path.endswith("__main__.py")
         name = "entry" if launch.function or is_inner else "__main__"
         frame = Frame(launch.path, Scope({"__name__": name, "__file__": launch.path}), level="root")
@@ -210,7 +213,7 @@ class Interpreter(Statements):
     def import_module(self, name: str) -> Value:
         first = name.partition(".")[0]
         if first not in LIBRARIES and first not in sys.stdlib_module_names:
-            listed = (as_text(one) for one in self.shared.get(("sys", "path"), ()))
+            listed = (as_text(one) for one in self.shared["sys", "path"])
             starts = (posixpath.dirname(self.launch.path), "")
             search = [posixpath.join(start, one) for one in listed for start in starts]
             if path := self.programs.module(name, self._folder, (*search,)):

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from lineal.config import FILE, load_config
 from lineal.model.answers import ScanReport, SourceReport
+from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
 from lineal.scan.recorder import StoreRecorder
@@ -40,6 +41,13 @@ def _few_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+
+
+def _unread(spec: SourceSpec, error: InputError) -> Fragment:
+    """With no digest, so that a recovery reads it again, and stops if it still cannot."""
+    message = f"This {spec.type} project was not read. {error.message} {error.hint}".strip()
+    finding = Finding("unread", message, None, Origin(spec.path))
+    return Fragment(findings=(finding,), summary="not read")
 
 
 class Scanner:
@@ -111,7 +119,7 @@ class Scanner:
         logs = [id for id, spec in specs.items() if isinstance(self._source(spec), LogSource)]
         with store.reading() as connection:
             others = {id: spec for id, spec in specs.items() if id not in logs}
-            fragments = self._fragments(others, selection.forget, context, connection)
+            fragments = self._fragments(others, selection, context, connection)
         view = WarehouseView(context, store, list(fragments.values()), look_again)
         # Last, since what is appended stays; and outside any reading, which would hold up the WAL.
         try:
@@ -148,18 +156,24 @@ class Scanner:
     def _fragments(
         self,
         specs: dict[str, SourceSpec],
-        forget: set[str],
+        selection: Selection,
         context: Context,
         connection: Connection,
     ) -> dict[str, Fragment]:
         """A source is read again if a later one knows more of the tables that it asked about."""
-        schemas = KnownSchemas(connection, context.warehouses, self._stored.keys() - forget)
+        kept = self._stored.keys() - selection.forget
+        schemas = KnownSchemas(connection, context.warehouses, kept)
         due = list(specs)
         for _ in range(_MOST_ROUNDS):
             for id in due:
                 spec = specs[id]
                 asking = replace(context, schema=schemas.asked_by(id))
-                schemas.take(id, self._source(spec).read(spec, asking))
+                try:
+                    schemas.take(id, self._source(spec).read(spec, asking))
+                except InputError as error:
+                    if id not in selection.incidental:
+                        raise
+                    schemas.take(id, _unread(spec, error))
             due = [id for id in specs if schemas.have_changed_for(id)]
         return schemas.fragments
 

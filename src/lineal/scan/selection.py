@@ -12,6 +12,7 @@ from lineal.model.errors import InputError
 from lineal.model.fragments import ScannedSource, SourceSpec
 from lineal.model.secrets import is_secret_name, scrub
 from lineal.sources.base import Source
+from lineal.sources.code.folders import TYPE as CODE
 from lineal.sources.databricks.recorded import TableLineageSource
 from lineal.sources.declared import SPEC as DECLARED
 from lineal.sources.logs import LogSource
@@ -24,6 +25,8 @@ class Selection:
 
     read: dict[str, tuple[SourceSpec, bool]] = field(default_factory=dict)
     forget: set[str] = field(default_factory=set)
+    # Those that, if they cannot be read, are a finding and do not stop the others.
+    incidental: set[str] = field(default_factory=set)
 
 
 class Selector:
@@ -43,6 +46,7 @@ class Selector:
         selection = Selection()
         found = self._found(paths, type, options)
         selection.read = {spec.id: (spec, not paths) for spec in found}
+        selection.incidental = self._incidental(found, paths)
         if not found and not self._config.assets:
             selection.read = {spec.id: (spec, False) for spec in self._others()}
         if (self._root / FILE).exists():
@@ -56,16 +60,23 @@ class Selector:
         self._read_jointly(selection)
         return selection
 
+    def _incidental(self, found: list[SourceSpec], paths: Sequence[str]) -> set[str]:
+        """Projects that nobody named, deep in a repository of notebooks, and never yet read."""
+        if not any(spec.type == CODE for spec in found):
+            return set()
+        named = (*paths, *(expand(section.path) for section in self._config.sources))
+        places = {self._root, *map(self._place, named)}
+        return {
+            spec.id
+            for spec in found
+            if spec.type == "dbt" and self._path(spec) not in places
+            if spec.id not in self._stored or not self._stored[spec.id].digest
+        }
+
     def _read_jointly(self, selection: Selection) -> None:
         """The sources of a type that `is_joint` depend on each other's files."""
-        specs = [spec for spec, _ in selection.read.values()]
-        touched = {
-            spec.type
-            for spec in (
-                *specs,
-                *(self._stored[id].spec for id in selection.forget & self._stored.keys()),
-            )
-        }
+        touched = {spec.type for spec, _ in selection.read.values()}
+        touched |= {self._stored[id].spec.type for id in selection.forget & self._stored.keys()}
         for id, source in self._stored.items():
             is_joint = getattr(self._types.get(source.spec.type), "is_joint", False)
             if is_joint and source.spec.type in touched and id not in selection.forget:
@@ -169,9 +180,7 @@ class Selector:
                 f"No {type or 'installed'} source reads this URL: {origin(place)}",
                 f"Give a folder or a file, or say what it is with --type: {', '.join(kinds)}.",
             )
-        wanted = (
-            f"{type} source" if type else "dbt project, manifest.json, .sql file or lineage event"
-        )
+        wanted = f"{type} source" if type else "dbt project, SQL, notebook, job or lineage event"
         return InputError(
             f"Found nothing to scan: there is no {wanted} in {place}.",
             "Run `lineal scan` in your project, or give its path. `lineal demo` makes one to try.",
@@ -194,6 +203,6 @@ def _refuse_secrets(given: str) -> None:
         scrub(given) != given or any(is_secret_name(k.strip(" {\"'")) for k in keys)
     ):
         raise InputError(
-            "The dbt variables look like a credential, and would be stored.",
+            "The variables look like a credential, and would be stored.",
             "Write ${NAME} in its place, in single quotes: Lineal reads it from the environment.",
         )

@@ -7,6 +7,7 @@ from stand_in import LEGACY, TOKEN, StandIn
 from workloads import NOTEBOOK, Graph, wheel
 
 from lineal.clients import databricks
+from lineal.model.migration import failures_of
 
 ANA = "ana@example.com"
 LOAD, REPORT = f"/Users/{ANA}/load", f"/Repos/{ANA}/shop/report.py"
@@ -387,6 +388,6 @@ def test_a_warehouse_that_is_named_lists_the_hive_metastore(folder, workspace):
     graph = Graph(folder)
     orders = graph.assets[ORDERS]
     assert (orders.owners, orders.schema.names) == (("root",), ("id", "at"))
-    assert [one.code for one in orders.failures] == ["hive_metastore", "table_on_dbfs"]
+    assert [one.code for one in failures_of(orders, ())] == ["hive_metastore", "table_on_dbfs"]
     assert ("dbfs:/mnt/orders", "feeds", ORDERS) in graph.edges
     assert (ORDERS, "feeds", "hive_metastore.raw.recent") in graph.edges

@@ -5,6 +5,8 @@ import duckdb
 import pytest
 from workloads import NOTEBOOK, Graph
 
+from lineal.model.migration import failures_of
+
 HEADER = "workspace_id,entity_type,entity_id,source_table_full_name,source_path,source_type,target_table_full_name,target_path,target_type,event_time"
 EXPORT = f"""\
 {HEADER}
@@ -61,7 +63,7 @@ def test_an_export_is_found_by_its_columns_however_it_was_saved(folder, name, da
     graph = scanned(folder, {name: data, "seed.csv": "source,target\na,b"})
     assert graph.provenance == dict.fromkeys(EDGES, "observed")
     assert (graph.kinds["main.sales.big"], graph.kinds["notebook 9"]) == ("view", "notebook")
-    assert [one.code for one in graph.assets["hive_metastore.raw.orders"].failures] == [
+    assert [one.code for one in failures_of(graph.assets["hive_metastore.raw.orders"], ())] == [
         "hive_metastore"
     ]
 

@@ -19,7 +19,7 @@ def value(machine: Machine, name: str) -> Value:
     """Of a library's variable. MISSING, if it is none of these."""
     launch = machine.launch
     if name == "sys.path":
-        return machine.shared.setdefault(("sys", "path"), [])
+        return machine.shared["sys", "path"]
     if name == "sys.argv":
         return Unknown("sys.argv") if launch.arguments is None else [launch.path, *launch.arguments]
     return "/" if name in ("os.sep", "os.path.sep") else MISSING

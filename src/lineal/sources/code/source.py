@@ -11,6 +11,7 @@ from lineal.model.stamps import canonical, digest
 from lineal.sources.base import Context
 from lineal.sources.code.folders import Folders, has_code
 from lineal.sources.code.fragment import code_fragment
+from lineal.sources.databricks.bundles import bundle_environment
 from lineal.sources.listing import is_of_dbt
 
 
@@ -58,4 +59,4 @@ def _given(folders: Folders) -> dict[str, str]:
 
 def _digest(spec: SourceSpec, folders: Folders, hashes: dict[str, str], asked: list[str]) -> str:
     specs = [(one.id, one.options) for one in folders.specs]
-    return digest(spec.options, specs, hashes, folders.hashes_of(asked))
+    return digest(spec.options, specs, hashes, folders.hashes_of(asked), bundle_environment())

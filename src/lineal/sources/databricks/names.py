@@ -3,8 +3,8 @@
 import re
 from urllib.parse import quote
 
-from lineal.graph.naming import METASTORE, with_one_catalog
-from lineal.model.assets import Asset, Failure, Origin
+from lineal.graph.naming import with_one_catalog
+from lineal.model.assets import Asset, Origin
 from lineal.model.names import Name, Ref
 from lineal.model.secrets import scrub
 
@@ -18,8 +18,6 @@ _PAGES = {
     "legacy_dashboard": "sql/dashboards",
     "lakeview_dashboard": "sql/dashboardsv3",
 }
-# It has no origin, so that it counts once however many sources say it.
-_IN_METASTORE = Failure("hive_metastore", "It is in the Hive metastore. Upgrade it to a catalog.")
 
 
 def ref_by_id(kind: str, id: str) -> Ref:
@@ -48,8 +46,7 @@ def notebook_at(path: str, origin: Origin) -> Asset:
 def table_called(parts: Name, kind: str, origin: Origin) -> Asset:
     """It has no namespace, as in code, so that the two meet."""
     ref = Ref("", with_one_catalog(parts))
-    is_legacy = len(parts) == 3 and ref.parts[0].lower() == METASTORE
-    return Asset(ref, ref.name, kind, origin, failures=(_IN_METASTORE,) if is_legacy else ())
+    return Asset(ref, ref.name, kind, origin)
 
 
 def page(host: str, kind: str, id: str) -> str:
