@@ -43,19 +43,34 @@ def test_code_is_never_a_step_and_what_it_makes_is_left_to_a_person(mixed):
         mixed.workspace.recover("score.py")
 
 
-def test_a_table_that_the_warehouse_never_had_is_no_damage_and_can_be_called_done(mixed):
+def test_a_table_that_the_warehouse_never_had_is_no_damage_and_holds_nothing_up(mixed):
     assert "lake." not in " ".join(mixed.workspace.snapshot().warnings)
     assert mixed.workspace.recover() is None
     mixed.sql("drop table mart.levels")
     plan = mixed.workspace.recover()
-    assert actions(plan) == {"levels": "sql", "daily": "manual"}
+    assert actions(plan) == {"levels": "sql", "daily": "none"}
+    assert "run far.py" in plan.steps[-1].note
     mixed.workspace.approve(plan)
-    assert mixed.workspace.run(plan).status == "waiting"
-    assert mixed.workspace.run(plan, done=["lake.daily"]).status == "succeeded"
-    assert actions(mixed.workspace.drill("mart.levels")) == {
-        "levels": "sql",
-        "daily": "not rehearsed",
-    }
+    assert mixed.workspace.run(plan).status == "succeeded"
+
+
+def test_what_a_recipe_reads_from_a_script_is_waited_for(mixed):
+    mixed.write({"late.sql": "create or replace table mart.late as select * from lake.daily"})
+    mixed.workspace.scan()
+    assert actions(mixed.workspace.recover("mart.levels"))["daily"] == "manual"
+    assert actions(mixed.workspace.drill("mart.levels"))["daily"] == "not rehearsed"
+
+
+@pytest.mark.parametrize(
+    "command", ['run = "python ./score.py"', 'run = "python -m score"', 'call = "score:main"']
+)
+def test_what_a_command_of_the_plan_writes_is_checked_after_it(mixed, command):
+    section = f'[assets."ml.model"]\nkind = "ml_model"\nneeds = ["mart.revenue"]\n{command}\n'
+    mixed.write({"lineal.toml": (mixed.root / "lineal.toml").read_text() + section})
+    mixed.workspace.scan()
+    steps = {short(step.asset): step for step in mixed.workspace.recover("mart.revenue").steps}
+    assert steps["scores"].action == "check"
+    assert steps["model"].id in steps["scores"].parents
 
 
 def test_a_campaign_is_the_same_with_notebooks_as_without(estate):

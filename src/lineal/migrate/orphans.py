@@ -1,12 +1,18 @@
 """Find what nothing uses."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from lineal.graph.order import closure, cycles, units
 from lineal.migrate.needs import Needs
-from lineal.model.kinds import COMPUTE_KINDS, DATA_KINDS, RUNNER_KINDS, is_file, is_machinery
+from lineal.model.kinds import (
+    COMPUTE_KINDS,
+    DATA_KINDS,
+    RUNNER_KINDS,
+    files_run_by,
+    is_file,
+    is_machinery,
+)
 
 ONLY_FOR_ORPHANS = "only orphans run it"
 
@@ -71,8 +77,7 @@ def _known_to_run(needs: Needs, unread: dict[str, str]) -> set[str]:
     assets = needs.assets
     seen = (e for e in needs.edges if e.basis != "code" and e.kind != "uses")
     running = {id for edge in seen for id in (edge.source, edge.target, edge.via) if id}
-    words = {word for asset in assets.values() for word in re.findall(r"[\w./-]+", asset.task)}
-    commanded = {word.removeprefix("./") for word in words}
+    commanded = {file for one in assets.values() if one.task for file in files_run_by(one.task)}
     running.update(id for id, a in assets.items() if a.origin.file in commanded and is_file(a))
     # Where no scheduler is known, a SQL file is its tables' definition, as a dbt model's file is.
     if not any(asset.kind in RUNNER_KINDS and is_machinery(asset) for asset in assets.values()):

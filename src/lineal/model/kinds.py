@@ -1,5 +1,7 @@
 """Tell code, and the compute that it runs on, from data and from what people look at."""
 
+import re
+
 from lineal.model.assets import FILE_KINDS, RELATION_KINDS, Asset
 from lineal.model.names import DECLARED
 
@@ -29,3 +31,10 @@ def is_file(asset: Asset) -> bool:
 def is_program(asset: Asset) -> bool:
     """Whether it is code or compute that a scan found, and that Lineal has no way to run."""
     return is_machinery(asset) and asset.kind != "sql_file" and not (asset.recorded or asset.task)
+
+
+def files_run_by(command: str) -> set[str]:
+    """The files that a `run` or a `call` of `lineal.toml` may mean, from the workspace."""
+    modules = re.findall(r"(?<=-m )[\w.]+|[\w.]+(?=:\w)", command)
+    words = {word.removeprefix("./") for word in re.findall(r"[\w./-]+", command)}
+    return words | {f"{module.replace('.', '/')}.py" for module in modules}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
-from lineal.graph.order import units
+from lineal.graph.order import closure, units
 from lineal.model.assets import RELATION_KINDS
 from lineal.model.errors import InputError
 from lineal.model.kinds import COMPUTE_KINDS
@@ -86,13 +86,18 @@ class _Planner:
         steps = add_gates(steps, estate, expected, self._sites, incident.skipped)
         used = {site for s in steps.values() for site in (s.site, *(g.site for g in s.gates))}
         sites = {id: site for id, site in self._sites.used.items() if id in used}
+        strays = self._strays(steps)
         return Plan(
             kind="recover",
             all_steps=tuple(steps.values()),
             sites=sites,
             fingerprint=fingerprint(estate, steps.keys(), scope.affected),
-            warnings=(*incident.doubts, *self._warnings(steps), *self._site_warnings(steps, used)),
-            left_out=tuple(estate.graph.names(kinds=RELATION_KINDS, but=steps.keys())),
+            warnings=(
+                *incident.doubts,
+                *self._warnings(steps, strays),
+                *self._site_warnings(steps, used),
+            ),
+            left_out=tuple(estate.graph.names(kinds=RELATION_KINDS, but={*steps, *strays})),
             also_missing=tuple(estate.missing_besides(steps.keys())),
         )
 
@@ -137,8 +142,17 @@ class _Planner:
     def _lineage(self, ids: Collection[str]) -> dict[str, list[str]]:
         return {id: self._estate.parents[id] for id in ids}
 
-    def _warnings(self, steps: dict[str, Step]) -> Iterator[str]:
+    def _strays(self, steps: Collection[str]) -> set[str]:
+        """What follows from the damage, and stays out since it was never seen to exist."""
+        estate, affected = self._estate, self._scope.affected
+        strays = filter(estate.is_stray, estate.assets.keys() - steps)
+        return {id for id in strays if not affected.isdisjoint(closure([id], estate.parents))}
+
+    def _warnings(self, steps: dict[str, Step], strays: Collection[str]) -> Iterator[str]:
         estate = self._estate
+        if strays:
+            names = some(sorted(estate.assets[id].name for id in strays))
+            yield f"Also downstream, but made by scripts that are not run: {names}."
         for step in steps.values():
             rows = [gate for gate in step.gates if gate.kind == "rows" and not gate.advisory]
             empty = estate.condition(step.id) in ("empty", "emptied")

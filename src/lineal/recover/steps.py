@@ -1,13 +1,14 @@
 """Decide how one asset is brought back: rebuilt, restored, by a program, or by a person."""
 
 from dataclasses import fields, replace
+from functools import cached_property
 
 from lineal.config import AssetSection, Config
 from lineal.graph.order import closure
 from lineal.model.assets import RELATION_KINDS
 from lineal.model.backups import Backup
 from lineal.model.errors import InputError
-from lineal.model.kinds import is_file
+from lineal.model.kinds import files_run_by, is_file
 from lineal.model.plans import CHECK, MANUAL, NONE, RESTORE, Limits, Step
 from lineal.model.recipes import Contents, Recipe
 from lineal.model.secrets import masked_command, masked_url
@@ -58,6 +59,8 @@ class Steps:
         step = replace(step, site=self._sites.of_table(id) if step.table else "")
         if not step.listed:
             return replace(step, note="history: never rebuilt" if asset.history else "")
+        if role == "downstream" and not asset.task and (made := self._by_a_program(step)):
+            return made
         if is_table or asset.task or asset.kind in ("path", *RELATION_KINDS):
             return self.manual(step, self._why_not(id))
         if section.verify:
@@ -74,6 +77,42 @@ class Steps:
         visible = self._estate.condition(step.id) in (*_LOST, "empty")
         note = f"{why}: {task}" if why else task
         return replace(step, action=MANUAL, confirm=not (visible and step.table), note=note)
+
+    def _by_a_program(self, step: Step) -> Step | None:
+        """The step of what a notebook or a script writes, unless a person must be waited for."""
+        estate = self._estate
+        programs = [estate.programs[id] for id in estate.writers[step.id] if id in estate.programs]
+        files = {one.origin.file for one in programs}
+        makers = [
+            id
+            for id, run in self._commands.items()
+            if run & files and step.id not in closure([id], self._scope.parents)
+        ]
+        if makers:
+            return replace(
+                step,
+                action=CHECK if step.table else NONE,
+                parents=tuple(sorted({*step.parents, *makers})),
+                note=f"made with {some([estate.assets[id].name for id in makers])}",
+            )
+        if programs and estate.is_elsewhere(step.id) and step.id not in self._built_from:
+            names = some(sorted(one.name for one in programs))
+            note = f"outside the warehouse, and no step needs it: to renew it, run {names}"
+            return replace(step, action=NONE, note=note)
+        return None
+
+    @cached_property
+    def _commands(self) -> dict[str, set[str]]:
+        """The files that each step of the plan may run."""
+        listed = (id for id, role in sorted(self._scope.roles.items()) if role != "kept")
+        sections = {id: self._estate.section(id) for id in listed if self._estate.job(id)}
+        return {id: files_run_by(one.run or one.call or "") for id, one in sections.items()}
+
+    @cached_property
+    def _built_from(self) -> set[str]:
+        """All that a step builds, and all that those need."""
+        built = (id for id in self._scope.roles if self._estate.recipe(id) or self._estate.job(id))
+        return closure(built, self._scope.parents)
 
     def _is_restored(self, id: str) -> bool:
         estate, section = self._estate, self._estate.section(id)
