@@ -312,3 +312,11 @@ def test_a_table_function_is_made_but_not_checked_as_a_table(project):
         }
     )
     assert statuses(project.recover()) == {"f": "unchecked", "m": "verified"}
+
+
+def test_what_only_a_script_makes_from_the_damage_is_not_called_unrelated(shop):
+    shop.write({"report.py": 'spark.table("fct_orders").write.saveAsTable("lake.report")'})
+    shop.workspace.scan()
+    plan = shop.workspace.recover("fct_orders")
+    assert "lake.report" not in (*plan.left_out, *(step.asset for step in plan.all_steps))
+    assert any("lake.report" in warning for warning in plan.warnings)

@@ -151,8 +151,8 @@ class _Planner:
     def _warnings(self, steps: dict[str, Step], strays: Collection[str]) -> Iterator[str]:
         estate = self._estate
         if strays:
-            names = some(sorted(estate.assets[id].name for id in strays))
-            yield f"Also downstream, but made by scripts that are not run: {names}."
+            made = some(sorted(estate.assets[id].name for id in strays))
+            yield f"Also downstream, but made by scripts that are not run: {made}."
         for step in steps.values():
             rows = [gate for gate in step.gates if gate.kind == "rows" and not gate.advisory]
             empty = estate.condition(step.id) in ("empty", "emptied")
