@@ -40,19 +40,25 @@ def scan(
         str | None,
         typer.Option(metavar="YAML", help="As dbt's --vars; also values for notebooks' widgets."),
     ] = None,
+    forget: Annotated[
+        bool, typer.Option("--forget", help="Take what was scanned there out of the graph.")
+    ] = False,
     json: Json = False,
 ) -> None:
-    """Read dbt projects, manifests, SQL files and lineage events into the graph."""
-    with progress_bar() as on_progress:
-        report = open_workspace(context).scan(
-            *paths or (),
-            type=type,
-            dialect=dialect,
-            target=target,
-            profiles_dir=profiles_dir,
-            vars=vars,
-            on_progress=on_progress,
-        )
+    """Read dbt projects, SQL, notebooks, Databricks jobs and lineage events into the graph."""
+    if forget:
+        report = open_workspace(context).forget(*paths or (), type=type)
+    else:
+        with progress_bar() as on_progress:
+            report = open_workspace(context).scan(
+                *paths or (),
+                type=type,
+                dialect=dialect,
+                target=target,
+                profiles_dir=profiles_dir,
+                vars=vars,
+                on_progress=on_progress,
+            )
     if json:
         graph_views.findings(Screen(sys.stderr), report.findings)
         print_json(documents.scan(report))

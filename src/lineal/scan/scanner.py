@@ -76,6 +76,9 @@ class Scanner:
     def scan(self, paths: Sequence[str], type: str | None, options: dict[str, str]) -> ScanReport:
         return self._read(self._selector.select(paths, type, options), look_again=True)
 
+    def forget(self, paths: Sequence[str], type: str | None) -> ScanReport:
+        return self._read(self._selector.without(paths, type), look_again=False)
+
     def refresh(self, options: dict[str, str]) -> None:
         """Read again the sources whose files have changed, or that `options` now apply to.
 

@@ -11,6 +11,7 @@ from lineal.model.documents import dump
 from lineal.model.errors import InputError
 from lineal.model.fragments import ScannedSource, SourceSpec
 from lineal.model.secrets import is_secret_name, scrub
+from lineal.model.words import some
 from lineal.sources.base import Source
 from lineal.sources.code.folders import TYPE as CODE
 from lineal.sources.databricks.recorded import TableLineageSource
@@ -59,6 +60,30 @@ class Selector:
             self._settle_overlaps(spec, selection)
         self._read_jointly(selection)
         return selection
+
+    def without(self, paths: Sequence[str], type: str | None) -> Selection:
+        """Forget what was scanned at each of `paths`."""
+        specs = [s.spec for s in self._stored.values() if s.spec != DECLARED]
+        scanned = f"These were: {some(sorted({spec.path for spec in specs}), 20)}." * bool(specs)
+        if not paths:
+            raise InputError("Name the path or the URL that was scanned.", scanned)
+        selection = Selection()
+        for place in map(self._place, paths):
+            found = [s for s in specs if type in (None, s.type) and self._is_at(s, place)]
+            if not found:
+                shown = origin(place) if isinstance(place, str) else place
+                raise InputError(f"{shown} was not scanned.", scanned)
+            selection.forget.update(spec.id for spec in found)
+        self._read_jointly(selection)
+        return selection
+
+    def _is_at(self, spec: SourceSpec, place: Path | str) -> bool:
+        if isinstance(place, Path):
+            return not spec.is_url and self._path(spec).is_relative_to(place)
+        source = self._types.get(spec.type) if spec.is_url else None
+        return spec.path == place or bool(
+            source and spec.path in self._paths(source, place, named=True)
+        )
 
     def _incidental(self, found: list[SourceSpec], paths: Sequence[str]) -> set[str]:
         """Projects that nobody named, deep in a repository of notebooks, and never yet read."""

@@ -30,6 +30,10 @@ class GraphOperations(Folder):
         options = given(dialect=dialect, target=target, profiles_dir=profiles_dir, vars=vars)
         return self._scanner(on_progress).scan([os.fspath(path) for path in paths], type, options)
 
+    def forget(self, *paths: str | os.PathLike[str], type: str | None = None) -> ScanReport:
+        """Take out of the graph what was scanned at these paths or URLs. Lineage events stay."""
+        return self._scanner(None).forget([os.fspath(path) for path in paths], type)
+
     def ls(
         self,
         pattern: str | None = None,
