@@ -41,6 +41,12 @@ def test_each_form_of_a_job_is_read(folder, document):
     assert found.launch("j/t").path == "etl/load.py"
 
 
+@pytest.mark.parametrize("path", ["etl/load", "./etl/load.py", "../etl/load"])
+def test_a_relative_path_starts_at_the_job_or_above_it(folder, path):
+    job = json.dumps({"name": "j", "tasks": [notebook(path=path)]})
+    assert Read(folder, {"jobs/j.json": job, **LOAD}).findings == []
+
+
 def test_a_job_of_api_2_0_is_its_one_task(folder):
     cluster = {"spark_version": "7.3.x-scala2.12"}
     job = {
@@ -97,6 +103,9 @@ def test_broken_json_is_a_finding_at_its_line_and_other_files_are_read(folder):
     [
         ({}, "maker@example.com"),
         ({"permissions": [{"level": "IS_OWNER", "user_name": "own"}]}, "own"),
+        ({"access_control_list": [{"permission_level": "IS_OWNER", "group_name": "own"}]}, "own"),
+        ({"owner": "own"}, "own"),
+        ({"owner": "own", "run_as": "as"}, "as"),
         (
             {
                 "permissions": [{"level": "IS_OWNER", "user_name": "own"}],

@@ -232,3 +232,18 @@ def test_an_export_joins_the_job_with_that_id_and_sparks_name_for_the_metastore(
 def test_a_job_that_is_named_is_not_taken_for_a_dbt_manifest(folder):
     job = json.dumps({"name": "j", "tasks": [{"task_key": "t", "condition_task": {"op": "x"}}]})
     assert scanned(folder, {"job.json": job}, "job.json").kinds == {"j": "job", "j/t": "task"}
+
+
+def test_an_unknown_type_of_entity_is_reported_and_its_rows_are_kept(folder):
+    graph = scanned(folder, {"export.csv": EXPORT.replace("NOTEBOOK", "NOTBOOK")})
+    assert ("notbook 9", "writes", "hive_metastore.raw.orders") in graph.edges
+    (finding,) = graph.findings
+    assert "NOTBOOK" in finding.message
+    assert finding.origin.file == "export.csv"
+
+
+@pytest.mark.parametrize("path", ["/Workspace/Repos/ana/shop/etl/load", "etl/load.py"])
+def test_a_notebook_that_an_export_names_by_its_path_is_the_scanned_one(folder, path):
+    code = NOTEBOOK + 'spark.range(1).write.saveAsTable("hive_metastore.raw.orders")'
+    graph = scanned(folder, {"export.csv": EXPORT.replace(",9,", f",{path},"), "etl/load.py": code})
+    assert graph.provenance["etl/load.py", "writes", "hive_metastore.raw.orders"] == "both"

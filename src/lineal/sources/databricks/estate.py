@@ -82,11 +82,14 @@ class Definition:
 
 def owners_of(node: Node) -> tuple[str, ...]:
     """Whom it runs as, else its owner, else its creator, else whose folder it is in."""
-    owning = (one for one in node["permissions"] if one["level"].text == "IS_OWNER")
+    # A bundle and the API have different words for the same list.
+    rights = (*node["permissions"], *node["access_control_list"])
+    owning = (one for one in rights if (one["level"] or one["permission_level"]).text == "IS_OWNER")
     given = (
-        *(node["run_as"][key] for key in _PRINCIPALS),
+        *_principals(node["run_as"]),
         node["run_as_user_name"],
-        *(one[key] for one in owning for key in _PRINCIPALS),
+        *(name for one in owning for name in _principals(one)),
+        *_principals(node["owner"]),
         node["owner_user_name"],
         node["user"]["email"],
         node["creator_user_name"],
@@ -95,6 +98,10 @@ def owners_of(node: Node) -> tuple[str, ...]:
     )
     named = ((one.text,) for one in given if one.text and "${" not in one.text)
     return next(named, home_owner((node["path"] or node["parent_path"]).text))
+
+
+def _principals(node: Node) -> list[Node]:
+    return [node[key] for key in _PRINCIPALS] if node.fields else [node]
 
 
 def folder_of(node: Node, scope: Scope) -> str:

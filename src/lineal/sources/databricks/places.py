@@ -74,7 +74,9 @@ def _in_workspace(estate: Estate, node: Node, scope: Scope) -> str | None:
     if path is not None and scope.bundle is not None:
         # A path in a complex variable is written in one file and used in another.
         return _exactly(estate, posixpath.join(scope.bundle, node.text))
-    return estate.files.library.notebook(filled(_URI.sub("/", node.text), {}), folder)
+    written, library = filled(_URI.sub("/", node.text), {}), estate.files.library
+    # Outside a bundle, a relative path starts wherever the tool that deploys it is run.
+    return library.notebook(written, folder) or library.notebook(written.removeprefix("./"), folder)
 
 
 def _in_repository(estate: Estate, node: Node, scope: Scope, git: Node) -> str | None:

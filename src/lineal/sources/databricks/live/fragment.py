@@ -67,7 +67,7 @@ def workspace_fragment(spec: SourceSpec, context: Context) -> Fragment:
         assets=(*parsed.assets, *recorded.assets),
         edges=(*parsed.edges, *recorded.edges),
         column_edges=(*parsed.column_edges, *recorded.column_edges),
-        findings=tuple(findings),
+        findings=(*findings, *recorded.findings),
         summary=", ".join(count(size, noun) for noun, size in sizes.items()),
     )
 

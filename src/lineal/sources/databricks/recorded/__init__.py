@@ -50,7 +50,11 @@ class TableLineageSource:
         fragment = accesses.fragment()
         summary = f"{count(len(fragment.edges), 'recorded edge')} in {files}"
         return replace(
-            fragment, findings=tuple(findings), summary=summary, digest=state, revision=state
+            fragment,
+            findings=(*findings, *fragment.findings),
+            summary=summary,
+            digest=state,
+            revision=state,
         )
 
 

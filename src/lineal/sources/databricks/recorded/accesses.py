@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lineal.graph.naming import storage_named
-from lineal.model.assets import Asset, ColumnEdge, Edge, EdgeKind, Origin
+from lineal.model.assets import Asset, ColumnEdge, Edge, EdgeKind, Finding, Origin
 from lineal.model.fragments import Fragment
 from lineal.model.names import split_name
 from lineal.sources.databricks.names import (
     mention,
+    notebook_at,
     ref_by_id,
     ref_by_name,
     table_called,
@@ -23,6 +24,8 @@ _KINDS = {
     "DBSQL_DASHBOARD": "legacy_dashboard",
     "DASHBOARD_V3": "lakeview_dashboard",
 }
+# As people write them.
+_ALIKE = {"DLT_PIPELINE": "PIPELINE", "QUERY": "DBSQL_QUERY", "DASHBOARD": "DASHBOARD_V3"}
 
 
 class Access(NamedTuple):
@@ -46,6 +49,7 @@ class Accesses:
         self._ids: dict[tuple[str, ...], str | None] = {}
         self._edges: dict[tuple[str, str, EdgeKind, str | None], Origin] = {}
         self._columns: dict[tuple[str, str, str, str], Origin] = {}
+        self._unknown: dict[tuple[str, Origin], None] = {}
 
     def add(self, row: Access, origin: Origin) -> None:
         source, target = self._data(row[2:5], origin), self._data(row[5:8], origin)
@@ -75,7 +79,17 @@ class Accesses:
             ColumnEdge(*key, "direct", key[1], origin, "observed")
             for key, origin in self._columns.items()
         )
-        return Fragment(tuple(self._assets.values()), tuple(edges), tuple(columns))
+        findings = (
+            Finding(
+                "unresolved",
+                f"The entity_type {type} is none of {', '.join(_KINDS)}. It counts as a query.",
+                None,
+                origin,
+            )
+            for type, origin in self._unknown
+        )
+        assets = tuple(self._assets.values())
+        return Fragment(assets, tuple(edges), tuple(columns), findings=tuple(findings))
 
     def _data(self, said: tuple[str, ...], origin: Origin) -> str | None:
         if said not in self._ids:
@@ -100,9 +114,19 @@ class Accesses:
     def _entity(self, type: str, id: str, origin: Origin) -> str | None:
         key = type, id
         if key not in self._ids:
-            asset = mention(_KINDS.get(type, "query"), id, origin)
-            self._ids[key] = self._add(replace(asset, recorded=True)) if type and id else None
+            self._ids[key] = self._add(self._new_entity(type, id, origin)) if type and id else None
         return self._ids[key]
+
+    def _new_entity(self, type: str, id: str, origin: Origin) -> Asset:
+        kind = _KINDS.get(_ALIKE.get(type, type))
+        if kind is None:
+            self._unknown[type, origin] = None
+            asset = mention("query", f"{type.lower()}/{id}", origin)
+            return replace(asset, name=f"{type.lower()} {id}", recorded=True)
+        # An export may have been joined to the notebooks' paths.
+        if kind == "notebook" and "/" in id:
+            return notebook_at(id, origin)
+        return replace(mention(kind, id, origin), recorded=True)
 
     def _readers(self, source: str, origin: Origin) -> str:
         """Stands for clients that have no id. One for each table, so that it joins no two."""
