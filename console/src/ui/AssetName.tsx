@@ -3,6 +3,7 @@ import { createElement } from "react";
 
 import { assetHref } from "../shell/address";
 import { iconOf, kindName, splitName } from "./kinds";
+import { Breakable } from "./words";
 
 interface Named {
   name: string;
@@ -23,8 +24,7 @@ export function AssetName({ asset, withKind }: { asset: Named; withKind?: boolea
     <>
       {kind && <KindIcon kind={kind} />}
       <span className="name">
-        <span className="muted">{qualifier}</span>
-        {qualifier && <wbr />}
+        <span className="muted">{qualifier && <Breakable text={qualifier} />}</span>
         <b>{last}</b>
         {asset.namespace && <span className="muted"> in {asset.namespace}</span>}
       </span>
