@@ -167,3 +167,9 @@ def test_old_code_is_told_the_new_name_though_the_scan_took_both_for_one_table(f
         True,
         "old.py:2",
     )
+
+
+def test_a_table_that_has_moved_is_no_longer_told_to(folder, migrate):
+    folder.write({"m.csv": "old,new\nraw.a,main.raw.a\n"})
+    found = migrate("hive_metastore.raw.a -feeds- hive_metastore.raw.b", "--mapping", "m.csv")
+    assert [bool(one["failures"]) for one in found["assets"].values()] == [False, True]

@@ -268,3 +268,29 @@ def test_with_no_graph_it_asks_for_a_scan_and_leaves_nothing(folder, lineal):
     assert result.status == 2
     assert "lineal scan" in result.err
     assert list(folder.root.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("dialect", "expected"),
+    [
+        ("databricks", [("hive_metastore", 1), ("unqualified", 1), ("dbfs_mount", 2)]),
+        ("duckdb", [("hive_metastore", 1)]),
+    ],
+)
+def test_a_sql_file_that_no_task_runs_has_failures_too(folder, dialect, expected):
+    path = "delta.`/mnt/in`" if dialect == "databricks" else "'/mnt/in.csv'"
+    first = "create table mart.a as select 1 as n from hive_metastore.raw.a;"
+    folder.write({"a.sql": f"{first}\ninsert into main.mart.b select 1 from {path};"})
+    folder.workspace.scan(dialect=dialect)
+    (file,) = (one for one in folder.workspace.migrate().assets if one.name == "a.sql")
+    assert [(one.code, one.origin.line) for one in file.failures] == expected
+
+
+def test_rows_keep_their_columns_beside_a_long_name_and_long_owners(folder, lineal):
+    long = "raw." + "wide_" * 16
+    owners = {"owners": ("a" * 40 + "@example.com", "b" * 30 + "@example.com")}
+    sketch(folder.root, f"{long} -feeds- mart.a -feeds- mart.b", **{"mart.a": owners})
+    lines = lineal(folder, "migrate").out.splitlines()
+    assert max(map(len, lines)) <= 100
+    assert len({line.index("table  island 1") for line in lines if "island 1" in line}) == 1
+    assert f"    {', '.join(owners['owners'])}" in lines

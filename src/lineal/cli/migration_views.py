@@ -14,6 +14,8 @@ _WHOLE = 80
 _OF_A_WAVE, _WAVES, _FEW = 5, 12, 5
 _LONGEST_CHAIN = 24
 _WIDEST_NAME = 44
+# Enough for an island and failures.
+_FOR_FACTS = 22
 _STYLES = {"moved": "good", "ready": "name", "blocked": "warn"}
 
 
@@ -92,7 +94,11 @@ def _waves(
         for wave, own in (waves if is_whole else waves[:_WAVES])
     ]
     rows = [one for _, _, listed in shown for one in listed]
-    widths = min(_WIDEST_NAME, max(len(one.name) for one in rows)), max(len(o.kind) for o in rows)
+    kind_width = max(len(one.kind) for one in rows)
+    # A few long names do not widen the column.
+    usual = max(_WIDEST_NAME, sorted(len(one.name) for one in rows)[len(rows) * 3 // 4])
+    room = min(usual, screen.width - kind_width - _FOR_FACTS - (15 if rows[0].status else 6))
+    widths = max((len(one.name) for one in rows if len(one.name) <= room), default=2), kind_width
     for wave, own, listed in shown:
         are_apart = all(one.orphan for one in own)
         screen.heading(f"Wave {wave}: {count(len(own), 'orphan' if are_apart else 'asset')}")
@@ -108,6 +114,7 @@ def _waves(
 
 
 def _row(screen: Screen, one: Migrant, name_width: int, kind_width: int) -> None:
+    """A long name has a line to itself, and facts that do not fit join the notes."""
     facts = [
         "shared" if one.island == SHARED else f"island {one.island}",
         f"cycle {one.cycle}" if one.cycle else "",
@@ -117,15 +124,22 @@ def _row(screen: Screen, one: Migrant, name_width: int, kind_width: int) -> None
     lead: list[Piece] = ["  "]
     if one.status:
         lead.append((f"{one.status:<9}", _STYLES[one.status]))
-    name: list[Piece] = [(one.name, "name"), " " * (name_width - len(one.name)), "  "]
-    about = f"{one.kind:<{kind_width}}  {', '.join(filter(None, facts))}"
-    screen.beside([*lead, *name], about, 6)
+    margin = 11 if one.status else 2
+    lead += [(one.name, "name"), " " * (name_width - len(one.name))]
+    if len(one.name) > name_width:
+        screen.line(*lead)
+        lead = [" " * (margin + name_width)]
+    facts, spilt = list(filter(None, facts)), list[str]()
+    while facts[1:] and margin + name_width + kind_width + 4 + len(", ".join(facts)) > screen.width:
+        spilt.insert(0, facts.pop())
+    screen.line(*lead, f"  {one.kind:<{kind_width}}  {', '.join(facts)}")
     notes = [
+        ", ".join(spilt),
         f"{'orphan: ' * one.orphan}{one.note}",
         f"{'now' if one.status == 'moved' else 'to be'} {one.moves_to}" if one.moves_to else "",
         f"waits for {some(one.blocked_by, 3)}" if one.blocked_by else "",
     ]
-    screen.paragraph("; ".join(filter(None, notes)), " " * (13 if one.status else 6), "dim")
+    screen.paragraph("; ".join(filter(None, notes)), " " * (margin + 2), "dim")
 
 
 def _chain(screen: Screen, chain: Sequence[Migrant], *, every: bool) -> None:
@@ -135,7 +149,11 @@ def _chain(screen: Screen, chain: Sequence[Migrant], *, every: bool) -> None:
         names[half:-half] = [f"({len(names) - 2 * half:,} more)"]
     if names[1:]:
         screen.heading(f"Critical chain: {count(len(chain), 'asset')}")
-        screen.paragraph(" -> ".join(names), "  ")
+        if max(map(len, names)) <= _WIDEST_NAME:
+            screen.paragraph(" -> ".join(names), "  ")
+        else:
+            for at, name in enumerate(names):
+                screen.line("  -> " if at else "     ", name)
 
 
 def _progress(screen: Screen, assets: Sequence[Migrant]) -> None:

@@ -35,7 +35,7 @@ def with_progress(
         move = matched.moves.get(one.id)
         yield replace(
             one,
-            failures=failures,
+            failures=() if matched.has_moved(one.id) else failures,
             status=status,
             moves_to=move.new if move else None,
             blocked_by=tuple(sorted({needs.assets[id].name for id in blocking})),

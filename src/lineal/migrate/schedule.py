@@ -89,6 +89,8 @@ def _migrants(
 ) -> Iterator[Migrant]:
     assets, owned, island_of = needs.assets, owners(needs), islands(waves, needs.assets)
     notes = dict.fromkeys(only_for_orphans(needs, unused), ONLY_FOR_ORPHANS) | unused
+    # What a live workspace's code makes is on that code's page, and in no file here.
+    pages = {one.name: one.url for one in assets.values() if one.url and is_file(one)}
 
     def rank(at: int) -> tuple[int, int, int, str, str]:
         first = waves.units[at][0]
@@ -100,6 +102,7 @@ def _migrants(
         cycle += bool(unit[1:])
         for id in unit:
             asset, position = assets[id], position + 1
+            link = links.of(asset)
             yield Migrant(
                 id=id,
                 name=asset.name,
@@ -114,7 +117,7 @@ def _migrants(
                 waiting=weights[at],
                 needs=tuple(sorted(waves.parents[id])),
                 failures=failures_of(asset, findings.get(id, ())),
-                link=links.of(asset),
+                link=link and pages.get(link, pages.get(link.rpartition(".")[0], link)),
             )
 
 

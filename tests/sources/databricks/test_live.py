@@ -391,3 +391,18 @@ def test_a_warehouse_that_is_named_lists_the_hive_metastore(folder, workspace):
     assert [one.code for one in failures_of(orders, ())] == ["hive_metastore", "table_on_dbfs"]
     assert ("dbfs:/mnt/orders", "feeds", ORDERS) in graph.edges
     assert (ORDERS, "feeds", "hive_metastore.raw.recent") in graph.edges
+
+
+def test_a_workspace_is_forgotten_without_being_asked(folder, workspace, lineal):
+    folder.write({"sql/a.sql": "create table mart.a as select 1 as n"})
+    folder.workspace.scan("sql", workspace.url)
+    made = next(one for one in folder.workspace.migrate().assets if one.name == "main.sales.daily")
+    assert made.link == f"{workspace.url}/#workspace/Shared/flows"
+    asked = len(workspace.requests)
+    assert lineal(folder, "scan", "--forget", f"{workspace.url}/jobs").status == 0
+    assert set(Graph(folder).assets) == {"a.sql", "mart.a"}
+    again = lineal(folder, "scan", "--forget", workspace.url)
+    assert (again.status, "These were: sql." in again.err) == (2, True)
+    assert lineal(folder, "scan", "--forget").status == 2
+    assert folder.workspace.forget("sql").assets == 0
+    assert len(workspace.requests) == asked

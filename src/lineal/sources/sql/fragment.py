@@ -73,6 +73,7 @@ class _Builder:
         if not inputs and target is None:
             return
         script = mentions.script(origin)
+        mentions.note_failures(write, self._dialects[origin.file or ""])
         for source, known in inputs.items():
             # What it does to a table is told by the edges to that table.
             self._edge(Edge(source, script, "reads", None, origin, "columns" if target else known))

@@ -10,13 +10,16 @@ from functools import cache
 
 from lineal.files.folders import relative_prefix
 from lineal.graph.identity import merge, same_as
-from lineal.model.assets import Asset, Origin
+from lineal.model.assets import Asset, Failure, Origin
 from lineal.model.names import Name, Ref, path_ref
+from lineal.pycode.failures import path_failure, table_failure
 from lineal.sources.sql.surroundings import Surroundings
 from lineal.sql.columns.estate import Estate
 from lineal.sql.columns.flows import Place
 from lineal.sql.definitions import Definitions
 from lineal.sql.scripts import Write
+
+_OF_SPARK = ("databricks", "spark", "spark2", "hive")
 
 
 class Mentions:
@@ -27,6 +30,7 @@ class Mentions:
         self.made: dict[str, Asset] = {}
         self._read: dict[tuple[str | None, Place], tuple[str, Asset]] = {}
         self._scripts: dict[str, Asset] = {}
+        self._failures: dict[str | None, dict[Failure, None]] = defaultdict(dict)
         self._table_of: dict[str, str] = {}
         self._by_leaf: dict[str, list[Asset]] = defaultdict(list)
         self.table_named = cache(self._table_named)
@@ -69,6 +73,16 @@ class Mentions:
             )
         return self._scripts[file].id
 
+    def note_failures(self, write: Write, dialect: str) -> None:
+        """What must change for Unity Catalog. In other SQL, a name with no catalog is in order."""
+        effect, origin = write.effect, write.statement.origin
+        for place in (*effect.reads.tables, *effect.reads.files, effect.path or effect.target):
+            if not place:
+                continue
+            found = path_failure(place) if isinstance(place, str) else table_failure(place)
+            if found and (dialect in _OF_SPARK or found[0] == "hive_metastore"):
+                self._failures[origin.file][Failure(*found, origin)] = None
+
     def merge(self, elsewhere: Iterable[Write]) -> None:
         """`orders` in one file and `main.orders` in the next are one table, with one recipe."""
         others = (
@@ -103,7 +117,13 @@ class Mentions:
                 schema = estate.schema(asset.ref.parts)
                 asset = replace(asset, columns=schema.columns, partial=not schema.complete)
             made.append(asset)
-        return (*made, *(asset for _, asset in self._read.values()), *self._scripts.values())
+        scripts = (
+            replace(script, failures=tuple(self._failures[file]))
+            if self._failures[file]
+            else script
+            for file, script in self._scripts.items()
+        )
+        return (*made, *(asset for _, asset in self._read.values()), *scripts)
 
     def _asset(self, place: Place, origin: Origin) -> Asset:
         if isinstance(place, str):
