@@ -237,3 +237,35 @@ def test_a_dbt_project_among_notebooks_that_cannot_be_read_stops_only_its_own_sc
     for words in (("scan", "deep"), ("recover", "s.a")):
         result = lineal(folder, *words)
         assert (result.status, "profiles.yml" in result.err) == (2, True)
+
+
+TOO_MUCH = {
+    "a key of keys": "key = ()\nfor _ in range(60): key = key, key\n{key: 1}",
+    "a dictionary in itself": "own = {}\nfor n in range(300): own[n] = own\nunknown(own)",
+    "a path of paths": "from pathlib import Path\nat = Path('a')\nfor _ in range(40): at /= at",
+    "replacing": "text = 'a' * 999\nfor _ in range(5): text = text.replace('a', text, 999)",
+    "alternatives": "import re\nre.sub('(a|a)' * 40 + 'b', '', 'a' * 60)",
+    "a set": "seen = set()\nfor _ in range(50): seen.update(range(9999))",
+    "open comments": "spark.sql('select /* ' * 40_000)",
+    "open quotes": """spark.sql("select '" + "\\\\' " * 60_000)""",
+    "an open widget": "spark.sql('select ${' + ' ' * 20_000 + 'x')",
+    "a long statement": "spark.sql('insert into a.b values ' + '(1),' * 200_000 + '(1)')",
+}
+
+
+@pytest.mark.parametrize("code", TOO_MUCH.values(), ids=TOO_MUCH)
+def test_what_would_take_hours_costs_one_statement(folder, code):
+    graph = scanned(folder, {"a.py": f"{HEAD}{code}\nspark.table('a.after')"})
+    assert edges(graph, "reads") == {("a.after", "a.py")}
+
+
+def test_notebooks_that_each_start_the_next_thrice_end_in_a_finding(folder):
+    files = {f"{n}.py": HEAD + f"dbutils.notebook.run('{n + 1}')\n" * 3 for n in range(14)}
+    assert any("too much to follow" in one.message for one in scanned(folder, files).findings)
+
+
+def test_what_a_helper_cannot_work_out_is_told_once(folder):
+    helper = "def log(spark):\n    spark.table(f'{unknown}.log')\n"
+    main = HEAD + "from helper import log\n" + "log(spark)\n" * 5
+    graph = scanned(folder, {"helper.py": helper, "main.py": main})
+    assert [one.origin.line for one in graph.findings] == [3]

@@ -44,6 +44,8 @@ class Branches:
         self._decisions: dict[tuple[int, Any], tuple[int, Value]] = {}
         # Lists and dictionaries that may hold fewer items than they show, or more. By id.
         self._doubted: dict[int, Value] = {}
+        # What only some arms set: its holder, its value, and the decisions that leave it unset.
+        self._absences: dict[tuple[int, Any], tuple[Names, Value, Guard]] = {}
 
     def store(self, names: Names, name: Any, value: Value) -> None:
         if self.journal is not None and (id(names), name) not in self.journal:
@@ -56,6 +58,12 @@ class Branches:
 
     def is_doubted(self, container: Value) -> bool:
         return id(container) in self._doubted
+
+    def absence(self, names: Names, name: Any) -> Guard | None:
+        """The decisions under which a name that is there would not be. None, if it is sure."""
+        _, value, guard = self._absences.get((id(names), name), (names, MISSING, NONE))
+        is_open = value is names.get(name) and not any(-number in self.path for number in guard)
+        return guard if is_open else None
 
     def decision(self, about: Value = None, question: Any = None) -> int:
         """The same question about the same object is decided alike each time."""
@@ -99,7 +107,16 @@ class Branches:
             ]
             if (joined := self.either(options)) is not MISSING:
                 self.store(names, key[1], joined)
+                if old is MISSING:
+                    self._note_absence(names, key, options)
         return results
+
+    def _note_absence(
+        self, names: Names, key: tuple[int, Any], arms: list[tuple[Guard, Value]]
+    ) -> None:
+        inner = self._absences.pop(key, (names, MISSING, NONE))[1]
+        if guards := [guard for guard, value in arms if value is MISSING or value is inner]:
+            self._absences[key] = names, names[key[1]], frozenset.intersection(*guards)
 
     def choose(self, arms: Sequence[Arm[Value]]) -> Value:
         return self.either(zip((guard for guard, _ in arms), self.fork(arms), strict=True))
@@ -156,7 +173,7 @@ class Branches:
             return self._blurred([option for _, option in kept])
         return Either(kept) if kept[1:] else kept[0][1] if kept else MISSING
 
-    def sources(self, value: Value, depth: int = 4) -> Sources:
+    def sources(self, value: Value, depth: int = 4, seen: set[Any] | None = None) -> Sources:
         """The places whose rows are anywhere in it."""
         kind = type(value)
         if kind is Unknown or kind is Handle:
@@ -172,7 +189,15 @@ class Branches:
         found: Sources = NONE
         self.steps += len(value) // 8
         for item in value if depth else ():
-            if not isinstance(item, SCALARS) and (more := self.sources(item, depth - 1)):
+            if isinstance(item, SCALARS):
+                continue
+            if type(item) is not Unknown:
+                # One container may be in another many times over, or in itself.
+                seen = set() if seen is None else seen
+                if (id(item), depth) in seen:
+                    continue
+                seen.add((id(item), depth))
+            if more := self.sources(item, depth - 1, seen):
                 found = found | more if found else more
         return found
 

@@ -10,17 +10,17 @@ from lineal.pycode.machine import Frame
 from lineal.pycode.models import unbound
 from lineal.pycode.objects import Objects
 from lineal.pycode.operators import binary, compare, is_key, subscript
-from lineal.pycode.strings import concatenate, formatted, joined
+from lineal.pycode.strings import concatenate, formatted
 from lineal.pycode.values import (
     LONGEST_LIST,
     MISSING,
     NONE,
+    DefaultNumber,
     Either,
     External,
     Function,
     Guard,
     Handle,
-    Instance,
     Names,
     Scope,
     Unknown,
@@ -45,7 +45,7 @@ class Expressions(Objects):
             number = value.decision = value.decision or self.decision()
         elif isinstance(value, str) and has_hole(value) and not HOLES.sub("", value):
             number = self.decision(value)
-        elif isinstance(value, (External, Handle)) or self.is_doubted(value):
+        elif isinstance(value, (External, Handle, DefaultNumber)) or self.is_doubted(value):
             number = self.decision()
         else:
             return bool(value)
@@ -89,7 +89,9 @@ class Expressions(Objects):
     def _name(self, node: ast.Name) -> Value:
         value = self.frame.scope.find(node.id)
         if value is MISSING or type(value) is Unknown:
-            return unbound(node.id, value)
+            found = unbound(node.id, value)
+            self.risks += value is MISSING and type(found) is Unknown
+            return found
         return value
 
     def _chain(self, node: ast.Call | ast.Attribute) -> Value:
@@ -138,6 +140,7 @@ class Expressions(Objects):
             self.doubt(into)
         known = [(guard, one) for guard, one in options if type(one) is dict]
         for key in {key: None for _, one in known for key in one}:
+            self.steps += 1
             old = into.get(key, MISSING)
             into[key] = self.either((guard, one.get(key, old)) for guard, one in known)
 
@@ -176,13 +179,13 @@ class Expressions(Objects):
         value, *rest = map(self.value, (links[-1].left, *(link.right for link in links[::-1])))
         is_sum = all(isinstance(link.op, ast.Add) for link in links)
         if is_sum and all(isinstance(one, str) for one in (value, *rest)):
-            return joined([value, *rest])
+            return concatenate(self, [value, *rest])
         for link, right in zip(links[::-1], rest, strict=True):
             value = self.operate(link.op, value, right)
         return value
 
     def operate(self, op: ast.operator, left: Value, right: Value) -> Value:
-        return self.spread((left, right), partial(binary, self, type(op)))
+        return self.spread((self.given(left), self.given(right)), partial(binary, self, type(op)))
 
     def _unary(self, node: ast.UnaryOp) -> Value:
         value = self.value(node.operand)
@@ -227,7 +230,9 @@ class Expressions(Objects):
     def _slice(self, node: ast.Slice) -> Value:
         ends = [one and self.value(one) for one in (node.lower, node.upper, node.step)]
         return (
-            slice(*ends) if all(one is None or type(one) is int for one in ends) else External("")
+            slice(*ends)
+            if all(one is None or isinstance(one, int) for one in ends)
+            else External("")
         )
 
     def _named(self, node: ast.NamedExpr) -> Value:
@@ -270,12 +275,6 @@ class Expressions(Objects):
                 path, self.path = self.path, self.path | guard
                 self._generate(node, depth + 1, self.doubt(found) if guard else found)
                 self.path = path
-
-    def entered(self, value: Value) -> Value:
-        """What `with value as name` gives the name."""
-        if isinstance(value, Instance) and value.of.find("__enter__") is not MISSING:
-            return self.call(self.attribute(value, "__enter__"), ())
-        return value
 
 
 _READERS: dict[type, Callable[[Expressions, Any], Value]] = {

@@ -12,7 +12,8 @@ from lineal.pycode.launches import Launch
 from lineal.pycode.library import WHEEL
 from lineal.pycode.machine import ExhaustedError, Frame
 from lineal.pycode.models import LIBRARIES
-from lineal.pycode.programs import Programs
+from lineal.pycode.programs import Programs, parse_text
+from lineal.pycode.relevance import touches_data
 from lineal.pycode.sql.running import run_cell
 from lineal.pycode.statements import End, Statements
 from lineal.pycode.trace import Spot, Trace
@@ -31,6 +32,7 @@ from lineal.sql import SURPRISES
 
 _WORDS = re.compile(r"""(?:\$(\w+)\s*=\s*)?(?:"([^"]*)"|'([^']*)'|(\S+))""")
 _DEEPEST = 24
+_STEPS_TO_START = 50
 
 
 def trace_file(programs: Programs, launch: Launch) -> Trace:
@@ -90,6 +92,7 @@ class Interpreter(Statements):
     def _new_session(self, parameters: Names) -> Names:
         launch = self.launch
         return {
+            ("setting", "spark.sql.globalTempDatabase"): "global_temp",
             **{("setting", name): value for name, value in launch.settings.items()},
             **{("widget", name): value for name, value in parameters.items()},
             ("default", "catalog"): launch.catalog,
@@ -102,6 +105,7 @@ class Interpreter(Statements):
             self.session.setdefault(("widget", name), Default(default, name))
         for cell, body in program.cells:
             self.frame.line = cell.line
+            self.spend(2)
             if cell.language == "sql":
                 self.bind("_sqldf", run_cell(self, cell.text, cell.line))
             elif cell.language != "python":
@@ -121,6 +125,18 @@ class Interpreter(Statements):
 
     def _surprised(self) -> None:
         self.report("unresolved", "This statement is too deep or too odd to follow to its end.")
+
+    def evaluate(self, text: str, mode: str) -> Value:
+        self.spend(_STEPS_TO_START + len(text) // 10)
+        self.risks += 1
+        body = parse_text(text, self.frame.line)
+        if body and mode == "eval" and isinstance(body[0], ast.Expr):
+            return self.value(body[0].value)
+        if body is not None:
+            self.block(body)
+        elif mode == "exec" or touches_data(text):
+            self.report("unresolved", f"Cannot work out the code that {mode} is given.")
+        return Unknown()
 
     def magic(self, word: str, text: str) -> Value:
         if word == "sql":
@@ -154,6 +170,7 @@ class Interpreter(Statements):
             return None
         self._use(path)
         running = [frame.file for frame in self.frames if frame.level]
+        self.spend(_STEPS_TO_START * len(running))
         if path in running or len(running) > _DEEPEST:
             how = "is already running" if path in running else "is started at too great a depth"
             self.report("unresolved", f"{shown(reference)} {how}, so it was not read again.")

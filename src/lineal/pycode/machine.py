@@ -42,12 +42,19 @@ class Machine(Branches):
         self.shared: Names = {}
         # What a pipeline does once all its code has been read.
         self.deferred: list[Callable[[], object]] = []
+        # What makes the missing values of each `defaultdict`, and the dictionary. By its id.
+        self.factories: dict[int, tuple[Value, Names]] = {}
         # How many things have been done that could raise an error.
         self.risks = 0
 
     @property
     def is_hurried(self) -> bool:
         return self.steps > MOST_STEPS
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > 2 * MOST_STEPS:
+            raise ExhaustedError
 
     def site(self) -> Site:
         lines = {frame.file: frame.line for frame in self.frames}
@@ -100,6 +107,10 @@ class Machine(Branches):
         raise NotImplementedError
 
     def start_notebook(self, reference: Value, parameters: Value) -> Value:
+        raise NotImplementedError
+
+    def evaluate(self, text: str, mode: str) -> Value:
+        """Read what `exec` or `eval`, as `mode` says, is given."""
         raise NotImplementedError
 
     def magic(self, word: str, text: str) -> Value:

@@ -33,6 +33,14 @@ _DEEPEST_RECURSION = 16
 _SUPER = External("super")
 
 
+def _variant(function: Function, args: Sequence[Value]) -> Function:
+    for other in function.variants if args else ():
+        wanted = next((arg.annotation for arg in other.node.args.args), None)
+        if isinstance(wanted, ast.Name) and wanted.id == type(args[0]).__name__:
+            return other
+    return function
+
+
 class Objects(Machine):
     def body(self, function: Function) -> Value:
         raise NotImplementedError
@@ -48,6 +56,8 @@ class Objects(Machine):
             found = value.names.get(name, MISSING)
             found = self._bound(value.of.find(name), value) if found is MISSING else found
             found = {"__dict__": value.names, "__class__": value.of}.get(name, found)
+            if found is MISSING and (fallback := value.of.find("__getattr__")) is not MISSING:
+                found = self.call(fallback, (value, name))
         elif kind is Class:
             found = value.name if name == "__name__" else self._bound(value.find(name), value)
         elif kind is Module:
@@ -77,7 +87,7 @@ class Objects(Machine):
     def call(self, function: Value, args: Sequence[Value], kwargs: Names | None = None) -> Value:
         kind, kwargs = type(function), {} if kwargs is None else kwargs
         if kind is Function:
-            return self._call(function, args, kwargs)
+            return self._call(_variant(function, args), args, kwargs)
         if kind is Partial:
             named = function.kwargs | kwargs
             named = self.doubt(named) if self.is_doubted(kwargs) else named
@@ -167,6 +177,8 @@ class Objects(Machine):
         ancestors = [ancestor for one in own for ancestor in (one, *one.bases)]
         made = Class(node.name, names, [*dict.fromkeys(ancestors[::-1])][::-1])
         made.foreign = NONE.union(foreign, *(one.foreign for one in own))
+        for parent in own:
+            parent.children.append(made)
         annotated = (one.target for one in node.body if isinstance(one, ast.AnnAssign))
         made.fields = [target.id for target in annotated if isinstance(target, ast.Name)]
         for name, value in names.items():
@@ -175,6 +187,8 @@ class Objects(Machine):
                 scope = self.frame.scope if value.scope.names is names else value.scope
                 names[name] = replace(value, owner=made, scope=scope)
             elif made.is_enum and not name.startswith("_"):
+                if type(value) is Handle and value.kind == "auto":
+                    value = name.lower() if "StrEnum" in made.foreign else Unknown(name)
                 names[name] = Instance(made, {"name": name, "value": value})
         return made
 
@@ -212,9 +226,16 @@ class Objects(Machine):
     def _too_long(self) -> None:
         self.report("unresolved", "A loop is too long to follow, so it was read only in part.")
 
+    def given(self, value: Value) -> Value:
+        """None is what is left when nothing was found, and is no part of a name."""
+        if type(value) is not Either or all(one is not None for _, one in value.options):
+            return value
+        found = self.either(one for one in self.options(value) if one[1] is not None)
+        return None if found is MISSING else found
+
     def text(self, value: Value) -> Value:
         if type(value) is Either:
-            return self.spread((value,), self.text)
+            return self.spread((self.given(value),), self.text)
         if type(value) is Instance and value.of.find("__str__") is not MISSING:
             return self.spread((self.call(self.attribute(value, "__str__"), ()),), as_text)
         if isinstance(value, (list, tuple, dict)) and (

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from lineal.pycode.holes import has_hole
 from lineal.pycode.machine import Machine
-from lineal.pycode.strings import joined, percent
+from lineal.pycode.strings import concatenate, percent
 from lineal.pycode.values import (
     LONGEST_LIST,
     LONGEST_TEXT,
@@ -16,11 +16,13 @@ from lineal.pycode.values import (
     SCALARS,
     Class,
     Default,
+    DefaultNumber,
     External,
     Handle,
     Instance,
     Unknown,
     Value,
+    as_path,
     as_text,
     is_known,
 )
@@ -42,7 +44,9 @@ _ORDERS: dict[type, Callable[[Value, Value], Value]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+_DEFAULTS = (Default, DefaultNumber)
 _OPPOSITES = (ast.NotEq, ast.IsNot, ast.NotIn)
+_TYPES = frozenset("str bool int float list tuple dict".split())
 _LARGEST = 10**30
 _LOOKUPS = {"os.environ": "os.getenv"}
 # What Python raises for operands that do not suit each other.
@@ -53,9 +57,9 @@ def binary(machine: Machine, op: type, left: Value, right: Value) -> Value:
     if op is ast.Mod and isinstance(left, str):
         return percent(machine, left, right)
     if op is ast.Add and (isinstance(left, str) or isinstance(right, str)):
-        return joined([as_text(left), as_text(right)])
+        return concatenate(machine, [as_text(left), as_text(right)])
     if op is ast.Div and PurePosixPath in (type(left), type(right)):
-        return PurePosixPath(as_text(left), as_text(right))
+        return as_path(left, right)
     if op is ast.Add and (isinstance(left, (list, tuple)) or isinstance(right, (list, tuple))):
         halves = machine.items(left), machine.items(right)
         whole = [*halves[0], *halves[1]]
@@ -72,9 +76,14 @@ def binary(machine: Machine, op: type, left: Value, right: Value) -> Value:
         return left | right
     elif type(left) is list and type(right) is list and is_known([left, right]):
         # A set is kept as a list.
+        machine.spend(len(left) * len(right) // 500)
         if op is ast.BitOr:
             return left + [item for item in right if item not in left]
-        return [item for item in left if (item in right) == (op is ast.BitAnd)]
+        is_open = machine.is_doubted(left) or machine.is_doubted(right)
+        if op is ast.Sub and machine.is_doubted(right):
+            return machine.doubt([*left])
+        kept = [item for item in left if (item in right) == (op is ast.BitAnd)]
+        return machine.doubt(kept) if is_open else kept
     elif op in _ARITHMETIC and is_known(left) and is_known(right) and _is_small(op, left, right):
         try:
             result = _ARITHMETIC[op](left, right)
@@ -96,7 +105,7 @@ def _is_small(op: type, left: Value, right: Value) -> bool:
 
 def compare(machine: Machine, op: type, left: Value, right: Value) -> Value:
     if op in _ORDERS:
-        if type(left) is not Default and is_known(left) and is_known(right):
+        if all(is_known(one) and not isinstance(one, _DEFAULTS) for one in (left, right)):
             try:
                 return _ORDERS[op](left, right)
             except MISUSE:
@@ -118,20 +127,30 @@ def _equal(machine: Machine, left: Value, right: Value) -> bool | int:
             return False
         if type(one) is Default and other == "":
             return not one
-        if isinstance(one, (Default, Unknown)):
+        if isinstance(one, (*_DEFAULTS, Unknown)):
             return (
                 machine.decision(one, other) if isinstance(other, SCALARS) else machine.decision()
             )
     if isinstance(left, (Instance, Class)) and isinstance(right, (Instance, Class)):
         is_enum = isinstance(left, Class) or left.of.is_enum
         return left is right or (False if is_enum else machine.decision())
+    if all(type(one) is External and one.name in _TYPES for one in (left, right)):
+        return bool(left == right)
     if all(is_known(one) and not machine.is_doubted(one) for one in (left, right)):
         return bool(left == right)
     return machine.decision()
 
 
 def _holds(machine: Machine, item: Value, whole: Value) -> bool | int:
-    if not any(type(one) is Default for one in (item, whole)) and not machine.is_doubted(whole):
+    if type(whole) is dict and type(item) is str and item in whole:
+        if machine.absence(whole, item) is not None:
+            return machine.decision()
+        scope = machine.frame.scope
+        if whole is scope.names or whole is scope.globals:
+            return True
+    if not any(isinstance(one, _DEFAULTS) for one in (item, whole)) and not machine.is_doubted(
+        whole
+    ):
         keys = list(whole) if isinstance(whole, dict) else whole
         if isinstance(keys, (str, list, tuple)) and is_known(item) and is_known(keys):
             try:
@@ -141,10 +160,10 @@ def _holds(machine: Machine, item: Value, whole: Value) -> bool | int:
     return machine.decision()
 
 
-def is_key(value: Value) -> bool:
+def is_key(value: Value, depth: int = 2) -> bool:
     if type(value) is tuple:
-        return all(map(is_key, value))
-    return isinstance(value, (Instance, Class, External)) or (
+        return depth > 0 and len(value) < 100 and all(is_key(one, depth - 1) for one in value)
+    return isinstance(value, (Instance, Class, External, Handle)) or (
         isinstance(value, SCALARS) and is_known(value)
     )
 
@@ -153,7 +172,9 @@ def subscript(machine: Machine, value: Value, key: Value) -> Value:
     if type(value) is dict:
         if not is_key(key):
             return machine.one_of(list(value.values()), key, list(value))
-        machine.risks += key not in value
+        if key not in value and id(value) in machine.factories:
+            machine.store(value, key, machine.call(machine.factories[id(value)][0], ()))
+        machine.risks += key not in value or machine.absence(value, key) is not None
         return value[key] if key in value else Unknown(key if isinstance(key, str) else "")
     if isinstance(value, Instance):
         if (method := value.of.find("__getitem__")) is not MISSING:

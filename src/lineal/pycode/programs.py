@@ -79,16 +79,32 @@ def _parsed(cell: Cell, program: Program) -> Iterator[tuple[Cell, list[ast.stmt]
 
 
 def _python(cell: Cell) -> list[ast.stmt]:
-    above = "\n" * (cell.line - 1)
     with warnings.catch_warnings(action="ignore"):
         try:
-            return ast.parse(above + cell.text).body
+            # Blank lines above it are the quicker way, unless there are very many.
+            if cell.line > 50 * len(cell.text) + 1000:
+                return ast.increment_lineno(ast.parse(cell.text), cell.line - 1).body
+            return ast.parse("\n" * (cell.line - 1) + cell.text).body
         except SyntaxError:
+            above = "\n" * (cell.line - 1)
             plain = _QUESTION.sub("", _LINE.sub(_as_python, cell.text))
             try:
                 return ast.parse(above + textwrap.dedent(plain)).body
             except IndentationError:
                 return ast.parse(above + plain.lstrip(" \t")).body
+
+
+def parse_text(text: str, line: int) -> list[ast.stmt] | None:
+    """Code that is built as text, all of it on the line that runs it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text.strip())
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.stmt, ast.expr)):
+            node.lineno = node.end_lineno = line
+    return tree.body
 
 
 def _as_python(found: re.Match[str]) -> str:

@@ -6,22 +6,18 @@ from enum import Enum
 from functools import partial
 from typing import Any
 
+from lineal.pycode.assignments import Assignments
 from lineal.pycode.branches import Arm
-from lineal.pycode.expressions import Expressions
 from lineal.pycode.machine import MOST_STEPS, ExhaustedError, Frame
 from lineal.pycode.models import decorate
 from lineal.pycode.objects import MOST_ITEMS
-from lineal.pycode.operators import compare, is_key
+from lineal.pycode.operators import compare
 from lineal.pycode.values import (
     EXIT,
     MISSING,
-    NONE,
-    Class,
     Default,
-    External,
     Function,
     Instance,
-    Module,
     Names,
     Scope,
     Unknown,
@@ -35,7 +31,7 @@ class End(Enum):
     NEXT, CONTINUE, BREAK, RETURN, RAISE = range(5)
 
 
-class Statements(Expressions):
+class Statements(Assignments):
     def imported(self, node: ast.Import | ast.ImportFrom) -> None:
         raise NotImplementedError
 
@@ -60,67 +56,6 @@ class Statements(Expressions):
         result = self.either((guard - start, value) for guard, value in returns)
         return Unknown() if result is MISSING else result
 
-    def bind(self, name: str, value: Value) -> None:
-        if type(value) is Unknown and not value.label:
-            value.label = name
-        scope = self.frame.scope
-        self.store(scope.outer.get(name, scope.names), name, value)
-
-    def assign(self, target: ast.expr, value: Value) -> None:
-        if isinstance(target, ast.Name):
-            self.bind(target.id, value)
-        elif isinstance(target, (ast.Tuple, ast.List)):
-            self.spread((value,), partial(self._unpack, target.elts))
-        elif isinstance(target, ast.Attribute):
-            self.spread((self.value(target.value),), lambda one: self._set(one, target.attr, value))
-        elif isinstance(target, ast.Subscript):
-            holder, key = self.value(target.value), self.value(target.slice)
-            self.spread((holder, key), lambda one, key: self._set(one, key, value))
-            root = target.value
-            while isinstance(root, (ast.Attribute, ast.Subscript)):
-                root = root.value
-            if isinstance(root, ast.Name) and type(frame := self.value(root)) is Unknown:
-                self._set(frame, key, value)  # As in `frame.loc[rows, "a"] = other["a"]`.
-
-    def _unpack(self, targets: list[ast.expr], value: Value) -> None:
-        items = self.items(value)
-        star = next((n for n, one in enumerate(targets) if isinstance(one, ast.Starred)), None)
-        if star is not None and len(items) >= len(targets) - 1:
-            end = len(items) - (len(targets) - star - 1)
-            items = [*items[:star], items[star:end], *items[end:]]
-        if len(items) != len(targets) or type(value) is Unknown:
-            items = [Unknown("", self.sources(value)) for _ in targets]
-        for target, item in zip(targets, items, strict=True):
-            self.assign(target.value if isinstance(target, ast.Starred) else target, item)
-
-    def _set(self, holder: Value, key: Value, value: Value) -> None:
-        if isinstance(holder, (Instance, Class, Module, dict)):
-            names = holder if isinstance(holder, dict) else holder.names
-            if is_key(key):
-                self.store(names, key, value)
-            else:
-                self.put(names, key, value)
-        elif type(holder) is list and type(key) is int and -len(holder) <= key < len(holder):
-            is_sure = self.journal is None
-            holder[key] = value if is_sure else self.either([(NONE, holder[key]), (NONE, value)])
-        elif type(holder) is Unknown:
-            holder.sources, holder.relation = holder.sources | self.sources((key, value)), ()
-        elif holder == External("os.environ") and is_key(key):
-            self.store(self.shared, ("environment", key), value)
-
-    def _assign(self, node: ast.Assign | ast.AnnAssign) -> None:
-        if node.value is not None:
-            value = self.value(node.value)
-            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                self.assign(target, value)
-
-    def _augment(self, node: ast.AugAssign) -> None:
-        old, more = self.value(node.target), self.value(node.value)
-        if type(old) is list and isinstance(node.op, ast.Add):
-            self.call(self.attribute(old, "extend"), (more,))
-        else:
-            self.assign(node.target, self.operate(node.op, old, more))
-
     def _expression(self, node: ast.Expr) -> End:
         return End.RAISE if self.value(node.value) is EXIT else End.NEXT
 
@@ -132,14 +67,6 @@ class Statements(Expressions):
     def _raise(self, _node: ast.Raise) -> End:
         self.risks += 1
         return End.RAISE
-
-    def _scope(self, node: ast.Global | ast.Nonlocal) -> None:
-        scope = self.frame.scope
-        for name in node.names:
-            holder = scope.parent or scope
-            while holder.parent and (isinstance(node, ast.Global) or name not in holder.names):
-                holder = holder.parent
-            scope.outer[name] = holder.names
 
     def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
         self.bind(node.name, self._decorated(self.function(node), node.decorator_list))
@@ -315,12 +242,20 @@ class Statements(Expressions):
         return end if last is End.NEXT else last
 
     def _with(self, node: ast.With | ast.AsyncWith) -> End:
+        managers = []
         for item in node.items:
-            value = self.entered(self.value(item.context_expr))
+            managers.append(manager := self.value(item.context_expr))
+            value = self._special(manager, "__enter__")
             if item.optional_vars:
                 self.assign(item.optional_vars, value)
         end = self.block(node.body)
+        for manager in reversed(managers):
+            self._special(manager, "__exit__", Unknown(), Unknown(), Unknown())
         return End.NEXT if end is End.RAISE else end
+
+    def _special(self, value: Value, name: str, *args: Value) -> Value:
+        is_own = isinstance(value, Instance) and value.of.find(name) is not MISSING
+        return self.call(self.attribute(value, name), args) if is_own else value
 
 
 def _can_end(loop: ast.While) -> bool:
@@ -330,6 +265,7 @@ def _can_end(loop: ast.While) -> bool:
 _READERS: dict[type, Callable[[Statements, Any], End | None]] = {
     ast.Expr: Statements._expression,
     ast.AugAssign: Statements._augment,
+    ast.Delete: Statements._delete,
     ast.Return: Statements._return,
     ast.Raise: Statements._raise,
     ast.ClassDef: Statements._class,

@@ -7,6 +7,7 @@ from string import Formatter
 from lineal.pycode.holes import has_hole, hole
 from lineal.pycode.machine import Call, Machine
 from lineal.pycode.values import (
+    LONGEST_LIST,
     LONGEST_TEXT,
     MISSING,
     SCALARS,
@@ -30,6 +31,7 @@ _QUESTIONS = frozenset(
     "startswith endswith isdigit isalpha isalnum isnumeric isidentifier islower isupper find rfind"
     " index count zfill ljust rjust".split()
 )
+CHARACTERS_A_STEP = 500
 _WIDEST = 1000
 _SEPARATORS = frozenset("./_`@")
 
@@ -48,7 +50,11 @@ def joined(pieces: Sequence[str]) -> str:
 
 
 def concatenate(machine: Machine, pieces: Sequence[Value]) -> Value:
-    return machine.spread(pieces, lambda *texts: joined(texts))
+    def run(*texts: str) -> str:
+        machine.steps += len(text := joined(texts)) // CHARACTERS_A_STEP
+        return text
+
+    return machine.spread(pieces, run)
 
 
 def formatted(machine: Machine, value: Value, conversion: str | None, spec: Value) -> Value:
@@ -138,6 +144,7 @@ def _item(value: Value, key: str) -> Value:
 
 def string_method(call: Call) -> Value:
     machine, text, name = call.machine, call.receiver, call.name
+    machine.steps += len(text) // CHARACTERS_A_STEP
     if name == "format":
         return format_text(machine, text, call.args, call.kwargs)
     if name == "format_map":
@@ -145,10 +152,13 @@ def string_method(call: Call) -> Value:
     if name == "join":
         items = machine.items(call.get(0))
         return concatenate(machine, [x for item in items for x in (text, machine.text(item))][1:])
-    if name == "replace" and len(call.args) == 2:
-        old, new = map(as_text, call.args)
-        return text.replace(old, new) if text.count(old) * len(new) <= LONGEST_TEXT else hole("")
     args = [*call.args, *call.kwargs.values()]
+    if name == "replace" and args[1:]:
+        old, new = map(as_text, args[:2])
+        if len(text) + text.count(old) * len(new) > LONGEST_TEXT:
+            return hole("")
+        if not args[2:] and (type(text) is not Default or old in text):
+            return text.replace(old, new)
     is_sure = type(text) is not Default or name in ("zfill", "ljust", "rjust")
     is_allowed = name in _CHANGES or (name in _QUESTIONS and is_sure and not has_hole(text))
     if not is_allowed or not is_known(args) or any(type(a) is int and a > _WIDEST for a in args):
@@ -156,6 +166,9 @@ def string_method(call: Call) -> Value:
     try:
         result = getattr(text, name)(*call.args, **call.kwargs)
     except (TypeError, ValueError):
+        return Unknown()
+    if type(result) is list and len(result) > LONGEST_LIST:
+        machine.steps += len(result) // 8
         return Unknown()
     if type(text) is Default and isinstance(result, str):
         return text if result == text else Default(result, text.label)

@@ -22,6 +22,7 @@ EXIT: Value = object()
 SCALARS = (str, int, float, type(None))
 LONGEST_TEXT = 1 << 20
 LONGEST_LIST = 10_000
+_LONGEST_PATH = 4096
 
 
 class Default(str):
@@ -33,6 +34,10 @@ class Default(str):
         made = super().__new__(cls, text)
         made.label = label
         return made
+
+
+class DefaultNumber(int):
+    """The same, once it has been read as a number."""
 
 
 @dataclass(eq=False, slots=True)
@@ -110,6 +115,8 @@ class Function:
     # "property", "staticmethod", "classmethod" or "contextmanager".
     mode: str = ""
     owner: "Class | None" = None
+    # Those that `singledispatch` calls in its place.
+    variants: "list[Function]" = field(default_factory=list)
 
 
 @dataclass(eq=False, slots=True)
@@ -129,6 +136,7 @@ class Class:
     bases: "list[Class]" = field(default_factory=list)
     foreign: frozenset[str] = NONE
     fields: list[str] = field(default_factory=list)
+    children: "list[Class]" = field(default_factory=list)
 
     def find(self, name: str, after: "Class | None" = None) -> Value:
         line = [self, *self.bases]
@@ -163,10 +171,26 @@ def is_known(value: Value, depth: int = 4) -> bool:
     return isinstance(value, (*SCALARS, PurePosixPath))
 
 
+def like(origin: Value, value: Value) -> Value:
+    """A flag or a number that is read from a default decides no more than the default does."""
+    if not isinstance(origin, (Default, DefaultNumber)):
+        return value
+    return (
+        Unknown() if type(value) is bool else DefaultNumber(value) if type(value) is int else value
+    )
+
+
+def as_path(*parts: Value) -> PurePosixPath:
+    texts = [as_text(part) for part in parts]
+    return PurePosixPath(*texts if sum(map(len, texts)) < _LONGEST_PATH else hole(""))
+
+
 def as_text(value: Value) -> str:
     """What `str` gives, with a hole for what is not known."""
     if isinstance(value, str):
         return value
+    if value is None:
+        return hole("None")
     if isinstance(value, PurePosixPath) or is_known(value):
         return str(value)
     if isinstance(value, Instance) and value.of.foreign & {"str", "StrEnum"}:

@@ -16,14 +16,18 @@ from lineal.pycode.models import (
     containers,
     dbutils,
     delta,
+    drivers,
     files,
     frames,
+    patterns,
     pipelines,
+    records,
     spark,
 )
 from lineal.pycode.strings import string_method
 from lineal.pycode.values import (
     MISSING,
+    NONE,
     Class,
     External,
     Function,
@@ -38,7 +42,20 @@ from lineal.pycode.values import (
 
 # A file of the same name is not taken for one of these.
 LIBRARIES = frozenset("pyspark delta dlt pandas polars numpy databricks yaml".split())
-_PARTS = arguments, builtins, callbacks, dbutils, delta, files, frames, pipelines, spark
+_PARTS = (
+    arguments,
+    builtins,
+    callbacks,
+    dbutils,
+    delta,
+    drivers,
+    files,
+    frames,
+    patterns,
+    pipelines,
+    records,
+    spark,
+)
 _FUNCTIONS: dict[str, Model] = {key: one for part in _PARTS for key, one in part.FUNCTIONS.items()}
 # For each kind of Handle.
 _HANDLES: dict[str, Model] = {
@@ -74,6 +91,8 @@ _ALIASES = {
     "posixpath": "os.path",
     "dbutils.notebook.entry_point": "",
 }
+# These tell of a DataFrame, and hold none of its rows.
+_OF_SHAPE = frozenset({"columns", "schema", "dtypes"})
 _MODES = {"cached_property": "property"} | {
     name: name for name in ("property", "staticmethod", "classmethod", "contextmanager")
 }
@@ -89,6 +108,8 @@ def foreign_attribute(machine: Machine, value: Value, name: str, found: Value) -
     """`found` is MISSING, or an Unknown."""
     kind = type(value)
     if name in _BY_NAME:
+        if kind is Unknown and value.sources and name == "spark":
+            return value  # What pandas on Spark keeps its other writers under.
         return External(_BY_NAME[name])
     if found is not MISSING:
         return found
@@ -101,11 +122,19 @@ def foreign_attribute(machine: Machine, value: Value, name: str, found: Value) -
     if kind is PurePosixPath and name in files.PARTS:
         return getattr(value, name)
     if kind is Unknown:
-        return Method(value, name) if name in _OF_UNKNOWN else Unknown(name, value.sources)
+        if name in _OF_UNKNOWN:
+            return Method(value, name)
+        if added := machine.shared.get(("method", name)):
+            return Partial(added, (value,))
+        return Unknown(name, NONE if name in _OF_SHAPE else value.sources)
     if kind in _METHODS or kind is Handle or kind is Function or isinstance(value, str):
         return Method(value, name)
     if kind is Instance and name in containers.OF_RECORDS:
         return Method(value, name)
+    if kind is Instance and name == "start" and value.of.foreign & {"Thread", "Process"}:
+        return machine.attribute(value, "run")
+    if kind is Class and name == "__subclasses__":
+        return Partial(External("list"), (value.children,))
     return Unknown(name, machine.sources(value))
 
 
@@ -132,6 +161,8 @@ def _model(function: Value) -> tuple[Model | None, str, Value]:
     if type(function) is External:
         name = function.name
         model = _FUNCTIONS.get(name) or _FUNCTIONS.get(f"{name.rpartition('.')[0]}.*")
+        if model is None and name.endswith((".sql", ".table")) and not name.startswith("duckdb"):
+            model = spark.guess_session
         return model, name, None
     if type(function) is Handle and function.kind in pipelines.DECORATORS:
         return pipelines.declare, function.kind, function
@@ -154,7 +185,9 @@ def decorate(machine: Machine, decorator: Value, value: Value) -> Value:
     if mode and type(value) is Function:
         return replace(value, mode=mode)
     if type(decorator) is Method and type(decorator.receiver) is Function:
-        return decorator.receiver  # A property's setter.
+        if decorator.name == "register" and type(value) is Function:
+            decorator.receiver.variants.append(value)
+        return decorator.receiver  # Or else a property's setter.
     if type(decorator) is Handle and decorator.kind == "option":
         return arguments.with_option(machine, decorator, value)
     result = machine.call(decorator, (value,))

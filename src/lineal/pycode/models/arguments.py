@@ -5,6 +5,7 @@ from lineal.pycode.values import (
     MISSING,
     Class,
     Default,
+    DefaultNumber,
     Function,
     Handle,
     Instance,
@@ -26,6 +27,8 @@ def value(machine: Machine, name: str) -> Value:
 
 
 def as_default(value: Value, name: str) -> Value:
+    if type(value) is int:
+        return DefaultNumber(value)
     return Default(value, name) if isinstance(value, str) else value
 
 
@@ -34,6 +37,12 @@ def _getenv(call: Call) -> Value:
     found = call.machine.shared.get(("environment", name), as_default(default, name))
     call.machine.risks += found is None
     return Unknown(name, absent=True) if found is None else found
+
+
+def _setdefault(call: Call) -> Value:
+    key = "environment", as_text(call.get(0))
+    call.machine.store(call.machine.shared, key, found := _getenv(call))
+    return found
 
 
 def _parser(call: Call) -> Value:
@@ -110,6 +119,7 @@ def with_option(machine: Machine, option: Handle, function: Value) -> Value:
 
 FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(("os.getenv", "os.environ.get"), _getenv),
+    "os.environ.setdefault": _setdefault,
     "argparse.ArgumentParser": lambda _: Handle("parser", {"options": []}),
     "click.option": _option,
 }

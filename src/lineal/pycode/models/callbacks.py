@@ -1,9 +1,13 @@
 """Calls of what is not known, and of what calls a function that it is given."""
 
+import ast
+from collections.abc import Sequence
+
 from lineal.pycode.machine import Call, Model
-from lineal.pycode.values import MISSING, Function, Handle, Partial, Unknown, Value
+from lineal.pycode.values import MISSING, External, Function, Handle, Partial, Unknown, Value
 
 _OWN = (Function, Partial)
+_NOT_RUNNERS = ("pyspark", "udf", "pandas_udf")
 # Under such a keyword a function is handed over to be run; under the next, its arguments.
 _HANDED = {"target": ("args", "kwargs"), "python_callable": ("op_args", "op_kwargs")}
 
@@ -12,18 +16,40 @@ def unknown_call(call: Call) -> Value:
     machine, args, kwargs = call.machine, call.args, call.kwargs
     sources = machine.sources((call.receiver, *args, *kwargs.values()), 5)
     for keyword in _HANDED.keys() & kwargs.keys() if kwargs else ():
-        if isinstance(kwargs[keyword], _OWN):
+        if _is_callable(kwargs[keyword]):
             listed, named = (kwargs.get(name) for name in _HANDED[keyword])
             given = machine.items(listed) if listed is not None else []
             machine.call(kwargs[keyword], given, named if type(named) is dict else {})
+    for place, given in enumerate(args[:2]):
+        if isinstance(given, _OWN) and _is_handed_over(call, given, args[place + 1 :]):
+            return machine.call(given, args[place + 1 :])
     if len(args) == 1 and type(args[0]) is Function and not sources:
         return args[0]  # Most likely wrapped, as by `retry` or `cache`.
     return Unknown("", sources)
 
 
+def _is_handed_over(call: Call, function: Function | Partial, rest: Sequence[Value]) -> bool:
+    """It comes with just the arguments that it needs, as in `retry(load, "orders")`."""
+    inner, bound = (
+        (function.function, function.args) if type(function) is Partial else (function, ())
+    )
+    if type(inner) is not Function or call.name.startswith(_NOT_RUNNERS):
+        return False
+    wanted = inner.node.args
+    given, most = len(bound) + len(rest), len(wanted.args)
+    is_ready = bool(rest) or isinstance(inner.node, ast.Lambda)
+    is_frame = bool(call.machine.sources(call.receiver))
+    return is_ready and not is_frame and most - len(wanted.defaults) <= given <= most
+
+
+def _is_callable(value: Value) -> bool:
+    is_modelled = type(value) is External and value.name.startswith(("spark.", "dbutils."))
+    return is_modelled or isinstance(value, _OWN)
+
+
 def _submit(call: Call) -> Value:
     function = call.get(0)
-    if not isinstance(function, _OWN):
+    if not _is_callable(function):
         return unknown_call(call)
     is_packed = call.name != "submit"
     args = call.machine.items(call.get(1, "args", default=())) if is_packed else call.args[1:]
@@ -33,7 +59,7 @@ def _submit(call: Call) -> Value:
 
 def _map(call: Call) -> Value:
     machine, function = call.machine, call.get(0)
-    if not call.args[1:] or (call.receiver is not None and not isinstance(function, _OWN)):
+    if not call.args[1:] or (call.receiver is not None and not _is_callable(function)):
         return unknown_call(call)
     lists = [machine.items(one) for one in call.args[1:]]
     rows = machine.paced([*zip(*lists, strict=False)])
@@ -70,6 +96,9 @@ def _transform(call: Call) -> Value:
 FUNCTIONS: dict[str, Model] = {
     "map": _map,
     "filter": _filter,
+    "asyncio.to_thread": lambda call: call.machine.call(call.get(0), call.args[1:], call.kwargs),
+    "asyncio.gather": lambda call: call.machine.items(call.args),
+    **dict.fromkeys(("asyncio.run", "concurrent.futures.as_completed"), lambda call: call.get(0)),
     "functools.wraps": lambda _: Unknown(),
     "functools.reduce": _reduce,
     "functools.partial": lambda call: Partial(call.get(0), (*call.args[1:],), call.kwargs),

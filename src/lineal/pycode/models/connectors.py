@@ -1,39 +1,19 @@
 """What Spark reads and writes in other systems, which its options name."""
 
-import re
-
 from lineal.pycode import data
 from lineal.pycode.holes import has_hole
 from lineal.pycode.machine import Machine
-from lineal.pycode.sql.running import run_sql
-from lineal.pycode.trace import ELSEWHERE, Place
+from lineal.pycode.sql.running import read_database
+from lineal.pycode.sql.systems import HOST, system_of
+from lineal.pycode.trace import Place
 from lineal.pycode.values import Names, Unknown, Value, as_text
 
 _NO_DATA = frozenset("noop console rate rate-micro-batch socket".split())
-_SERVER = re.compile(r"(?:jdbc:)?([a-z][\w+]*)://(?:[^/@\s]*@)?([^/?;\s]*)", re.I)
-_HOST = re.compile(r"[\w.-]+(?::\d+)?")
-
-
-def system_of(url: Value) -> str:
-    """Its platform and host, and nothing else: the rest may hold a password."""
-    found = _SERVER.match(as_text(url))
-    if not found:
-        return ELSEWHERE
-    platform = found[1].lower().partition("+")[0]
-    return f"{platform}://{found[2]}" if _HOST.fullmatch(found[2]) else platform
-
-
-def read_database(machine: Machine, url: Value, source: Value) -> Value:
-    """`source` is a table, a query, or a query in brackets with an alias."""
-    text, system = as_text(source).strip(), system_of(url)
-    if not re.match(r"(?i)\(|(select|with)\s", text):
-        return data.read_table(machine, data.parts_of(text), system)
-    return run_sql(machine, f"select * from {text}" if text[0] == "(" else text, None, system)
 
 
 def read_by_options(machine: Machine, options: Names) -> Value:
     if (source := _first(options, "query", "dbtable", "table")) is not None:
-        return read_database(machine, options.get("url"), source)
+        return read_database(machine, system_of(options.get("url")), source)
     if "subscribe" in options:
         topics = as_text(options["subscribe"]).split(",")
         places = [_topic(machine, topic, options, "read") for topic in topics]
@@ -63,7 +43,7 @@ def _topic(machine: Machine, name: str, options: Names, verb: data.Verb) -> Plac
         return data.missed(machine, verb, "topic", name)
     server = as_text(options.get("kafka.bootstrap.servers", "")).partition(",")[0]
     return Place(
-        "topic", (name.strip(),), f"kafka://{server}" if _HOST.fullmatch(server) else "kafka"
+        "topic", (name.strip(),), f"kafka://{server}" if HOST.fullmatch(server) else "kafka"
     )
 
 

@@ -1,11 +1,15 @@
-"""The methods of lists, dictionaries and records. A set is kept as a list."""
+"""The methods of lists, dictionaries and records. A set or a queue is kept as a list."""
+
+import ast
+from dataclasses import replace
 
 from lineal.pycode.machine import Call
-from lineal.pycode.operators import is_key, subscript
+from lineal.pycode.operators import binary, is_key, subscript
 from lineal.pycode.values import (
     LONGEST_LIST,
     MISSING,
     NONE,
+    SCALARS,
     Instance,
     Names,
     Unknown,
@@ -13,11 +17,20 @@ from lineal.pycode.values import (
     is_known,
 )
 
+_OF_SETS = {"difference": ast.Sub, "intersection": ast.BitAnd}
 OF_RECORDS = frozenset("_asdict asDict dict model_dump _replace model_copy".split())
 
 
 def list_method(call: Call) -> Value:
     machine, items, name, first = call.machine, call.receiver, call.name, call.get(0)
+    if name in _OF_SETS:
+        return binary(machine, _OF_SETS[name], items, machine.items(first))
+    if name == "empty":
+        return Unknown() if machine.is_doubted(items) else not items
+    if name in ("get", "get_nowait", "popleft"):
+        return list_method(replace(call, name="pop", args=(0,)))
+    if name in ("task_done", "join"):
+        return None
     if name in ("copy", "union"):
         return _grown(call, [*items], [machine.items(more) for more in call.args], items)
     if type(items) is not list or name in ("index", "count"):
@@ -25,11 +38,13 @@ def list_method(call: Call) -> Value:
         return getattr(items, name)(first) if is_sure else Unknown()
     # A list is not put back after an arm, so what an arm adds may or may not be there.
     is_sure = machine.journal is None
-    if name in ("append", "add", "insert", "extend", "update"):
+    if name in ("append", "add", "put", "insert", "extend", "update"):
         is_many = name in ("extend", "update")
         more = machine.items(first) if is_many else [call.get(name == "insert")]
-        if name in ("add", "update") and is_known(items):
-            more[:] = [one for one in more if one not in items]
+        if name in ("add", "update"):
+            machine.steps += len(items) // 50
+            held = {one for one in items if isinstance(one, SCALARS)}
+            more[:] = [one for one in more if not (isinstance(one, SCALARS) and one in held)]
         size = len(items)
         _grown(call, items, [more])
         if name == "insert" and type(first) is int and len(items) > size:
@@ -75,6 +90,8 @@ def dict_method(call: Call) -> Value:
     if not is_key(key):
         found = subscript(machine, names, key)
         return machine.either([(NONE, found), (NONE, MISSING if default is None else default)])
+    if key in names and (absent := machine.absence(names, key)) is not None:
+        return machine.either([(NONE, names[key]), (absent, default)])
     if key in names:
         return names.pop(key) if name == "pop" and machine.journal is None else names[key]
     if name == "setdefault":

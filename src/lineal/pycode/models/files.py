@@ -17,7 +17,7 @@ from lineal.pycode.models.builtins import pure
 from lineal.pycode.operators import subscript
 from lineal.pycode.strings import joined
 from lineal.pycode.trace import Spot
-from lineal.pycode.values import Handle, Unknown, Value, as_text, is_known
+from lineal.pycode.values import Handle, Unknown, Value, as_path, as_text, is_known
 
 PARTS = frozenset({"parent", "name", "stem", "suffix", "parts"})
 _SETTINGS = re.compile(r"\.(sql|json|ya?ml|toml|ini|cfg|conf|txt)$", re.I)
@@ -128,7 +128,9 @@ def path_method(call: Call) -> Value:
         return path
     if name in ("open", "read_text"):
         return _open(call) if name == "open" else _contents(call.machine, path)
-    if name in ("joinpath", "with_name", "with_suffix", "as_posix"):
+    if name == "joinpath":
+        return as_path(path, *call.args)
+    if name in ("with_name", "with_suffix", "as_posix"):
         try:
             return getattr(path, name)(*map(as_text, call.args))
         except (TypeError, ValueError):
@@ -139,12 +141,12 @@ def path_method(call: Call) -> Value:
 FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(("open", "io.open"), _open),
     **dict.fromkeys(("io.StringIO", "io.BytesIO"), lambda _: Handle("buffer")),
-    **dict.fromkeys(("json.load",), _load(json.loads)),
+    "json.load": _load(json.loads),
     **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load"), _load(_yaml)),
     **dict.fromkeys(("tomllib.load", "tomllib.loads", "toml.load"), _load(tomllib.loads)),
     "ast.literal_eval": _load(ast.literal_eval),
     "configparser.ConfigParser": lambda _: Handle("ini"),
-    **dict.fromkeys(("os.path.join", "posixpath.join"), _join),
+    "os.path.join": _join,
     **dict.fromkeys(("os.path.abspath", "os.path.realpath", "os.fspath"), _of_text(str)),
     **{
         f"os.path.{one.__name__}": _of_text(one)
@@ -155,7 +157,7 @@ FUNCTIONS: dict[str, Model] = {
     "pathlib.Path.cwd": lambda call: PurePosixPath(_here(call)),
     **dict.fromkeys(
         ("pathlib.Path", "pathlib.PurePath", "pathlib.PurePosixPath"),
-        lambda call: PurePosixPath(*map(as_text, call.args)),
+        lambda call: as_path(*call.args),
     ),
     **dict.fromkeys(
         "os.listdir os.makedirs os.remove os.walk os.path.exists glob.glob shutil.*".split(),

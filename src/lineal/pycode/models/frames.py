@@ -4,7 +4,8 @@ from lineal.pycode import data
 from lineal.pycode.machine import Call, Model
 from lineal.pycode.models import spark
 from lineal.pycode.models.callbacks import unknown_call
-from lineal.pycode.models.connectors import read_database, system_of
+from lineal.pycode.models.drivers import system_behind
+from lineal.pycode.sql.running import read_database
 from lineal.pycode.values import Handle, Unknown, Value
 
 _PANDAS = "csv parquet json excel feather orc pickle xml hdf stata".split()
@@ -20,14 +21,10 @@ def _read(call: Call) -> Value:
     return spark.read_paths(call.machine, call.get(0, *_PATHS), local=is_local)
 
 
-def _url(given: Value) -> Value:
-    return given.state["url"] if isinstance(given, Handle) and given.kind == "engine" else given
-
-
 def _read_database(call: Call) -> Value:
     source, schema = call.get(0, "sql", "query", "table_name"), call.kwargs.get("schema")
     source = f"{schema}.{source}" if isinstance(schema, str) and isinstance(source, str) else source
-    return read_database(call.machine, _url(call.get(1, *_CONNECTIONS)), source)
+    return read_database(call.machine, system_behind(call.get(1, *_CONNECTIONS)), source)
 
 
 def _write(call: Call) -> Value:
@@ -45,7 +42,7 @@ def _write_database(call: Call) -> None:
     machine, name = call.machine, data.parts_of(call.get(0, "name", "table_name"))
     if (schema := call.kwargs.get("schema")) is not None:
         name = *data.parts_of(schema), *name
-    system = system_of(_url(call.get(1, *_CONNECTIONS)))
+    system = system_behind(call.get(1, *_CONNECTIONS))
     data.write(machine, data.table(machine, name, "write", system), call.receiver.sources)
 
 
@@ -55,8 +52,16 @@ def _in_place(call: Call) -> Value:
     return Unknown("", frame.sources)
 
 
-def _engine(call: Call) -> Value:
-    return call.receiver if call.name in ("connect", "begin") else Unknown()
+def _store(call: Call) -> Value:
+    """As the client of a feature store does."""
+    name, frame = call.kwargs.get("name"), call.kwargs.get("df")
+    if name is None or frame is None:
+        return unknown_call(call)
+    return data.save_table(call.machine, name, frame)
+
+
+def _stored(call: Call) -> Value:
+    return spark.table(call) if "name" in call.kwargs else unknown_call(call)
 
 
 FUNCTIONS: dict[str, Model] = {
@@ -72,14 +77,13 @@ FUNCTIONS: dict[str, Model] = {
     "pandas.ExcelWriter": lambda call: Handle("file", {"path": call.get(0, "path")}),
     "pyspark.pandas.read_table": spark.table,
     "pyspark.pandas.sql": spark.sql,
-    "sqlalchemy.text": lambda call: call.get(0),
-    "sqlalchemy.create_engine": lambda call: Handle("engine", {"url": call.get(0, "url")}),
 }
 METHODS: dict[str, Model] = {
     **{f"to_{name}": _write for name in (*_PANDAS, "delta", "spark_io")},
     **{f"{verb}_{name}": _write for verb in ("write", "sink") for name in _POLARS},
     **dict.fromkeys(("to_sql", "write_database"), _write_database),
     **dict.fromkeys(("insert", "update", "append", "extend"), _in_place),
+    **dict.fromkeys(("write_table", "create_table"), _store),
+    "read_table": _stored,
     "to_table": lambda call: data.save_table(call.machine, call.get(0, "name"), call.receiver),
 }
-HANDLES: dict[str, Model] = {"engine": _engine}

@@ -1,13 +1,15 @@
 """Spark's session, readers and writers, in batch and streaming."""
 
+import re
 from functools import partial
 
 from lineal.pycode import data
 from lineal.pycode.machine import Call, Machine, Model
 from lineal.pycode.models.arguments import as_default
 from lineal.pycode.models.callbacks import unknown_call
-from lineal.pycode.models.connectors import read_by_options, read_database, write_by_options
-from lineal.pycode.sql.running import run_sql
+from lineal.pycode.models.connectors import read_by_options, write_by_options
+from lineal.pycode.sql.running import read_database, run_sql
+from lineal.pycode.sql.systems import system_of
 from lineal.pycode.strings import format_text
 from lineal.pycode.values import Either, External, Handle, Names, Unknown, Value, as_text
 
@@ -15,6 +17,8 @@ SPARK = External("spark")
 _FORMATS = frozenset("csv json parquet orc text xml avro delta excel".split())
 _SAVES = frozenset({"saveAsTable", "toTable", "table", "create", "replace", "createOrReplace"})
 _ADDS = frozenset({"insertInto", "append", "overwrite", "overwritePartitions"})
+_SQL = re.compile(r"(?i)\s*(select|with|insert|merge|create|update|delete|truncate|use)\s")
+_TABLE = re.compile(r"[^\s./]+(\.[^\s./]+){1,2}$")
 # These leave the columns as they are.
 _SAME = "cache persist repartition coalesce localCheckpoint checkpoint hint distinct".split()
 
@@ -47,8 +51,8 @@ def sql(call: Call) -> Value:
             named[key] = f"'{value}'" if isinstance(value, str) else value
     text = format_text(machine, as_text(text), (), named) if named else text
     given = call.get(1, "args")
-    if isinstance(given, (list, tuple)) and len(given) == 1:
-        given = {"?": given[0]}
+    if isinstance(given, (list, tuple)):
+        given = {f"_{number}": one for number, one in enumerate(given)}
     keys = [*given] if type(given) is dict else []
     return machine.spread(
         (text, *(given[key] for key in keys)),
@@ -103,16 +107,20 @@ def _reader(call: Call) -> Value:
     if name == "table":
         return table(call)
     if name == "jdbc":
-        return read_database(machine, call.get(0, "url"), call.get(1, "table"))
+        return read_database(machine, system_of(call.get(0, "url")), call.get(1, "table"))
     if name in _FORMATS and (call.args or call.kwargs.keys() & {"path", "paths"}):
         return read_paths(machine, call.args if name == "parquet" else call.get(0, "path", "paths"))
     if name == "load" and call.args:
-        is_table = as_text(call.receiver.state.get(("option", "format"))) in ("iceberg", "bigquery")
-        is_named = is_table and "/" not in as_text(call.args[0])
+        is_named = _is_table(call.receiver.state.get(("option", "format")), call.args[0])
         return table(call) if is_named else read_paths(machine, call.args[0])
     if name == "load":
         return _with_options(call, partial(_load, machine))
     return _configure(call)
+
+
+def _is_table(format: Value, given: Value) -> bool:
+    """Some formats take a table where the others take a path."""
+    return as_text(format) in ("iceberg", "bigquery") and "/" not in as_text(given)
 
 
 def _load(machine: Machine, options: Names) -> Value:
@@ -141,7 +149,7 @@ def _save(call: Call, frame: Unknown, options: Names) -> None:
     target = call.receiver.state.get("table") or call.get(0, "name", "tableName", "path")
     if name in _SAVES:
         data.save_table(machine, target, frame, options.get("path"))
-    elif name in _ADDS:
+    elif name in _ADDS or (target and _is_table(options.get("format"), target)):
         add_to_table(machine, target, frame)
     elif name == "jdbc":
         given = {"url": call.get(0, "url"), "dbtable": call.get(1, "table")}
@@ -225,14 +233,14 @@ def _get(call: Call) -> Value:
     return Unknown(name, absent=True) if found is None else found
 
 
-def _of_session(model: Model) -> Model:
-    """A session that comes from unknown code is told by the Spark SQL that it is given."""
-
-    def guess(call: Call) -> Value:
-        is_session = "spark" in call.receiver.label.lower() or call.receiver.label == "session"
-        return model(call) if is_session else unknown_call(call)
-
-    return guess
+def guess_session(call: Call) -> Value:
+    """A session that comes from unknown code is told by its name, or by what it is given."""
+    is_sql, given = call.name.endswith("sql"), call.get(0)
+    label = getattr(call.receiver, "label", "").lower()
+    fits = isinstance(given, str) and (_SQL if is_sql else _TABLE).match(given)
+    if fits or "spark" in label or label == "session":
+        return sql(call) if is_sql else table(call)
+    return unknown_call(call)
 
 
 FUNCTIONS: dict[str, Model] = {
@@ -270,7 +278,7 @@ METHODS: dict[str, Model] = {
     "writeTo": lambda call: Handle(
         "writer", {"frame": call.receiver, "table": call.get(0, "table")}
     ),
-    "sql": _of_session(sql),
-    "table": _of_session(table),
+    "toJSON": lambda call: Handle("rdd", {}, call.receiver.sources),
+    **dict.fromkeys(("sql", "table"), guess_session),
 }
 HANDLES: dict[str, Model] = {"builder": _builder, "reader": _reader, "writer": _writer, "rdd": _rdd}

@@ -26,6 +26,7 @@ _QUERY = re.compile(
 )
 _CLONE = re.compile(rf"\b(clone|like)\s+({NAME})", re.I)
 _LOCATION = re.compile(r"""(?:\blocation|[(,]\s*['"`]?path['"`]?\s*=?)\s*(['"])(.*?)\1""", re.I)
+_OPTION = re.compile(r"""[(,]\s*['"`]?(url|dbtable|query)['"`]?[\s=]+(['"])(.*?)\2""", re.I | re.S)
 _FLOW = re.compile(rf"create\s+(?:or\s+\w+\s+)?flow\s+{NAME}\s+(?:comment\s+\S+\s+)?as\s+", re.I)
 _CHANGES = re.compile(
     rf"(?:apply\s+changes|auto\s+cdc)\s+(?:once\s+)?into\s+({NAME})\s+from\b(.*?)\bkeys\s*\(",
@@ -58,7 +59,8 @@ _SALVAGE = re.compile(
     rf"|from|join|using)\s+(?!(?:select|table|lateral|values)\b)((?>{NAME}))(?!\s*\((?=\s*['\"]))",
     re.I,
 )
-_LONGEST = 200_000
+LONGEST = 300_000
+TOO_LONG = "it is too long"
 
 
 class Reading(NamedTuple):
@@ -71,11 +73,15 @@ class Reading(NamedTuple):
     location: str | None = None
     # It declares a table over files that are there already.
     is_over_files: bool = False
+    # Or over another database: its URL, and a table or a query.
+    remote: tuple[str, str] | None = None
 
 
 @lru_cache(maxsize=2048)
 def read_statement(text: str, offset: int, dialects: tuple[str, ...]) -> Reading:
     """`text` has words for its holes, and starts `offset` lines down its file."""
+    if len(text) > LONGEST:
+        return Reading(_salvaged(text), TOO_LONG)
     text = _plain(text)
     reading = Reading([])
     if header := _CREATE.match(text):
@@ -103,8 +109,6 @@ def _plain(text: str) -> str:
     if flow := _FLOW.match(masked(text)) if text[:1] in "cC" else None:
         text = blank(text[: flow.end()]) + text[flow.end() :]
     text = _BY_TEXT.sub(lambda found: found[1] + blank(found[0]), text)
-    if len(text) > _LONGEST:
-        return text
     if _MAY_DIFFER.search(text):
         mask = masked(text)
         for found in _STREAM.finditer(mask):
@@ -149,6 +153,9 @@ def _create(text: str, header: re.Match[str]) -> tuple[str, Reading]:
     location = _LOCATION.search(rest, end, len(options))
     is_foreign = re.search(r"(?i)\b(?:using\s+(?!delta\b)|stored\s+as\b)", options) is not None
     reading = Reading([], "", (*words, header[2].lower()), location and location[2])
+    said = {key.lower(): value for key, _, value in _OPTION.findall(rest, end, len(options))}
+    if is_foreign and not body and (source := said.get("dbtable") or said.get("query")):
+        reading = reading._replace(remote=(said.get("url", ""), source))
     lines = blank(text[: header.end() + (query.end() if query else 0)])
     plain = f"create {header[2]} {header[3] or ''}{header[4]} {columns}{lines}{body}"
     return plain, reading._replace(is_over_files=not body and (is_foreign or not end))

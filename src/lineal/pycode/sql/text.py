@@ -6,9 +6,10 @@ from functools import lru_cache
 
 from lineal.pycode.holes import HOLES
 
-_QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|`[^`]*+`|\$\$.*?\$\$"""
+# No search may start over at each of many marks that nothing closes.
+_QUOTED = r"""'(?<!\\')(?:[^'\\]++|\\.)*+'|"(?<!\\")(?:[^"\\]++|\\.)*+"|`[^`]*+`|\$\$.*?\$\$"""
 _STRINGS = re.compile(_QUOTED, re.S)
-_MARKS = re.compile(rf"{_QUOTED}|(--[^\n]*+|/\*.*?\*/)|(;)", re.S)
+_MARKS = re.compile(rf"{_QUOTED}|(--[^\n]*+|/\*.*?\*/)|(;)|/\*.*", re.S)
 _BRACKETS = re.compile(r"[()]")
 _WORD = re.compile(r"zzhole(\d+)zz", re.I)
 NAME = r"(?:`[^`]+`|[\w$]+)(?:\.(?:`[^`]+`|[\w$]+))*"

@@ -14,8 +14,8 @@ from lineal.pycode.values import MISSING, Names, Value, as_text
 from lineal.sql.text.statements import parse_script
 
 _REFERENCE = re.compile(
-    r"\$\{(?:(?:hivevar|hiveconf|spark|sparkconf|var):)?\s*([^{}$]+?)\s*\}"
-    r"|\{\{\s*([\w .-]+?)\s*\}\}|(?<![$\\])\$([A-Za-z_]\w*)"
+    r"\$\{(?:(?:hivevar|hiveconf|spark|sparkconf|var):)?\s*+([^{}$]{1,200}?)\s*+\}"
+    r"|\{\{\s*+([\w .-]{1,200}?)\s*+\}\}|(?<![$\\])\$([A-Za-z_]\w*)"
 )
 _IDENTIFIER = re.compile(r"(?<![\w.])identifier\s*\(", re.I)
 _BY_TEXT = re.compile(r"\b(?:read_files|cloud_files|table_changes)\s*\(", re.I)
@@ -41,8 +41,11 @@ class Widgets:
     def filled(self, text: str) -> str:
         if "$" in text or "{{" in text:
             text = self._substituted(text)
+        if "?" in text and "_0" in self.arguments:
+            text = _numbered(text)
         if _IDENTIFIER.search(text):
             for start, inside, end in calls(text, _IDENTIFIER):
+                self._machine.spend(10 + len(text) // 5000)
                 name = self.constant(text[inside : end - 1]) or hole("")
                 text = text[:start] + name + blank(text[start:end]).lstrip(" ") + text[end:]
         for _, inside, end in calls(text, _BY_TEXT) if _BY_TEXT.search(text) else ():
@@ -92,13 +95,21 @@ class Widgets:
         if isinstance(node, exp.Anonymous) and node.name.lower() == "getargument":
             return self._named(node.expressions[0].name if node.expressions else "", "widget")
         if isinstance(node, exp.Placeholder):
-            return self._named(node.name or "?", "widget")
+            return self._named(node.name, "widget")
         return self._named(node.name.lower(), "variable") if type(node) is exp.Column else hole("")
 
     def _named(self, name: str, sort: str) -> str:
         value = self.arguments.get(name, MISSING) if sort == "widget" else MISSING
         value = self.find(name, sort) if value is MISSING else value
         return hole(name) if value is MISSING else as_text(value)
+
+
+def _numbered(text: str) -> str:
+    """Each `?` becomes the name of its argument."""
+    places = [found.start() for found in re.finditer(r"\?", masked(text))]
+    ends = zip([-1, *places], [*places, None], strict=True)
+    first, *rest = (text[start + 1 : end] for start, end in ends)
+    return first + "".join(f":_{number} {piece}" for number, piece in enumerate(rest))
 
 
 def _pieces(node: exp.Expr) -> list[exp.Expr]:

@@ -25,6 +25,7 @@ from lineal.sources.workloads import Snippet, Workloads
 T = TypeVar("T", Finding, Failure)
 # These are about the text of one file, whoever runs it.
 _OF_THE_TEXT = ("unparsed", "missing")
+_MOST_ALIKE = 3
 
 
 def code_fragment(
@@ -138,15 +139,23 @@ class _Builder:
         for path, spot in trace.uses:
             if self._id(path) != self._id(spot.file):
                 self._edge(Edge(self._id(path), self._id(spot.file), "uses", None, _origin(spot)))
-        for remark in trace.findings:
-            site = remark.site
-            for spot in (site.spot,) if remark.code in _OF_THE_TEXT else site.roots:
-                finding = Finding(
-                    remark.code, self._told(remark, spot), self._id(spot.file), _origin(spot)
-                )
-                self._findings[finding] = None
+        self._add_findings(trace)
         for remark in trace.failures:
             self._fail(remark)
+
+    def _add_findings(self, trace: Trace) -> None:
+        """What a helper cannot work out is told once, and a line tells of few alternatives."""
+        told, counts = set[tuple[str, str, Spot]](), Counter[tuple[Spot, Spot, str]]()
+        for remark in trace.findings:
+            inner = remark.site.spot
+            for spot in (inner,) if remark.code in _OF_THE_TEXT else remark.site.roots:
+                if (spot.file, remark.message, inner) in told:
+                    continue
+                told.add((spot.file, remark.message, inner))
+                counts[sort := (spot, inner, remark.message.partition(": ")[0])] += 1
+                if counts[sort] <= _MOST_ALIKE:
+                    message, asset = self._told(remark, spot), self._id(spot.file)
+                    self._findings[Finding(remark.code, message, asset, _origin(spot))] = None
 
     def _add_locations(self, schemas: dict[str, str]) -> None:
         """Code may write a table by its name, and read it by the path that its schema gives it."""
