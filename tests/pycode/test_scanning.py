@@ -43,6 +43,10 @@ def test_each_failure_is_on_its_line(folder):
         "def never(frame): return frame.rdd.map(str)": "rdd",
         "spark._jvm.System.gc()": "jvm",
         'sc.setLogLevel("WARN")': "spark_context",
+        'spark.readStream.option("cloudFiles.schemaLocation", "/mnt/a")': "dbfs_mount",
+        'frame.writeStream.start("/Volumes/a/b/d", checkpointLocation="dbfs:/a")': "dbfs_root",
+        "unknown(sc)": "spark_context",
+        "%pip install /dbfs/FileStore/a.whl": "dbfs_root",
         'print("frame.rdd at /mnt/a")  # spark._jvm': None,
         'spark.sql("drop table if exists hive_metastore.a.e")': "hive_metastore",
         'spark.sql("use catalog main"); spark.table("a.f")': None,
@@ -269,3 +273,9 @@ def test_what_a_helper_cannot_work_out_is_told_once(folder):
     main = HEAD + "from helper import log\n" + "log(spark)\n" * 5
     graph = scanned(folder, {"helper.py": helper, "main.py": main})
     assert [one.origin.line for one in graph.findings] == [3]
+
+
+def test_a_pasted_cell_may_have_spaces_that_do_not_break(folder):
+    cell = "# MAGIC %sql\n" + "# MAGIC select * from a.b".replace(" ", "\xa0")
+    graph = scanned(folder, {"a.py": (HEAD + cell).encode()})
+    assert edges(graph, "reads") == {("a.b", "a.py")}

@@ -9,6 +9,7 @@ from lineal.pycode.values import (
     NONE,
     Class,
     External,
+    Function,
     Instance,
     Module,
     Unknown,
@@ -51,7 +52,10 @@ class Assignments(Expressions):
             self.assign(target.value if isinstance(target, ast.Starred) else target, item)
 
     def _set(self, holder: Value, key: Value, value: Value) -> None:
-        if isinstance(holder, (Instance, Class, Module, dict)):
+        own = holder.of.find(key) if type(holder) is Instance and type(key) is str else None
+        if type(own) is Function and own.mode == "property" and own.variants:
+            self.call(own.variants[0], (holder, value))
+        elif isinstance(holder, (Instance, Class, Module, dict)):
             names = holder if isinstance(holder, dict) else holder.names
             if is_key(key):
                 self.store(names, key, value)

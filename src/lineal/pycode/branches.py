@@ -137,6 +137,13 @@ class Branches:
         found = [one for one in value.options if not any(-number in path for number in one[0])]
         return found or ([] if given else value.options)
 
+    def given(self, value: Value) -> Value:
+        """None is what is left when nothing was found, and is no part of a name."""
+        if type(value) is not Either or all(one is not None for _, one in value.options):
+            return value
+        found = self.either(one for one in self.options(value) if one[1] is not None)
+        return None if found is MISSING else found
+
     def spread(self, values: Sequence[Value], run: Callable[..., Value]) -> Value:
         """Call `run` with each combination of options that can occur together."""
         if not any(type(value) is Either for value in values):

@@ -78,14 +78,20 @@ def failures_in_python(text: str, body: list[ast.stmt], path: str) -> list[Failu
 def _rebound(nodes: list[ast.AST]) -> set[str]:
     """Where `sc` is a scaler, or anything else than Spark's."""
     imported = {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
-    return imported | {
-        target.id
-        for node in nodes
-        if isinstance(node, ast.Assign)
-        for target in node.targets
-        if isinstance(target, ast.Name) and target.id in _CONTEXTS
-        if "context" not in ast.dump(node.value).lower()
-    }
+    loops = (node.target for node in nodes if isinstance(node, (ast.For, ast.comprehension)))
+    looped = {one.id for target in loops for one in ast.walk(target) if isinstance(one, ast.Name)}
+    return (
+        imported
+        | looped
+        | {
+            target.id
+            for node in nodes
+            if isinstance(node, ast.Assign)
+            for target in node.targets
+            if isinstance(target, ast.Name) and target.id in _CONTEXTS
+            if "context" not in ast.dump(node.value).lower()
+        }
+    )
 
 
 def _suspect(node: ast.AST, own: set[str]) -> tuple[str, str] | None:
@@ -98,14 +104,25 @@ def _suspect(node: ast.AST, own: set[str]) -> tuple[str, str] | None:
             return "spark_context", "SparkContext"
         case ast.Attribute(value=ast.Name(id=name)) if name in _CONTEXTS and name not in own:
             return "spark_context", f"`{name}`"
+        case ast.Call(args=args) if "sc" not in own and any(_is_sc(one) for one in args):
+            return "spark_context", "`sc`"
         case ast.ImportFrom(module=str(module)) if module.startswith("pyspark.mllib"):
             return "rdd", "pyspark.mllib"
     return None
 
 
+def _is_sc(node: ast.expr) -> bool:
+    return isinstance(node, ast.Name) and node.id == "sc"
+
+
+def failures_in_command(line: str) -> Iterator[tuple[str, str]]:
+    """Of a line for the shell, or for pip."""
+    paths = _IN_TEXT.findall(line.partition("#")[0])
+    return filter(None, (path_failure(path, local=True) for path in paths))
+
+
 def failures_in_text(cell: Cell, path: str) -> Iterator[Failure]:
     """Of a shell cell, which is not parsed."""
     for number, line in enumerate(cell.text.split("\n") if cell.language == "sh" else ()):
-        for found in _IN_TEXT.finditer(line.partition("#")[0]):
-            if failure := path_failure(found[0], local=True):
-                yield Failure(*failure, Origin(path, cell.line + number))
+        for failure in failures_in_command(line):
+            yield Failure(*failure, Origin(path, cell.line + number))

@@ -59,7 +59,8 @@ def read_notebook(path: str, text: str) -> Notebook:
 
 
 def _source_cells(text: str, mark: str, default: str) -> Iterator[Cell]:
-    line = 1
+    # Text that was pasted from a web page has spaces that do not break.
+    line, text = 1, text.replace("\xa0", " ")
     for part in re.split(rf"(?m)^{mark} COMMAND -{{3,}}[ \t]*$", text):
         body = re.sub(rf"(?im)^{mark} ?(?:Databricks notebook source|DBTITLE \d+,).*", "", part)
         if re.match(rf"(?:\s*{mark}(?! MAGIC).*\n)*+\s*{mark} MAGIC", body):

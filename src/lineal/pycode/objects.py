@@ -226,13 +226,6 @@ class Objects(Machine):
     def _too_long(self) -> None:
         self.report("unresolved", "A loop is too long to follow, so it was read only in part.")
 
-    def given(self, value: Value) -> Value:
-        """None is what is left when nothing was found, and is no part of a name."""
-        if type(value) is not Either or all(one is not None for _, one in value.options):
-            return value
-        found = self.either(one for one in self.options(value) if one[1] is not None)
-        return None if found is MISSING else found
-
     def text(self, value: Value) -> Value:
         if type(value) is Either:
             return self.spread((self.given(value),), self.text)

@@ -182,6 +182,8 @@ def subscript(machine: Machine, value: Value, key: Value) -> Value:
         if isinstance(key, str):
             return machine.attribute(value, key)
         value = machine.items(value)
+    if isinstance(value, Class) and not value.is_enum:
+        return value  # A generic class.
     if isinstance(value, Class) and isinstance(key, str):
         return machine.attribute(value, key)
     if isinstance(value, External) and value.name in _LOOKUPS:

@@ -15,6 +15,7 @@ from lineal.pycode.operators import compare
 from lineal.pycode.values import (
     EXIT,
     MISSING,
+    NONE,
     Default,
     Function,
     Instance,
@@ -168,15 +169,20 @@ class Statements(Assignments):
             self.assign(node.target, item)
             return self.block(node.body)
 
+        # The items at which it may have been left.
+        last: list[Value] = []
         for item in self.paced(items):
             if type(item) is Unknown and (self.is_doubted(items) or item not in items):
                 self._forget_counters(node)
                 end = self._maybe(partial(turn, item))
             else:
                 end = turn(item)
+                last += [item] * (self.path != path)
             self.path, self.frame.line = path, node.lineno
             if end in (End.BREAK, End.RETURN):
                 return End.NEXT if end is End.BREAK else end
+        if last and any(isinstance(one, ast.Break) for one in ast.walk(node)):
+            self.assign(node.target, self.either((NONE, one) for one in (*last, item)))
         return self.block(node.orelse)
 
     def _while(self, node: ast.While) -> End:

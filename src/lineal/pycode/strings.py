@@ -132,6 +132,8 @@ def format_text(machine: Machine, template: str, args: Sequence[Value], kwargs: 
             value = kwargs.get(first, Unknown(first)) if first else next(unnumbered, Unknown())
         for name, key in _FIELD.findall(field, len(first)):
             value = machine.attribute(value, name) if name else _item(value, key)
+        if spec and "{" in spec:
+            spec = format_text(machine, spec, (), kwargs)
         pieces.append(formatted(machine, value, conversion, spec))
     return concatenate(machine, pieces)
 
@@ -170,6 +172,8 @@ def string_method(call: Call) -> Value:
     if type(result) is list and len(result) > LONGEST_LIST:
         machine.steps += len(result) // 8
         return Unknown()
+    if type(text) is Default and name == "split" and args == [","]:
+        return machine.doubt(result)  # A run may choose others.
     if type(text) is Default and isinstance(result, str):
         return text if result == text else Default(result, text.label)
     return result

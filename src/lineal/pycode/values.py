@@ -115,7 +115,7 @@ class Function:
     # "property", "staticmethod", "classmethod" or "contextmanager".
     mode: str = ""
     owner: "Class | None" = None
-    # Those that `singledispatch` calls in its place.
+    # Those that `singledispatch` calls in its place; or a property's setter.
     variants: "list[Function]" = field(default_factory=list)
 
 
@@ -172,12 +172,17 @@ def is_known(value: Value, depth: int = 4) -> bool:
 
 
 def like(origin: Value, value: Value) -> Value:
-    """A flag or a number that is read from a default decides no more than the default does."""
+    """What is read from a default decides no more than the default does."""
     if not isinstance(origin, (Default, DefaultNumber)):
         return value
-    return (
-        Unknown() if type(value) is bool else DefaultNumber(value) if type(value) is int else value
-    )
+    if type(value) is dict and type(origin) is Default:
+        return {
+            key: Default(one, str(key)) if type(one) is str else like(DefaultNumber(), one)
+            for key, one in value.items()
+        }
+    if type(value) is bool:
+        return Unknown()
+    return DefaultNumber(value) if type(value) is int else value
 
 
 def as_path(*parts: Value) -> PurePosixPath:

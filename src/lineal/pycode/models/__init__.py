@@ -146,6 +146,8 @@ def foreign_call(machine: Machine, function: Value, args: Sequence[Value], kwarg
     if model in containers.KEEPERS and name in containers.KEEPING:
         return model(Call(machine, name, args, kwargs, receiver))
     is_open = machine.is_doubted(kwargs), machine.is_doubted(args)
+    if args and model in spark.NAMING:
+        args = machine.given(args[0]), *args[1:]
 
     def run(*values: Value) -> Value:
         named, listed = dict(zip(kwargs, values[len(args) :], strict=True)), values[: len(args)]
@@ -185,9 +187,9 @@ def decorate(machine: Machine, decorator: Value, value: Value) -> Value:
     if mode and type(value) is Function:
         return replace(value, mode=mode)
     if type(decorator) is Method and type(decorator.receiver) is Function:
-        if decorator.name == "register" and type(value) is Function:
+        if decorator.name in ("register", "setter") and type(value) is Function:
             decorator.receiver.variants.append(value)
-        return decorator.receiver  # Or else a property's setter.
+        return decorator.receiver
     if type(decorator) is Handle and decorator.kind == "option":
         return arguments.with_option(machine, decorator, value)
     result = machine.call(decorator, (value,))

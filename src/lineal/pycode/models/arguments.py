@@ -6,6 +6,7 @@ from lineal.pycode.values import (
     Class,
     Default,
     DefaultNumber,
+    External,
     Function,
     Handle,
     Instance,
@@ -55,14 +56,16 @@ def _parser(call: Call) -> Value:
     if isinstance(given, (list, tuple)):
         given = [as_text(one) for one in given]
     found = _parse(
-        parser.state["options"], given if type(given) is list else machine.launch.arguments
+        machine, parser.state["options"], given if type(given) is list else machine.launch.arguments
     )
     made = Instance(Class("Namespace"), found)
     return made if call.name == "parse_args" else (made, Unknown())
 
 
 def _parse(
-    options: list[tuple[list[str], Names]], given: list[str] | tuple[str, ...] | None
+    machine: Machine,
+    options: list[tuple[list[str], Names]],
+    given: list[str] | tuple[str, ...] | None,
 ) -> Names:
     flags: dict[str, list[str]] = {}
     plain = taking = list[str]()
@@ -70,7 +73,9 @@ def _parse(
     for word in given or ():
         if word[:1] == "-" and not word[1:2].isdigit():
             flag, equals, rest = word.partition("=")
-            flags[flag], more = [rest] * bool(equals), by_flag.get(flag, {})
+            more = by_flag.get(flag, {})
+            earlier = flags.get(flag, []) if more.get("action") == "append" else []
+            flags[flag] = earlier + [rest] * bool(equals)
             taking = (
                 plain if equals or str(more.get("action")).startswith("store_") else flags[flag]
             )
@@ -86,7 +91,7 @@ def _parse(
             if isinstance(more.get("dest"), str)
             else name.lstrip("-").replace("-", "_")
         )
-        is_many = more.get("nargs") in ("*", "+")
+        is_many = more.get("nargs") in ("*", "+") or more.get("action") == "append"
         words = next((flags[flag] for flag in names if flag in flags), None)
         if name[:1] != "-" and plain:
             words, plain = (plain, []) if is_many else (plain[:1], plain[1:])
@@ -99,7 +104,14 @@ def _parse(
             found[key] = as_default(more["default"], key) if given is None else more["default"]
         else:
             found[key] = Unknown(key, absent=True)
+        if isinstance(found[key], str):
+            found[key] = _converted(machine, more.get("type"), found[key])
     return found
+
+
+def _converted(machine: Machine, kind: Value, text: str) -> Value:
+    is_known = type(kind) is External and kind.name in ("int", "json.loads", "pathlib.Path")
+    return machine.call(kind, (text,)) if is_known or type(kind) is Function else text
 
 
 def _option(call: Call) -> Value:
@@ -107,7 +119,7 @@ def _option(call: Call) -> Value:
     more = call.kwargs | ({"action": "store_true"} if call.kwargs.get("is_flag") is True else {})
     if names[1:] and names[-1][:1] != "-":
         more["dest"] = names.pop()
-    return Handle("option", _parse([(names, more)], call.machine.launch.arguments))
+    return Handle("option", _parse(call.machine, [(names, more)], call.machine.launch.arguments))
 
 
 def with_option(machine: Machine, option: Handle, function: Value) -> Value:

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import replace
 
+from lineal.pycode.failures import failures_in_command
 from lineal.pycode.holes import has_hole, shown
 from lineal.pycode.machine import Call, Model
 from lineal.pycode.models.containers import update
@@ -161,7 +162,11 @@ def _evaluate(call: Call) -> Value:
 
 def _line_magic(call: Call) -> Value:
     word, text = call.get(0), as_text(call.get(1))
-    return call.machine.magic(word, text) if word in ("run", "sql", "fs") else Unknown()
+    if word in ("run", "sql", "fs"):
+        return call.machine.magic(word, text)
+    for failure in failures_in_command(text):
+        call.machine.fail(failure)
+    return Unknown()
 
 
 FUNCTIONS: dict[str, Model] = {

@@ -25,7 +25,7 @@ def _place(call: Call, verb: data.Verb) -> Place | None:
 def _act(call: Call) -> Value:
     machine, table, name = call.machine, call.receiver, call.name
     sources = table.sources | machine.sources((*call.args, *call.kwargs.values()))
-    if name == "toDF":
+    if name in ("toDF", "to_pandas", "to_pyarrow_table", "to_pyarrow_dataset"):
         return data.read(machine, _place(call, "read"))
     if name in ("history", "detail", "vacuum", "optimize", "generate"):
         data.note(machine, "use", _place(call, "use"))
@@ -61,6 +61,7 @@ def _merge_into(call: Call) -> Value:
 
 
 FUNCTIONS: dict[str, Model] = {
+    "DeltaTable": lambda call: Handle("delta", {"path": call.get(0, "table_uri")}),
     **dict.fromkeys(("DeltaTable.forName", "DeltaTable.forPath"), _table),
     **{
         f"DeltaTable.{name}": lambda _: Handle("delta", {"makes": True})

@@ -1,4 +1,4 @@
-"""pandas, pandas on Spark, and Polars."""
+"""pandas, pandas on Spark, Polars, Arrow, and feature tables."""
 
 from lineal.pycode import data
 from lineal.pycode.machine import Call, Model
@@ -52,6 +52,14 @@ def _in_place(call: Call) -> Value:
     return Unknown("", frame.sources)
 
 
+def _write_given(call: Call) -> None:
+    """It is given both the frame and the path."""
+    place = int(call.name.startswith("pyarrow"))
+    target = call.get(place, "where", "root_path", "table_or_uri")
+    sources = call.machine.sources(call.get(1 - place, "table", "data"))
+    data.write(call.machine, data.path(call.machine, target, "write", local=True), sources)
+
+
 def _store(call: Call) -> Value:
     """As the client of a feature store does."""
     name, frame = call.kwargs.get("name"), call.kwargs.get("df")
@@ -74,6 +82,9 @@ FUNCTIONS: dict[str, Model] = {
         for more in ("", "_query", "_table")
     },
     **dict.fromkeys(("polars.read_database", "polars.read_database_uri"), _read_database),
+    **dict.fromkeys(("pyarrow.parquet.read_table", "pyarrow.csv.read_csv"), _read),
+    **{f"pyarrow.parquet.write_{name}": _write_given for name in ("table", "to_dataset")},
+    "deltalake.write_deltalake": _write_given,
     "pandas.ExcelWriter": lambda call: Handle("file", {"path": call.get(0, "path")}),
     "pyspark.pandas.read_table": spark.table,
     "pyspark.pandas.sql": spark.sql,

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from lineal.pycode.holes import HOLES, has_hole, shown
 from lineal.pycode.machine import Call, Model
 from lineal.pycode.models.containers import record_method
 from lineal.pycode.values import (
@@ -9,6 +10,7 @@ from lineal.pycode.values import (
     SCALARS,
     Class,
     External,
+    Function,
     Handle,
     Instance,
     Module,
@@ -39,12 +41,27 @@ def _isinstance(call: Call) -> Value:
 def _getattr(call: Call) -> Value:
     holder, name = call.get(0), call.get(1)
     if not (isinstance(name, str) and is_known(name)):
+        _check_choice(call, holder, as_text(name))
         return Unknown("", call.machine.sources(holder))
     if isinstance(holder, (Instance, Class, Module)) and call.args[2:] and name not in holder.names:
         of = holder.of if isinstance(holder, Instance) else holder
         if isinstance(of, Module) or of.find(name) is MISSING:
             return call.args[2]
     return call.machine.attribute(holder, name)
+
+
+def _check_choice(call: Call, holder: Value, name: str) -> None:
+    """Of an object, a name that is wholly unknown is most likely that of a field."""
+    start, *_, end = HOLES.split(name) if has_hole(name) else ("", "")
+    if isinstance(holder, Module):
+        names = holder.names
+    elif isinstance(holder, Instance) and (start or end):
+        names = {key: one for of in (*holder.of.bases, holder.of) for key, one in of.names.items()}
+    else:
+        return
+    functions = (key for key, one in names.items() if type(one) is Function)
+    if any(key.startswith(start) and key.endswith(end) for key in functions):
+        call.machine.report("unresolved", f"Cannot work out which function {shown(name)} is.")
 
 
 def _setattr(call: Call) -> None:
@@ -114,7 +131,7 @@ FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(("vars", "dataclasses.asdict"), _of_record("dict")),
     "isinstance": _isinstance,
     "getattr": _getattr,
-    "setattr": _setattr,
+    **dict.fromkeys(("setattr", "object.__setattr__"), _setattr),
     "collections.namedtuple": _namedtuple,
     "dataclasses.replace": _of_record("_replace"),
     "hasattr": _hasattr,

@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 from lineal.pycode import data
+from lineal.pycode.failures import path_failure
 from lineal.pycode.machine import Call, Machine, Model
 from lineal.pycode.models.arguments import as_default
 from lineal.pycode.models.callbacks import unknown_call
@@ -17,6 +18,7 @@ SPARK = External("spark")
 _FORMATS = frozenset("csv json parquet orc text xml avro delta excel".split())
 _SAVES = frozenset({"saveAsTable", "toTable", "table", "create", "replace", "createOrReplace"})
 _ADDS = frozenset({"insertInto", "append", "overwrite", "overwritePartitions"})
+_OWN_PATHS = ("checkpointlocation", "schemalocation", "badrecordspath", "tempdir")
 _SQL = re.compile(r"(?i)\s*(select|with|insert|merge|create|update|delete|truncate|use)\s")
 _TABLE = re.compile(r"[^\s./]+(\.[^\s./]+){1,2}$")
 # These leave the columns as they are.
@@ -91,12 +93,21 @@ def _configure(call: Call) -> Value:
         options = call.kwargs
     for key, value in options.items():
         machine.store(handle.state, ("option", as_text(key).lower()), value)
+        _check_option(machine, as_text(key), value)
     return handle
+
+
+def _check_option(machine: Machine, key: str, value: Value) -> None:
+    """Where Spark keeps its own state is no read or write, but has to move all the same."""
+    if key.lower().endswith(_OWN_PATHS):
+        machine.fail(path_failure(as_text(value)), as_text(value))
 
 
 def _with_options(call: Call, run: "partial[Value]") -> Value:
     given = {key[1]: value for key, value in call.receiver.state.items() if key[0] == "option"}
-    given |= {key.lower(): value for key, value in call.kwargs.items() if isinstance(key, str)}
+    for key, value in call.kwargs.items():
+        given[as_text(key).lower()] = value
+        _check_option(call.machine, as_text(key), value)
     return call.machine.spread(
         [*given.values()], lambda *values: run(dict(zip(given, values, strict=True)))
     )
@@ -281,4 +292,6 @@ METHODS: dict[str, Model] = {
     "toJSON": lambda call: Handle("rdd", {}, call.receiver.sources),
     **dict.fromkeys(("sql", "table"), guess_session),
 }
+# The first argument of these is a name, and never None.
+NAMING = (table, sql, _reader, _writer)
 HANDLES: dict[str, Model] = {"builder": _builder, "reader": _reader, "writer": _writer, "rdd": _rdd}

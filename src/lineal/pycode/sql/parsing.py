@@ -24,6 +24,7 @@ _QUERY = re.compile(
     r"|\b(?=select\b|with\s+\w+\s+as\b)",
     re.I,
 )
+_BRACKETED = re.compile(r"(?=\(\s*+(?:select\b|with\s+\w+\s+as\b))", re.I)
 _CLONE = re.compile(rf"\b(clone|like)\s+({NAME})", re.I)
 _LOCATION = re.compile(r"""(?:\blocation|[(,]\s*['"`]?path['"`]?\s*=?)\s*(['"])(.*?)\1""", re.I)
 _OPTION = re.compile(r"""[(,]\s*['"`]?(url|dbtable|query)['"`]?[\s=]+(['"])(.*?)\2""", re.I | re.S)
@@ -118,14 +119,16 @@ def _plain(text: str) -> str:
         for pattern in _SAME_LENGTH:
             for found in pattern.finditer(masked(text)):
                 text = _erased(text, *found.span())
-    return _as_insert(text)
+    return _in_common_words(text)
 
 
-def _as_insert(text: str) -> str:
+def _in_common_words(text: str) -> str:
     start = text.lstrip()[:5].lower()
     if start in ("apply", "auto ") and (found := _CHANGES.search(outermost(masked(text)))):
         target, source = text[slice(*found.span(1))], text[slice(*found.span(2))]
         return f"{blank(text[: found.start(2)])}insert into {target} by name select * from {source}"
+    if re.match(r"(?i)table\s", text):
+        return f"select * from {text[5:]}"
     if start == "copy " and (found := _COPY.match(outermost(masked(text)))):
         rest = text[found.end() :]
         end = closing(masked(rest), 0) if rest[:1] == "(" else masked(rest).find(rest[:1], 1) + 1
@@ -142,7 +145,8 @@ def _create(text: str, header: re.Match[str]) -> tuple[str, Reading]:
     """Of all that may stand between its name and its query, only the columns are kept."""
     words, rest = tuple(header[1].lower().split()), text[header.end() :]
     mask = outermost(masked(rest))
-    query = _QUERY.search(mask)
+    bracketed = (one for one in _BRACKETED.finditer(masked(rest)) if mask[one.start()] == "(")
+    query = _QUERY.search(mask) or next(bracketed, None)
     options = mask[: query.start() if query else None]
     end = closing(mask, options.index("(")) if options.lstrip()[:1] == "(" else 0
     columns = _columns(rest[:end], is_typed=header[2].lower() == "table" and not query)
