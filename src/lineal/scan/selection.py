@@ -47,9 +47,10 @@ class Selector:
         selection = Selection()
         found = self._found(paths, type, options)
         selection.read = {spec.id: (spec, not paths) for spec in found}
-        selection.incidental = self._incidental(found, paths)
         if not found and not self._config.assets:
-            selection.read = {spec.id: (spec, False) for spec in self._others()}
+            found = self._others()
+            selection.read = {spec.id: (spec, False) for spec in found}
+        selection.incidental = self._incidental(found, paths)
         if (self._root / FILE).exists():
             selection.read[DECLARED.id] = (DECLARED, True)
         for id, source in self._stored.items():
