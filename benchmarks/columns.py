@@ -20,7 +20,7 @@ from pathlib import Path
 import sqlglot
 import tools
 from sqlglot import exp
-from timing import LINEAL, command, compare, measured
+from timing import LINEAL, command, compare, measured, show_growth
 
 from lineal import Workspace
 
@@ -228,9 +228,4 @@ def scale(folder):
             edited.read_text().replace("select a.id,", f"select a.id, 1 as n{round},")
         )
         taken["again, after one edit"].append(scanned(large))
-    before = None
-    for label, results in taken.items():
-        seconds, megabytes = map(statistics.median, zip(*results, strict=True))
-        ratio = seconds / (before or seconds)
-        print(f"  {label:<24} {seconds:7.2f} s {ratio:6.2f} x {megabytes:6.0f} MB")
-        before = seconds
+    show_growth(taken)

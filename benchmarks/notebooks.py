@@ -1,10 +1,9 @@
 """Scan generated notebooks, beside parsing their Python and SQL alone."""
 
 import shutil
-import statistics
 import sys
 
-from timing import LINEAL, measured
+from timing import LINEAL, measured, show_growth
 
 SETTINGS = """# Databricks notebook source
 dbutils.widgets.text("catalog", "hive_metastore")
@@ -108,9 +107,4 @@ def notebooks(folder):
         taken["parsing 1,000"].append(measured(small, sys.executable, "-c", PARSE)[1:])
         taken["scanning 1,000"].append(scanned(small, 1_000))
         taken["scanning 10,000"].append(scanned(large, 10_000))
-    before = None
-    for label, results in taken.items():
-        seconds, megabytes = map(statistics.median, zip(*results, strict=True))
-        ratio = seconds / (before or seconds)
-        print(f"  {label:<24} {seconds:7.2f} s {ratio:6.2f} x {megabytes:6.0f} MB")
-        before = seconds
+    show_growth(taken)

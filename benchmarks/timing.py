@@ -48,3 +48,13 @@ def compare(peer, ours, rounds, before=lambda: None):
     for label, times in seconds.items():
         median = statistics.median(times)
         print(f"  {label:<44} {median:8.3f} s  {median / base:5.2f} x", flush=True)
+
+
+def show_growth(taken):
+    """Each label has the (seconds, megabytes) of its rounds, and is set against the one before."""
+    before = None
+    for label, results in taken.items():
+        seconds, megabytes = map(statistics.median, zip(*results, strict=True))
+        ratio = seconds / (before or seconds)
+        print(f"  {label:<24} {seconds:7.2f} s {ratio:6.2f} x {megabytes:6.0f} MB")
+        before = seconds
