@@ -80,10 +80,16 @@ def table(machine: Machine, name: Name, verb: Verb, system: str = "") -> Place |
 
 def path(machine: Machine, value: Value, verb: Verb, *, local: bool = False) -> Place | None:
     text = without_keys(as_text(value).strip())
-    machine.fail(path_failure(text, local=local), text)
+    check_path(machine, text, local=local)
     if has_hole(text) or value is None or not 0 < len(text) < _LONGEST or not text.isprintable():
         return missed(machine, verb, "path", text)
     return Place("file" if local else "path", (text,))
+
+
+def check_path(machine: Machine, value: Value, *, local: bool = False) -> None:
+    """Note its failure, if it has one, and no read or write."""
+    text = as_text(value)
+    machine.fail(path_failure(text, local=local), text)
 
 
 def missed(machine: Machine, verb: Verb, what: str, text: str) -> Place | None:

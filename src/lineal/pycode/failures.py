@@ -80,18 +80,15 @@ def _rebound(nodes: list[ast.AST]) -> set[str]:
     imported = {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
     loops = (node.target for node in nodes if isinstance(node, (ast.For, ast.comprehension)))
     looped = {one.id for target in loops for one in ast.walk(target) if isinstance(one, ast.Name)}
-    return (
-        imported
-        | looped
-        | {
-            target.id
-            for node in nodes
-            if isinstance(node, ast.Assign)
-            for target in node.targets
-            if isinstance(target, ast.Name) and target.id in _CONTEXTS
-            if "context" not in ast.dump(node.value).lower()
-        }
-    )
+    assigned = {
+        target.id
+        for node in nodes
+        if isinstance(node, ast.Assign)
+        for target in node.targets
+        if isinstance(target, ast.Name) and target.id in _CONTEXTS
+        if "context" not in ast.dump(node.value).lower()
+    }
+    return imported | looped | assigned
 
 
 def _suspect(node: ast.AST, own: set[str]) -> tuple[str, str] | None:

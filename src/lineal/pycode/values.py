@@ -177,9 +177,13 @@ def like(origin: Value, value: Value) -> Value:
         return value
     if type(value) is dict and type(origin) is Default:
         return {
-            key: Default(one, str(key)) if type(one) is str else like(DefaultNumber(), one)
+            key: Default(one, str(key)) if type(one) is str else _undecided(one)
             for key, one in value.items()
         }
+    return _undecided(value)
+
+
+def _undecided(value: Value) -> Value:
     if type(value) is bool:
         return Unknown()
     return DefaultNumber(value) if type(value) is int else value

@@ -1,7 +1,6 @@
 """Widgets, other notebooks and files, through `dbutils`."""
 
 from lineal.pycode import data
-from lineal.pycode.failures import path_failure
 from lineal.pycode.holes import has_hole, shown
 from lineal.pycode.machine import Call, Model
 from lineal.pycode.models.arguments import as_default
@@ -60,8 +59,7 @@ def _mount(call: Call) -> None:
 
 
 def _other(call: Call) -> Value:
-    path = as_text(call.get(0, "dir", "path", "file"))
-    call.machine.fail(path_failure(path), path)
+    data.check_path(call.machine, call.get(0, "dir", "path", "file"))
     call.machine.risks += 1
     return Unknown()
 

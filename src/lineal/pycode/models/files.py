@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from lineal.model.errors import InputError
-from lineal.pycode.failures import path_failure
+from lineal.pycode import data
 from lineal.pycode.holes import has_hole
 from lineal.pycode.machine import Call, Machine, Model
 from lineal.pycode.models.builtins import pure
@@ -42,7 +42,7 @@ def _contents(machine: Machine, name: Value) -> Value:
 
 def _open(call: Call) -> Value:
     path = call.receiver or call.get(0, "file")
-    call.machine.fail(path_failure(as_text(path), local=True), as_text(path))
+    data.check_path(call.machine, path, local=True)
     call.machine.risks += 1
     return Handle("file", {"path": path})
 
@@ -112,8 +112,8 @@ def _of_text(function: Callable[[str], Value]) -> Model:
 
 
 def _listing(call: Call) -> Value:
-    for path in map(as_text, call.args[:2]):
-        call.machine.fail(path_failure(path, local=True), path)
+    for path in call.args[:2]:
+        data.check_path(call.machine, path, local=True)
     call.machine.risks += 1
     return Unknown()
 

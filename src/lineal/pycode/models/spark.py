@@ -4,7 +4,6 @@ import re
 from functools import partial
 
 from lineal.pycode import data
-from lineal.pycode.failures import path_failure
 from lineal.pycode.machine import Call, Machine, Model
 from lineal.pycode.models.arguments import as_default
 from lineal.pycode.models.callbacks import unknown_call
@@ -100,7 +99,7 @@ def _configure(call: Call) -> Value:
 def _check_option(machine: Machine, key: str, value: Value) -> None:
     """Where Spark keeps its own state is no read or write, but has to move all the same."""
     if key.lower().endswith(_OWN_PATHS):
-        machine.fail(path_failure(as_text(value)), as_text(value))
+        data.check_path(machine, value)
 
 
 def _with_options(call: Call, run: "partial[Value]") -> Value:

@@ -144,8 +144,9 @@ def _erased(text: str, start: int, end: int) -> str:
 def _create(text: str, header: re.Match[str]) -> tuple[str, Reading]:
     """Of all that may stand between its name and its query, only the columns are kept."""
     words, rest = tuple(header[1].lower().split()), text[header.end() :]
-    mask = outermost(masked(rest))
-    bracketed = (one for one in _BRACKETED.finditer(masked(rest)) if mask[one.start()] == "(")
+    code = masked(rest)
+    mask = outermost(code)
+    bracketed = (one for one in _BRACKETED.finditer(code) if mask[one.start()] == "(")
     query = _QUERY.search(mask) or next(bracketed, None)
     options = mask[: query.start() if query else None]
     end = closing(mask, options.index("(")) if options.lstrip()[:1] == "(" else 0
