@@ -14,6 +14,8 @@ from lineal.model.documents import load
 from lineal.model.errors import InputError
 
 FILE = "lineal.toml"
+# The keys of `[datahub]`, and the options of a scan, that choose among its entities.
+FILTERS = ("platform", "domain", "env", "urn_prefix")
 
 _UNKNOWN_KEY = "unexpected_keyword_argument"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -33,8 +35,8 @@ _UNITS = {
 _LONGEST = 10 * 365 * 86_400
 
 # Keys that take a list, or one value in its place; and keys that take a length of time.
-_LISTS = ("owner", "tags", "needs", "checks", "accept", "done", "failed")
-_SPANS = ("timeout", "backoff", "every", "max_age")
+_LISTS = ("owner", "tags", "needs", "checks", "accept", "done", "failed", "write", *FILTERS)
+_SPANS = ("timeout", "backoff", "every", "max_age", "wait")
 # Their contents are the user's own.
 _FREE = ("settings", "body", "headers", "owners")
 # The keys of an asset that say how it is brought back, of which it may have one.
@@ -143,6 +145,21 @@ class NotifySection(_Section):
 
 
 @dataclass(frozen=True)
+class DataHubSection(_Section):
+    url: str = ""
+    token: str = ""
+    mcp: str = ""
+    platform: tuple[str, ...] = ()
+    domain: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    urn_prefix: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    sandbox_tag: str = ""
+    wait: float = 60
+    backoff: float = 0.5
+
+
+@dataclass(frozen=True)
 class _Document(_Section):
     """`${NAME}` stays as written until a value is used, so that no secret is stored with it."""
 
@@ -152,6 +169,7 @@ class _Document(_Section):
     recovery: RecoverySection = field(default_factory=RecoverySection)
     snapshots: SnapshotsSection = field(default_factory=SnapshotsSection)
     notify: NotifySection = field(default_factory=NotifySection)
+    datahub: DataHubSection = field(default_factory=DataHubSection)
 
 
 SECTIONS: dict[str, type] = {
@@ -164,6 +182,7 @@ SECTIONS: dict[str, type] = {
     "snapshots": SnapshotsSection,
     "notify": NotifySection,
     "smtp": SmtpSection,
+    "datahub": DataHubSection,
 }
 
 

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from lineal.cli import (
+    datahub_commands,
     demo_commands,
     event_commands,
     export_commands,
@@ -34,6 +35,7 @@ for command in (
     *export_commands.COMMANDS,
     *recovery_commands.COMMANDS,
     *plan_commands.COMMANDS,
+    *datahub_commands.COMMANDS,
 ):
     app.command()(command)
 app.command()(migration_commands.migrate)

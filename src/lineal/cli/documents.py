@@ -14,6 +14,13 @@ if TYPE_CHECKING:
     from lineal.model.plans import Plan, Step
     from lineal.model.runs import Run
 
+NO_RUN: Document = {
+    "plan": None,
+    "run": None,
+    "status": "succeeded",
+    "evidence": None,
+    "steps": [],
+}
 _MOST_WAITED_ON = 100
 
 
@@ -126,6 +133,7 @@ def _step(step: "Step") -> Document:
         "note": step.note,
         "finding": step.finding or None,
         "backup": _backup(step.backups[0]) if step.backups else None,
+        "urns": [target.urn for target in step.targets],
         **asdict(step.limits),
     }
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
+from lineal.cli import plan_views, run_views
 from lineal.cli.terminal import Piece, Screen
 from lineal.files.folders import relative
 from lineal.fuzz.reports import HTML, story
@@ -21,7 +22,7 @@ def plan(screen: Screen, saved: Plan) -> None:
     kinds, tables = {fault.kind for fault in faults}, Counter(fault.asset for fault in faults)
     size = f"{count(len(faults), 'fault')} of {count(len(kinds), 'kind')}"
     screen.line((f"Plan {saved.id}: {size}, with seed {saved.fuzz.seed}", "bold"))
-    for settings in (site.settings for site in saved.sites.values()):
+    for settings in (site.settings for site in saved.work.sites.values()):
         place = f"a copy of {settings['database']}" if settings["database"] else "a new database"
         target = f", dbt target {settings['target']}" if "target" in settings else ""
         screen.paragraph(f"on {place}{target}", "  ", "dim")
@@ -33,9 +34,10 @@ def plan(screen: Screen, saved: Plan) -> None:
         rows.append(((name, "name"), f"{count(number, 'fault')}{reach}"))
     screen.table(rows)
     screen.line()
-    folder = saved.steps[-1].file
+    folder = saved.work.steps[-1].file
     writes = f"New tests are added to {folder}/." if folder else "No test is written."
     screen.paragraph(f"The database is only read. {writes}")
+    plan_views.write_backs(screen, saved)
     if saved.warnings:
         screen.heading("Before you approve")
         _remarks(screen, list(saved.warnings))
@@ -47,6 +49,9 @@ def plan_in_full(screen: Screen, saved: Plan) -> None:
         screen.heading(f"{fault.asset}: {fault.summary} ({count(fault.rows, 'row')})")
         for sql in fault.sql:
             screen.paragraph(f"{sql};", "  ")
+    for step in saved.write_backs:
+        screen.heading(step.id)
+        plan_views.targets(screen, step)
     screen.next(["approve", saved.id], ["run", saved.id])
 
 
@@ -71,6 +76,7 @@ def report(screen: Screen, run: Run, root: Path) -> None:
             ("Written: ", "dim"), f"{count(len(campaign.tests_written), 'test')} in {folder}/"
         )
     screen.line(("Report: ", "dim"), relative(Path(run.evidence) / HTML, root))
+    run_views.written_back(screen, run)
     if not campaign.meets_minimum:
         said = "The score is below" if campaign.score.total else "There is no score to meet"
         screen.line((f"{said} the minimum of {campaign.options.min_score:g}%.", "bad"))

@@ -30,7 +30,7 @@ def scan(
     ] = None,
     type: Annotated[
         str | None,
-        typer.Option(metavar="T", help="Only this type, such as dbt, sql or databricks."),
+        typer.Option(metavar="T", help="Only this type, such as dbt, sql or datahub."),
     ] = None,
     target: Target = None,
     profiles_dir: Annotated[
@@ -40,12 +40,24 @@ def scan(
         str | None,
         typer.Option(metavar="YAML", help="As dbt's --vars; also values for notebooks' widgets."),
     ] = None,
+    platform: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Of DataHub, only this platform.")
+    ] = None,
+    domain: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Of DataHub, only this domain.")
+    ] = None,
+    env: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Of DataHub, only this environment.")
+    ] = None,
+    urn_prefix: Annotated[
+        list[str] | None, typer.Option(metavar="URN", help="Of DataHub, only URNs that start so.")
+    ] = None,
     forget: Annotated[
         bool, typer.Option("--forget", help="Take what was scanned there out of the graph.")
     ] = False,
     json: Json = False,
 ) -> None:
-    """Read dbt projects, SQL, notebooks, Databricks jobs and lineage events into the graph."""
+    """Read dbt projects, SQL, notebooks, Databricks, DataHub and lineage events into the graph."""
     if forget:
         report = open_workspace(context).forget(*paths or (), type=type)
     else:
@@ -57,6 +69,10 @@ def scan(
                 target=target,
                 profiles_dir=profiles_dir,
                 vars=vars,
+                platform=platform or (),
+                domain=domain or (),
+                env=env or (),
+                urn_prefix=urn_prefix or (),
                 on_progress=on_progress,
             )
     if json:

@@ -17,7 +17,7 @@ from lineal.model.words import some
 @contextmanager
 def watching(plan: Plan) -> Iterator[Callable[[StepResult], None]]:
     screen = Screen(sys.stderr)
-    width = max(len(step.asset or "") for step in plan.all_steps)
+    width = max(len(step.asset or step.id) for step in plan.all_steps)
     bar = Progress(
         SpinnerColumn(),
         MofNCompleteColumn(),

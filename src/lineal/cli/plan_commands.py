@@ -40,6 +40,9 @@ def fuzz(
         int | None,
         typer.Option(metavar="ROWS", help="Cut larger tables down, keeping joins whole."),
     ] = None,
+    sandbox_tag: Annotated[
+        str | None, typer.Option(metavar="TAG", help="Only in datasets with this tag in DataHub.")
+    ] = None,
     report: Reports = None,
     yes: Yes = False,
     plan_only: PlanOnly = False,
@@ -59,6 +62,7 @@ def fuzz(
         write_tests=write_tests,
         min_score=min_score,
         sample=sample,
+        sandbox_tag=sandbox_tag,
         target=target,
     )
     running.offer(workspace, plan, yes=yes, plan_only=plan_only, json=json)

@@ -23,9 +23,9 @@ def no_damage(screen: Screen) -> None:
 
 
 def plan(screen: Screen, saved: Plan) -> None:
-    steps = saved.steps
-    waves = max((step.wave for step in steps), default=0)
-    title = f"Plan {saved.id}: {count(len(steps), 'step')} in {count(waves, 'wave')}"
+    steps = saved.work.steps
+    waves = max((step.wave for step in saved.steps), default=0)
+    title = f"Plan {saved.id}: {count(len(saved.steps), 'step')} in {count(waves, 'wave')}"
     screen.line((title, "bold"))
     for line in dict.fromkeys(_places(saved)):
         screen.paragraph(line, "  ", "dim")
@@ -39,6 +39,7 @@ def plan(screen: Screen, saved: Plan) -> None:
         if step.role == "damaged" and saved.kind != "recover":
             role = "destroyed" if saved.kind == "drill" and step.action != NOT_REHEARSED else ""
         _row(screen, step, width, role, _HOW.get(step.action, step.action))
+    write_backs(screen, saved)
     if saved.kept:
         screen.heading("Kept: checked before use, and not rebuilt")
         for step in saved.kept:
@@ -52,9 +53,26 @@ def plan(screen: Screen, saved: Plan) -> None:
             screen.paragraph(warning, ("  ! ", "warn"))
 
 
+def write_backs(screen: Screen, saved: Plan) -> None:
+    if steps := saved.write_backs:
+        screen.heading(f"Written to DataHub at {saved.sites[steps[0].site].settings['url']}")
+    for step in steps:
+        screen.line("  ", (step.id, "name"), (f"  wave {step.wave}", "dim"))
+        screen.paragraph(step.note, " " * 6)
+
+
+def targets(screen: Screen, step: Step) -> None:
+    for target in step.targets:
+        screen.line("  ", target.urn, ("  new" * bool(target.new), "dim"))
+        for urn in target.upstreams:
+            screen.line(("    from ", "dim"), urn)
+
+
 def _places(saved: Plan) -> Iterator[str]:
     if saved.undoes:
         yield f"puts back what run {saved.undoes} set aside; the present rows are set aside in turn"
+    for binding in saved.bindings:
+        yield f"from DataHub at {binding.source.path}, which is read again before it runs"
     on = "on a copy of" if saved.kind == "drill" else "on"
     for site in (one for one in saved.sites.values() if "database" in one.settings):
         how = f"through dbt, target {site.settings['target']}" if site.action == "dbt" else "by SQL"
@@ -95,6 +113,7 @@ def plan_in_full(screen: Screen, saved: Plan) -> None:
         if step.command:
             screen.line("  ", step.command)
         statements(screen, step.statements)
+        targets(screen, step)
         for backup in step.backups:
             made = backup.shape.statements if backup.shape else ()
             screen.paragraph("\n".join(f"{sql.rstrip(';')};" for sql in made), "  ")
@@ -146,8 +165,10 @@ def verification(screen: Screen, result: Verification) -> None:
         screen.line((f"The evidence of run {result.run} is not as it was sealed.", "bad"))
     else:
         screen.line((f"The evidence of run {result.run} is intact.", "good"))
-    for line in result.problems or result.folders:
+    for line in result.problems:
         screen.line("  ", line)
+    for folder, hash in () if result.problems else zip(result.folders, result.hashes, strict=True):
+        screen.beside(["  ", folder, "  "], (hash, "dim"), 4)
 
 
 def _status(status: str) -> Piece:

@@ -22,14 +22,6 @@ Before = Annotated[
     str | None, typer.Option(metavar="TIME", help="Go by the last healthy snapshot before then.")
 ]
 
-_NO_RUN: documents.Document = {
-    "plan": None,
-    "run": None,
-    "status": "succeeded",
-    "evidence": None,
-    "steps": [],
-}
-
 
 def snapshot(
     context: typer.Context,
@@ -101,7 +93,7 @@ def recover(
     if plan is None:
         plan_views.no_damage(Screen(sys.stderr if json else None))
         if json:
-            print_json(_NO_RUN)
+            print_json(documents.NO_RUN)
         return
     running.offer(workspace, plan, yes=yes, plan_only=plan_only, json=json)
     running.carry_out(workspace, plan, json, jobs)
@@ -156,7 +148,7 @@ def undo(
         screen.line(("That run set nothing aside, so there is nothing to put back.", "bold"))
         screen.paragraph("What it made was missing before, or follows from other tables.")
         if json:
-            print_json(_NO_RUN)
+            print_json(documents.NO_RUN)
         return
     # The run's id says exactly what is to be done, and what that overwrites is set aside in turn.
     agreed = yes or not sys.stdin.isatty()

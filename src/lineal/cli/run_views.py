@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lineal.cli.terminal import Piece, Screen
 from lineal.files.folders import relative
-from lineal.model.plans import Plan, Step
+from lineal.model.plans import WRITE_BACK, Plan, Step
 from lineal.model.runs import Drill, Run, StepResult
 from lineal.model.words import count, some, span
 from lineal.plans.report import HTML
@@ -58,6 +58,7 @@ def run(screen: Screen, saved: Plan, finished: Run, root: Path) -> None:
         return
     if any(result.set_aside for result in finished.steps) and not finished.drill:
         screen.line(("To put the earlier rows back: ", "dim"), f"lineal undo {finished.id}")
+    is_only_told = written_back(screen, finished, can_retract=saved.kind != "retract")
     waiting = [r for r in finished.steps if r.status == "waiting" and steps[r.id].confirm]
     if finished.status == "succeeded":
         screen.next(["verify", finished.id])
@@ -71,12 +72,27 @@ def run(screen: Screen, saved: Plan, finished: Run, root: Path) -> None:
         damaged = (step.asset or step.id for step in saved.steps if step.role == "damaged")
         screen.next(["recover", *unsound, *damaged])
         return
-    if finished.status == "failed" and saved.kind != "migrate":
+    if finished.status == "failed" and saved.kind in ("recover", "undo") and not is_only_told:
         screen.paragraph(
             "Fix the cause and resume: what is verified is built again only if its inputs have "
             "changed. If you change code, plan again with `lineal recover`."
         )
     screen.next(["run", saved.id, *(word for r in waiting for word in ("--done", r.asset or r.id))])
+
+
+def written_back(screen: Screen, finished: Run, *, can_retract: bool = True) -> bool:
+    """Says whether the work is done, and only its write-back is not."""
+    told = [one for one in finished.steps if one.role == WRITE_BACK]
+    work = [one for one in finished.steps if one.role != WRITE_BACK]
+    if can_retract and any(one.done for one in told):
+        screen.line(("To take it back from DataHub: ", "dim"), f"lineal retract {finished.id}")
+    is_left = bool(work) and all(r.done for r in work) and any(r.status == "failed" for r in told)
+    if is_left:
+        screen.paragraph(
+            "The work itself is done, and stands. Only DataHub has not been told: to resume "
+            "writes there, and touches no data."
+        )
+    return is_left
 
 
 def _remarks(screen: Screen, result: StepResult, step: Step) -> None:

@@ -2,7 +2,6 @@
 
 import base64
 import configparser
-import ipaddress
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +10,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from lineal.clients.web import is_loopback
 from lineal.files.text import MEGABYTE
 from lineal.model.errors import InputError
 from lineal.model.secrets import without
@@ -48,13 +48,6 @@ def require_encryption(url: str) -> None:
     if parts.scheme != "https" and not is_loopback(parts.hostname or ""):
         message = f"{parts.hostname} would be sent a credential over plain http."
         raise InputError(message, "Use https://.")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class DatabricksClient:

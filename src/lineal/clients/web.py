@@ -1,6 +1,7 @@
 """Make one HTTP request."""
 
 import http.client
+import ipaddress
 import urllib.error
 import urllib.request
 from collections.abc import Mapping
@@ -8,8 +9,6 @@ from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
 from lineal.model.errors import LinealError
-
-_MOST_BYTES = 4 << 20
 
 
 class NoAnswerError(LinealError):
@@ -40,8 +39,20 @@ def origin(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 def request(
-    method: str, url: str, headers: Mapping[str, str], body: bytes | None, seconds: float
+    method: str,
+    url: str,
+    headers: Mapping[str, str],
+    body: bytes | None,
+    seconds: float,
+    most_bytes: int = 4 << 20,
 ) -> Response:
     if not url.lower().startswith(("http://", "https://")):
         raise LinealError("A URL in lineal.toml does not start with http:// or https://.")
@@ -56,7 +67,7 @@ def request(
             answer = refusal
         with answer:
             named = {name.lower(): value for name, value in answer.headers.items()}
-            return Response(answer.status, named, answer.read(_MOST_BYTES).decode(errors="replace"))
+            return Response(answer.status, named, answer.read(most_bytes).decode(errors="replace"))
     except (ValueError, http.client.InvalidURL):
         # Its own words would quote the value.
         message = f"The URL or a header for {origin(url)} is malformed."

@@ -14,7 +14,7 @@ from lineal.model.errors import LinealError
 from lineal.model.faults import Campaign, CleanRun, FaultResult
 from lineal.model.plans import Gate, Plan, Step
 from lineal.model.recipes import CheckResult
-from lineal.model.runs import Outcome, StepResult
+from lineal.model.runs import Outcome, Run, StepResult
 from lineal.model.words import some
 from lineal.plans.actions import Attempt
 
@@ -63,24 +63,6 @@ class FuzzAction:
         self._interrupted = True
         self._bench.interrupt()
 
-    def campaign(self) -> Campaign:
-        plan, done = self._plan, {id: one for id, one in self._results.items() if one.done}
-        assert plan.fuzz is not None
-        clean = self._results[BASELINE].output if BASELINE in self._results else {}
-        faults = _verdicts(plan, done)
-        better = load(Improvement, done[TESTS].output) if TESTS in done else Improvement()
-        if better.caught_by:
-            pairs = zip(faults, better.caught_by, strict=True)
-            faults = [replace(result, improved_by=test) for result, test in pairs]
-        return Campaign(
-            options=plan.fuzz,
-            clean=load(CleanRun, clean),
-            faults=tuple(faults),
-            complete=TESTS in done,
-            new_tests=better.tests,
-            tests_written=tuple(test.path for test in better.tests if better.written),
-        )
-
     def _ready(self) -> Baseline:
         if self._interrupted:
             raise LinealError("The run was interrupted.")
@@ -126,6 +108,26 @@ class FuzzAction:
             write_tests(better.tests, self._bench.scope.root)
             better = replace(better, written=True)
         return replace(outcome, output=dump(better))
+
+
+def campaign_of(plan: Plan, run: Run) -> Campaign:
+    results = {one.id: one for one in run.steps}
+    done = {id: one for id, one in results.items() if one.done}
+    assert plan.fuzz is not None
+    clean = results[BASELINE].output
+    faults = _verdicts(plan, done)
+    better = load(Improvement, done[TESTS].output) if TESTS in done else Improvement()
+    if better.caught_by:
+        pairs = zip(faults, better.caught_by, strict=True)
+        faults = [replace(result, improved_by=test) for result, test in pairs]
+    return Campaign(
+        options=plan.fuzz,
+        clean=load(CleanRun, clean),
+        faults=tuple(faults),
+        complete=TESTS in done,
+        new_tests=better.tests,
+        tests_written=tuple(test.path for test in better.tests if better.written),
+    )
 
 
 def _verdicts(plan: Plan, results: Mapping[str, StepResult]) -> list[FaultResult]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lineal.clients.dbt.command import find_dbt
 from lineal.files.folders import relative_prefix
-from lineal.fuzz.checks import sql_checks
+from lineal.fuzz.checks import assertions, sql_checks
 from lineal.fuzz.dbt_pipeline import open_dbt
 from lineal.fuzz.joins import hints
 from lineal.fuzz.profiles import Table, profile
@@ -85,7 +85,8 @@ class Bench:
         """With what is the same for dbt and for SQL."""
         pipeline, scope = self.pipeline, self.scope
         checks = sql_checks(scope)
-        pipeline.tests += checks.tests
+        pipeline.tests += (*checks.tests, *assertions(scope, pipeline))
+        pipeline.notes += scope.unrunnable
         if checks.passed_over:
             others = some(checks.passed_over)
             pipeline.notes.append(f"Only a file of queries is a check, and not {others}.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from lineal.fuzz.action import FuzzAction
+from lineal.fuzz.action import FuzzAction, campaign_of
 from lineal.fuzz.bench import Bench
 from lineal.fuzz.planner import SITE, Choice, Reach, compile_campaign, fingerprint
 from lineal.fuzz.reports import evidence_files
@@ -21,7 +21,7 @@ from lineal.plans.runs import Request, Runs
 class Campaigns:
     def __init__(self, state: Path) -> None:
         self._state = state
-        self._kept: tuple[Plan, object, Bench] | None = None
+        self._kept: tuple[object, object, Bench] | None = None
 
     def plan(self, scope: Scope, reach: Reach, choice: Choice, options: FuzzOptions) -> Plan:
         _validate(choice, options)
@@ -33,7 +33,7 @@ class Campaigns:
         except BaseException:
             bench.close()
             raise
-        self._kept = plan, files, bench
+        self._kept = _as_compiled(plan), files, bench
         return plan
 
     def run(
@@ -51,11 +51,12 @@ class Campaigns:
             return actions
 
         def take(result: StepResult) -> None:
-            actions[SITE].take(result)
+            for action in actions.values():
+                action.take(result)
             request.report(result)
 
         def conclude(run: Run) -> tuple[Run, dict[str, str]]:
-            run = replace(run, campaign=actions[SITE].campaign())
+            run = replace(run, campaign=campaign_of(plan, run))
             return run, evidence_files(run)
 
         try:
@@ -71,7 +72,7 @@ class Campaigns:
 
     def _bench(self, scope: Scope, plan: Plan) -> Bench:
         assert plan.fuzz is not None
-        if self._kept and self._kept[:2] == (plan, _state_of_files(scope)):
+        if self._kept and self._kept[:2] == (_as_compiled(plan), _state_of_files(scope)):
             bench, self._kept = self._kept[2], None
             return bench
         self.close()
@@ -92,6 +93,11 @@ def ensure_fresh(scope: Scope, plan: Plan) -> None:
     now = fingerprint(scope, [id for id, asset in scope.assets.items() if asset.name in names])
     if changed := sorted({name for name, _ in now.items() ^ plan.fingerprint.items()}):
         raise stale(plan, f"the code, tests or lineage of {some(changed)} changed")
+
+
+def _as_compiled(plan: Plan) -> object:
+    """What it has before it is joined to a catalog."""
+    return plan.work.all_steps, plan.fingerprint, plan.sites[SITE], plan.fuzz
 
 
 def _validate(choice: Choice, options: FuzzOptions) -> None:

@@ -1,16 +1,19 @@
-"""The tests that are plain SQL: those of `lineal.toml`, and those among a SQL folder's files."""
+"""The tests that are plain SQL: of `lineal.toml`, of a catalog, and among a SQL folder's files."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lineal.config import expand
 from lineal.files.folders import relative, walk
 from lineal.files.text import read_text
-from lineal.fuzz.pipeline import Test
+from lineal.fuzz.pipeline import Pipeline, Test
 from lineal.fuzz.scope import Scope
+from lineal.model.recipes import THIS
 from lineal.model.stamps import digest
 from lineal.sql.text.masking import masked
 from lineal.sql.text.statements import parse_script
+from lineal.warehouses.tables import quoted
 
 CHECKS_FOLDER = "checks"
 
@@ -31,12 +34,25 @@ class Checks:
 def sql_checks(scope: Scope) -> Checks:
     found = Checks()
     for _, checks in sorted(scope.checks.items()):
-        for check in (one for one in checks if one.action == "sql"):
+        for check in (one for one in checks if one.action == "sql" and not one.assertion):
             reads = frozenset({check.asset, *check.reads})
             found.tests.append(Test(check.name, reads, sql=expand(check.sql)))
     for name in () if scope.project else _files(scope):
         _read(found, name, read_text(scope.root / name))
     return found
+
+
+def assertions(scope: Scope, pipeline: Pipeline) -> Iterator[Test]:
+    """A catalog's, of the tables that are in the copy."""
+    outputs = (relation for model in pipeline.models for relation in model.outputs)
+    tables = {one.id: one.table for one in (*outputs, *(one.relation for one in pipeline.inputs))}
+    for id in sorted(scope.checks.keys() & tables.keys()):
+        for check in (one for one in scope.checks[id] if one.assertion):
+            sql = check.sql.replace(THIS, quoted(*tables[id]))
+            if check.action == "fresh":
+                age = f"epoch(now()) - epoch(({sql}))"
+                sql = f"select 1 where coalesce({age} > {check.ages[0]}, true)"
+            yield Test(check.name, frozenset(check.reads), sql=sql)
 
 
 def _files(scope: Scope) -> list[str]:

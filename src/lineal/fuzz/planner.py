@@ -8,13 +8,14 @@ from functools import cache
 
 from lineal.files.folders import relative
 from lineal.fuzz.bench import LARGE, Bench
+from lineal.fuzz.buildable import is_exposure
 from lineal.fuzz.checks import sql_checks
 from lineal.fuzz.faults import draw_faults
 from lineal.fuzz.kinds import KINDS, Kind
 from lineal.fuzz.profiles import Table
-from lineal.fuzz.scope import Scope, is_exposure
+from lineal.fuzz.scope import Scope
 from lineal.model.assets import RELATION_KINDS, Asset
-from lineal.model.errors import InputError
+from lineal.model.errors import InputError, RefusedError
 from lineal.model.faults import Fault, FuzzOptions
 from lineal.model.plans import Gate, Plan, Step
 from lineal.model.words import count, some
@@ -34,6 +35,8 @@ class Choice:
     selected: Sequence[tuple[Asset, str | None]] = ()
     kinds: Sequence[Kind] = ()
     most: int | None = None
+    # A tag, and the ids of the assets that carry it. No fault is made in any other.
+    sandbox: tuple[str, Collection[str]] | None = None
 
 
 def kinds_named(names: Collection[str]) -> list[Kind]:
@@ -58,6 +61,7 @@ def compile_campaign(bench: Bench, reach: Reach, choice: Choice, options: FuzzOp
             "Nothing here builds on the tables or tests them, so a fault could show nowhere.",
             "A campaign runs statements that make a table or a view, such as CREATE TABLE ... AS.",
         )
+    outside = _outside_sandbox(bench, choice)
     planner = _Planner(bench, reach, choice)
     every = planner.ranked(options.seed)
     if not every:
@@ -73,7 +77,7 @@ def compile_campaign(bench: Bench, reach: Reach, choice: Choice, options: FuzzOp
         all_steps=tuple(_steps(bench, faults, options)),
         sites={SITE: bench.scope.site},
         fingerprint=fingerprint(bench.scope, [table.id for table in tables]),
-        warnings=tuple(_warnings(bench, tables, len(faults), len(every))),
+        warnings=(*outside, *_warnings(bench, tables, len(faults), len(every))),
         fuzz=options,
     )
 
@@ -127,6 +131,8 @@ class _Planner:
         return InputError(f"No fault{what} applies to {where}.", hint)
 
     def _is_wanted(self, table: Table, fault: Fault | None = None) -> bool:
+        if self._choice.sandbox and table.id not in self._choice.sandbox[1]:
+            return False
         columns = {name.lower() for name in fault.columns} if fault else None
         for asset, column in self._choice.selected:
             if asset.id == table.id:
@@ -154,6 +160,23 @@ class _Planner:
             weight * (1 + len(used) + 10 * len(exposures)),
             replace(fault, predicted=tuple(predicted), exposures=tuple(exposures)),
         )
+
+
+def _outside_sandbox(bench: Bench, choice: Choice) -> list[str]:
+    """A warning of the tables that lack the tag. If they are all that was asked for, an error."""
+    if choice.sandbox is None:
+        return []
+    tag, tagged = choice.sandbox
+    outside = {table.id: table.name for table in bench.tables if table.id not in tagged}
+    named = [asset.name for asset, _ in choice.selected if asset.id in outside]
+    if named or (outside and len(outside) == len(bench.tables)):
+        raise RefusedError(
+            f"A campaign may touch only datasets with the tag {tag} in DataHub, and not "
+            f"{some(named or list(outside.values()))}.",
+            "Tag them there, and run `lineal scan`.",
+        )
+    said = f"No fault is made in what lacks the tag {tag} in DataHub: {some([*outside.values()])}."
+    return [said] if outside else []
 
 
 def _steps(bench: Bench, faults: list[Fault], options: FuzzOptions) -> Iterator[Step]:
@@ -184,6 +207,7 @@ def _warnings(bench: Bench, tables: list[Table], kept: int, drawn: int) -> Itera
         yield f"With no rows, only faults of the schema are made in {some(empty)}."
     for name, why in bench.pipeline.not_covered.items():
         yield f"No fault is made in {name}: {why}."
+    yield from bench.scope.unrunnable
     for model in bench.pipeline.models:
         if model.not_covered:
             yield f"{model.name} is not run: {model.not_covered}."

@@ -11,24 +11,18 @@ from lineal.clients.dbt.profile import read_profile
 from lineal.clients.dbt.project import Project
 from lineal.config import Config
 from lineal.files.folders import relative
-from lineal.fuzz.buildable import Buildable
+from lineal.fuzz.buildable import Buildable, is_exposure
 from lineal.graph.order import closure, units
 from lineal.graph.walk import downstream, upstream
-from lineal.model.assets import Asset
 from lineal.model.errors import InputError
 from lineal.model.fragments import SourceSpec
-from lineal.model.kinds import DATA_KINDS
 from lineal.model.plans import Site
+from lineal.model.recipes import UNRUNNABLE
 from lineal.model.stamps import digest
 from lineal.model.words import some
 from lineal.store.sightings import sighted_warehouses
 from lineal.warehouses.duckdb import DuckDBFile
 from lineal.warehouses.locate import locate, profile_warehouse
-
-
-def is_exposure(asset: Asset) -> bool:
-    """Whether it is a dashboard, a trained model or the like, where people meet the data."""
-    return asset.kind not in DATA_KINDS and asset.kind != "sql_file"
 
 
 class Scope:
@@ -48,6 +42,8 @@ class Scope:
         graph, self.root, self.config = Buildable(connection), root, config
         self.assets = graph.assets()
         self.recipes, self.checks = graph.recipes(self.assets), graph.checks(self.assets)
+        found = graph.findings(self.assets)
+        self.unrunnable = [one.message for one in found if one.code == UNRUNNABLE]
         # What each asset needs, and those of them whose rows flow into it.
         self.parents: dict[str, set[str]] = defaultdict(set)
         self.feeders: dict[str, set[str]] = defaultdict(set)

@@ -137,3 +137,5 @@ class Verification:
     run: str
     folders: tuple[str, ...]
     problems: tuple[str, ...]
+    # The SHA-256 with which each folder's manifest was sealed.
+    hashes: tuple[str, ...] = ()

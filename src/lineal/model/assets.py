@@ -18,7 +18,8 @@ Traced = Literal["table", "star", "columns"]
 #   code      a scan read it
 #   observed  a lineage event reports it
 #   reported  likewise, but its columns come from SQL, which a scan of that SQL reads better
-Basis = Literal["code", "observed", "reported"]
+#   catalog   DataHub has it; its columns give way to a scan's in the same manner
+Basis = Literal["code", "observed", "reported", "catalog"]
 
 # The same, as people are told it.
 Provenance = Literal["parsed", "observed", "both"]
@@ -115,7 +116,7 @@ class Asset:
     note: str = ""
     # How `lineal.toml` says to bring it back, in words.
     task: str = ""
-    # Only lineage events know of it.
+    # Only lineage events or a catalog know of it.
     recorded: bool = False
     # The names that an event says are this very asset.
     links: tuple[Ref, ...] = ()

@@ -24,6 +24,23 @@ class SourceSpec:
 
 
 @dataclass(frozen=True, slots=True)
+class Listing:
+    """What a catalog has of one asset. Each mapping gives the hash of an entity, by its URN."""
+
+    asset: str
+    # Its own entities. That of a table comes before those of its dbt nodes.
+    urns: tuple[str, ...] = ()
+    # Those, and all that say what it is made from or assert something of it.
+    inward: dict[str, str] = field(default_factory=dict)
+    # All that say what is made from it.
+    outward: dict[str, str] = field(default_factory=dict)
+    # The name of each of its tags, by URN.
+    tags: dict[str, str] = field(default_factory=dict)
+    # The id of the scanned source that holds it; the store fills it in.
+    source: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Fragment:
     """Names stand as the source wrote them. Every id used here is that of one of `assets`."""
 
@@ -33,6 +50,7 @@ class Fragment:
     checks: tuple[Check, ...] = ()
     recipes: tuple[Recipe, ...] = ()
     findings: tuple[Finding, ...] = ()
+    listings: tuple[Listing, ...] = ()
     # One line for the user: what was read, and how.
     summary: str = ""
     # As `Source.digest` gives it, and taken before reading: a file may change meanwhile.

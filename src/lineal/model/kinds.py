@@ -33,6 +33,16 @@ def is_program(asset: Asset) -> bool:
     return is_machinery(asset) and asset.kind != "sql_file" and not (asset.recorded or asset.task)
 
 
+def is_catalogued(asset: Asset) -> bool:
+    """Whether DataHub has it, and no scan of code does. `lineal.toml` may describe it too."""
+    refs, space = (asset.ref, *asset.aliases), asset.ref.namespace
+    if not any(ref.id.startswith("urn:li:") for ref in refs if ref.exact):
+        return False
+    # Code puts a table in a place, or in none; only dbt and a catalog name a bare platform.
+    is_on_platform = space not in ("", DECLARED) and "://" not in space
+    return asset.recorded or (is_on_platform and all(ref.namespace != "dbt" for ref in refs))
+
+
 def files_run_by(command: str) -> set[str]:
     """The files that a `run` or a `call` of `lineal.toml` may mean, from the workspace."""
     modules = re.findall(r"(?<=-m )[\w.]+|[\w.]+(?=:\w)", command)

@@ -1,16 +1,17 @@
 """A plan: a frozen value, named by the hash of its content."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Final, Literal
 
 from lineal.model.assets import Column
 from lineal.model.backups import Backup
+from lineal.model.catalog import Binding, Target
 from lineal.model.faults import Fault, FuzzOptions
 from lineal.model.names import Name
 from lineal.model.recipes import Contents, Statement
 
 # Why a step is in a plan. The last two are only checked, never built.
-Role = Literal["campaign", "damaged", "downstream", "missing", "kept", "inline"]
+Role = Literal["write-back", "campaign", "damaged", "downstream", "missing", "kept", "inline"]
 
 # Actions that the executor handles itself.
 MANUAL = "manual"
@@ -19,6 +20,9 @@ NONE = "none"
 NOT_REHEARSED = "not rehearsed"
 
 RESTORE = "restore"
+
+# The role of a step that writes to a catalog, and to no data.
+WRITE_BACK: Final = "write-back"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +42,17 @@ class Gate:
     """One check that a step must pass."""
 
     kind: Literal[
-        "exists", "schema", "rows", "history", "file", "sql", "dbt", "fresh", "verify", "campaign"
+        "exists",
+        "schema",
+        "rows",
+        "history",
+        "file",
+        "sql",
+        "dbt",
+        "fresh",
+        "verify",
+        "campaign",
+        "read",
     ]
     name: str
     site: str
@@ -108,6 +122,9 @@ class Step:
     note: str = ""
     gates: tuple[Gate, ...] = ()
     fault: Fault | None = None
+    # What a write-back writes to; and the run whose write it takes back, if it does.
+    targets: tuple[Target, ...] = ()
+    reverses: str = ""
 
     @property
     def acts(self) -> bool:
@@ -134,6 +151,7 @@ class Plan:
     fuzz: FuzzOptions | None = None
     # The run that it takes back, if it is an undo.
     undoes: str = ""
+    bindings: tuple[Binding, ...] = ()
     # These are no part of the content. The first is its hash; the others are about the rest of
     # the graph, which may change freely, and say how it was when the plan was last compiled.
     id: str = field(default="", compare=False)
@@ -147,6 +165,19 @@ class Plan:
         if self.fuzz:
             return tuple(listed)  # Its faults are in order of importance.
         return tuple(sorted(listed, key=lambda step: (step.wave, step.asset or "")))
+
+    @property
+    def write_backs(self) -> tuple[Step, ...]:
+        return tuple(step for step in self.steps if step.role == WRITE_BACK)
+
+    @property
+    def work(self) -> "Plan":
+        """The plan, less what it writes to a catalog."""
+        if not (theirs := {step.site for step in self.all_steps if step.role == WRITE_BACK}):
+            return self
+        steps = tuple(step for step in self.all_steps if step.role != WRITE_BACK)
+        sites = {id: site for id, site in self.sites.items() if id not in theirs}
+        return replace(self, all_steps=steps, sites=sites)
 
     @property
     def about(self) -> tuple[str, ...]:

@@ -7,6 +7,8 @@ from lineal.model.assets import NOWHERE, Origin
 
 FRESHNESS = "freshness"
 THIS = "{{ this }}"
+# The code of the finding about an assertion that has no check.
+UNRUNNABLE = "unrunnable"
 
 # What a rebuild could cost, and so how the present rows are protected.
 #   derived      nothing: the rows follow from other tables
@@ -51,6 +53,7 @@ class Check:
     """A query whose rows are failures, or a dbt test. `reads` holds every asset that it needs.
 
     One that is `fresh` has, as `sql`, a query of `THIS` for the time of its newest row.
+    A catalog's `assertion` may call its table `THIS` in any query.
     """
 
     asset: str
@@ -67,6 +70,8 @@ class Check:
     error_if: str = "!= 0"
     # The seconds since then at which it fails, and warns; 0 for never.
     ages: tuple[float, float] = (0, 0)
+    # The URN of the assertion that it stands for.
+    assertion: str = ""
     source: str = ""
 
 

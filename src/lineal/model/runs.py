@@ -120,6 +120,15 @@ class Run:
 
 
 @dataclass(frozen=True, slots=True)
+class Finished:
+    """A run's work, as it was sealed before any catalog was told. `hash` is its manifest's."""
+
+    hash: str
+    at: str
+    campaign: Campaign | None
+
+
+@dataclass(frozen=True, slots=True)
 class PlanRecord:
     id: str
     kind: str

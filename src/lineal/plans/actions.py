@@ -1,11 +1,11 @@
 """What the executor needs of whatever does a step's work."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
-from lineal.model.plans import Gate, Step
+from lineal.model.plans import Gate, Plan, Step
 from lineal.model.runs import Outcome
 
 
@@ -58,3 +58,13 @@ class Action(Protocol):
 
     def interrupt(self) -> None:
         """Let go at once, as the run is ending. Each attempt under way is stopped as well."""
+
+
+class Catalogs(Protocol):
+    """The catalogs that a plan of any kind may be bound to, and write back to."""
+
+    def ensure_fresh(self, plan: Plan) -> None:
+        """Raise if what the plan was compiled from has changed there."""
+
+    def actions(self, plan: Plan) -> Mapping[str, Action]:
+        """For the sites of its write-backs."""

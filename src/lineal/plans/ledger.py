@@ -12,6 +12,7 @@ from lineal.store.records import STOPPED, Entry, Records
 
 _BEGIN, _END, _DOUBT, _SPENT = "begin", "end", "doubt", "spent"
 _CONFIRM, _ASKED, _NOTIFIED, _RESUMED = "confirm", "asked", "notified", "resumed"
+_SEALED = "sealed"
 
 
 class Ledger:
@@ -34,6 +35,8 @@ class Ledger:
         self.asked: set[str] = set()
         # A step, its status, and where word of that was sent.
         self.notified: set[tuple[str, str, str]] = set()
+        # The folder, hash and time of the evidence of its finished work, if that was sealed apart.
+        self.sealed: tuple[str, str, str] | None = None
         with store.reading() as connection:
             for entry in Records(connection).entries(run):
                 self._replay(entry)
@@ -76,6 +79,10 @@ class Ledger:
     def notify(self, step: str, status: str, channel: str) -> None:
         self._append(step, _NOTIFIED, {"status": status, "channel": channel})
 
+    def seal(self, folder: str, hash: str) -> None:
+        """The work is done for good, and only its write-back is left."""
+        self._append("", _SEALED, {"folder": folder, "hash": hash})
+
     def _append(self, step: str, event: str, data: dict[str, object]) -> None:
         with self._store.writing() as connection:
             entry = Records(connection).append(self.run, step, event, json.dumps(data))
@@ -101,6 +108,8 @@ class Ledger:
             self.asked.add(step)
         elif entry.event == _NOTIFIED:
             self.notified.add((step, data["status"], data["channel"]))
+        elif entry.event == _SEALED:
+            self.sealed = data["folder"], data["hash"], entry.at
         elif entry.event == _END:
             result = self.last[step] = self.recent[step] = load(StepResult, data)
             if result.checksum:

@@ -14,7 +14,14 @@ if TYPE_CHECKING:
 
 HTML = "report.html"
 
-_TITLES = {"recover": "Recovery", "drill": "Drill", "undo": "Undo", "migrate": "Lineage table"}
+_TITLES = {
+    "recover": "Recovery",
+    "drill": "Drill",
+    "undo": "Undo",
+    "migrate": "Lineage table",
+    "publish": "Publication",
+    "retract": "Retraction",
+}
 
 
 def template(path: Path) -> "Template":

@@ -9,20 +9,22 @@ from pathlib import Path
 from lineal.files.folders import relative
 from lineal.model.answers import Verification
 from lineal.model.errors import RefusedError
-from lineal.model.plans import Plan
-from lineal.model.runs import Approval, PlanRecord, Run, RunRecord, RunStatus, StepResult
+from lineal.model.plans import WRITE_BACK, Plan
+from lineal.model.runs import Approval, PlanRecord, Run, RunRecord, StepResult
 from lineal.plans import evidence, locks
-from lineal.plans.actions import Action
+from lineal.plans.actions import Action, Catalogs
 from lineal.plans.documents import complete_id, load_plan, plan_document
 from lineal.plans.executor import Executor
 from lineal.plans.ledger import Ledger
 from lineal.plans.notices import Notices
 from lineal.plans.portions import portion
 from lineal.plans.report import HTML, html
+from lineal.plans.summary import summary
 from lineal.store.database import Store
 from lineal.store.records import Records
 
 # Completes a run with what only its kind of plan knows, and gives more files for its evidence.
+# It is called again once the write-back has ended, if there is one.
 Conclude = Callable[[Run], tuple[Run, Mapping[str, str]]]
 
 
@@ -31,6 +33,7 @@ class Request:
     """What one invocation is asked to do. `confirmed` are manual steps that are now done."""
 
     by: str
+    catalogs: Catalogs
     jobs: int | None = None
     confirmed: Collection[str] = ()
     # The one step to run; by default, all.
@@ -63,29 +66,43 @@ class Runs:
         conclude: Conclude = lambda run: (run, {}),
         notices: Notices | None = None,
     ) -> Run:
-        """`prepare` raises if the plan is stale, and otherwise gives each site its action."""
+        """`prepare` raises if the plan is stale, and else gives its work's sites their actions.
+
+        A write-back tells of the work's evidence, which is sealed first. From then on the work is
+        neither checked nor done again: a tag that failed is no reason to touch the data.
+        """
         # An orchestrator starts several steps at once. They queue, and keep any other runner out.
         queue = locks.turn(self.state, f"{plan.id}.steps") if request.step else nullcontext()
         with queue, self.lock(plan.id):
             approval, earlier = self.open_approval(plan)
-            locks.wait_for_the_way(self.state)
-            actions = prepare()
             id = earlier.id if earlier else secrets.token_hex(6)
+            ledger, only = Ledger(self.store, id), None
+            actions = dict(request.catalogs.actions(plan))
+            if not ledger.sealed:
+                request.catalogs.ensure_fresh(plan)
+                locks.wait_for_the_way(self.state)
+                actions = {**prepare(), **actions}
             with self.store.writing() as connection:
                 if earlier is None:
                     Records(connection).open_run(id, approval)
                 Records(connection).set_status(id, "running")
-            ledger, only = Ledger(self.store, id), None
             if earlier:
                 ledger.resume()
             for step in request.confirmed:
                 ledger.confirm(step, request.by)
             if request.step:
                 only = portion(plan, request.step, ledger.asked | {request.step}, ledger.done)
+            told = {step.id for step in plan.write_backs}
+            after_work = {step.id for step in plan.write_backs if set(step.parents) - told}
+            if ledger.sealed:
+                only = told if only is None else told & only
 
             def report(result: StepResult) -> None:
+                if result.status == "running" and result.id in after_work and not ledger.sealed:
+                    work = summary(plan.work, ledger, executor.results, (), None)
+                    self._seal(plan.work, *conclude(work), approval, ledger, is_last=False)
                 request.report(result)
-                if notices:
+                if notices and result.role != WRITE_BACK:
                     notices.take(result, ledger)
 
             def close() -> Run:
@@ -93,7 +110,7 @@ class Runs:
                 if request.step and request.step in ledger.done and not request.confirmed:
                     ledger.ask(request.step)
                 warnings = (*executor.warnings, *(notices.warnings if notices else ()))
-                run = _summary(plan, ledger, executor.results, warnings, request.step)
+                run = summary(plan, ledger, executor.results, warnings, request.step)
                 return self._seal(plan, *conclude(run), approval, ledger)
 
             executor = Executor(plan, actions, ledger, request.jobs, report, only)
@@ -152,7 +169,7 @@ class Runs:
         problems += (f"{path} is added" for path in beside if path not in seals)
         if not seals:
             problems.append("no evidence was sealed: the run is under way, or was killed")
-        return Verification(id, tuple(seals), tuple(problems))
+        return Verification(id, tuple(seals), tuple(problems), tuple(seals.values()))
 
     def open_approval(self, plan: Plan) -> tuple[Approval, RunRecord | None]:
         with self.store.reading() as connection:
@@ -166,7 +183,14 @@ class Runs:
         return approval, run
 
     def _seal(
-        self, plan: Plan, run: Run, reports: Mapping[str, str], approval: Approval, ledger: Ledger
+        self,
+        plan: Plan,
+        run: Run,
+        reports: Mapping[str, str],
+        approval: Approval,
+        ledger: Ledger,
+        *,
+        is_last: bool = True,
     ) -> Run:
         home = self._home(run.id)
         numbers = [int(path.name) for path in home.glob("*") if path.name.isdigit()]
@@ -178,7 +202,10 @@ class Runs:
                 reports = {**reports, HTML: html(plan, run, approval)}
             sealed = evidence.seal(folder, run, document, approval, ledger.entries, reports)
             records.add_seal(run.id, relative(folder, self.root), sealed)
-            records.set_status(run.id, run.status)
+            if is_last:
+                records.set_status(run.id, run.status)
+        if not is_last:
+            ledger.seal(relative(folder, self.root), sealed)
         return run
 
     def _home(self, run: str) -> Path:
@@ -201,39 +228,3 @@ class Runs:
 
     def lock(self, plan: str) -> AbstractContextManager[None]:
         return locks.running(self.state, plan)
-
-
-def _summary(
-    plan: Plan,
-    ledger: Ledger,
-    settled: Mapping[str, StepResult],
-    warnings: tuple[str, ...],
-    only: str | None,
-) -> Run:
-    results = {
-        step.id: settled.get(step.id)
-        or StepResult(
-            step.id, step.asset, step.role, "blocked", ledger.attempts[step.id], "interrupted"
-        )
-        for step in plan.all_steps
-    }
-    statuses = {result.status for result in results.values()}
-    # Its approval must last until the orchestrator has seen every step done.
-    more_to_ask = only and any(step.id not in ledger.asked for step in plan.steps)
-    status: RunStatus = "succeeded"
-    if "failed" in statuses or len(settled) < len(results):
-        status = "failed"
-    elif statuses & {"waiting", "blocked"} or more_to_ask:
-        status = "waiting"
-    unlisted = [results[step.id] for step in plan.all_steps if not step.listed]
-    causes = [result for result in unlisted if result.status == "failed"]
-    return Run(
-        id=ledger.run,
-        plan=plan.id,
-        status=status,
-        evidence="",
-        steps=(*causes, *(results[step.id] for step in plan.steps)),
-        kept=tuple(results[step.id] for step in plan.kept),
-        warnings=warnings,
-        asked=only or "",
-    )

@@ -9,11 +9,14 @@ from typing import Any
 from lineal.model.documents import load
 from lineal.model.errors import InputError
 from lineal.model.faults import Campaign
-from lineal.model.plans import Plan, Step
-from lineal.model.runs import Drill, RunRecord, StepResult
+from lineal.model.plans import WRITE_BACK, Plan, Step
+from lineal.model.runs import Drill, Finished, RunRecord, StepResult
 from lineal.model.words import some
+from lineal.plans import evidence
+from lineal.plans.documents import load_plan
 from lineal.plans.ledger import Ledger
 from lineal.plans.runs import Runs
+from lineal.store.records import Records
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +69,21 @@ def standing(runs: Runs, record: RunRecord, plan: Plan) -> Standing:
     return replace(found, warnings=(warning,))
 
 
+def finished(runs: Runs, run: str) -> Finished | None:
+    """None unless its work is sealed for a write-back."""
+    if not (sealed := Ledger(runs.store, run).sealed):
+        return None
+    (folder, hash, at), record = sealed, runs.find(run)
+    with runs.store.reading() as connection:
+        is_campaign = load_plan(Records(connection), record.plan).fuzz is not None
+    if is_campaign and evidence.problems(runs.root / folder, hash):
+        message = f"The evidence of run {run}, which has its tests, is not as it was sealed."
+        raise InputError(message, f"See `lineal verify {run}`.")
+    return Finished(
+        hash, at, _campaign(runs.root / folder, is_complete=True) if is_campaign else None
+    )
+
+
 def _result(step: Step, ledger: Ledger, is_live: bool) -> StepResult:
     if result := ledger.recent.get(step.id) or ledger.done.get(step.id):
         return result
@@ -85,19 +103,20 @@ def _concluded(found: Standing, folder: Path) -> Standing:
         else one
         for one in found.steps
     )
+    is_complete = all(one.done for one in said.values() if one.role != WRITE_BACK)
     return replace(
         found,
         steps=tuple(steps),
         evidence=str(folder),
         warnings=tuple(map(str, run["warnings"])),
-        campaign=_campaign(folder, found.record) if found.kind == "fuzz" else None,
+        campaign=_campaign(folder, is_complete=is_complete) if found.kind == "fuzz" else None,
         drill=load(Drill, run) if "critical_path" in run else None,
     )
 
 
-def _campaign(folder: Path, record: RunRecord) -> Campaign:
+def _campaign(folder: Path, *, is_complete: bool) -> Campaign:
     """Its document is flat: each part's fields stand beside the others'."""
     flat: dict[str, Any] = json.loads((folder / "campaign.json").read_bytes())
     faults = [{**one, "fault": one} for one in flat["faults"]]
     parts = {"options": flat, "clean": flat, "faults": faults}
-    return load(Campaign, {**flat, **parts, "complete": record.status == "succeeded"})
+    return load(Campaign, {**flat, **parts, "complete": is_complete})

@@ -52,7 +52,7 @@ def run_gates(
                 rows, checksum = counted or db.measure(step.table, columns)
             if gate.sql:
                 results.append(query_result(gate, step.table, db))
-                queries[len(results) - 1] = expand(gate.sql) if gate.kind == "sql" else ""
+                queries[len(results) - 1] = _sql(gate, step.table, db) if gate.kind == "sql" else ""
             else:
                 results.append(_result(gate, _problem(gate, step, root, columns, rows)))
         except (QueryError, InputError) as error:
@@ -71,9 +71,9 @@ def run_gates(
 def query_result(gate: Gate, table: Name, db: Connection) -> CheckResult:
     """Of a check that is a query: of failing rows, or of the time of the newest."""
     if gate.kind == "sql":
-        failing = db.count(f"({expand(gate.sql)}\n)")
+        failing = db.count(f"({_sql(gate, table, db)}\n)")
         return _result(gate, f"returned {count(failing, 'row')}" if failing else "")
-    ((newest,),) = db.query(f"select cast(({gate.sql.replace(THIS, db.name(table))}\n) as text)")
+    ((newest,),) = db.query(f"select cast(({_sql(gate, table, db)}\n) as text)")
     try:
         seconds = age(newest)
     except (ValueError, TypeError):
@@ -99,6 +99,11 @@ def schema_problem(expected: Sequence[Column], columns: Sequence[Column]) -> str
         if now and (is_other or is_narrower(now.type, column.type)):
             problems.append(f"{column.name} is {now.type}, not {column.type}")
     return "; ".join(problems)
+
+
+def _sql(gate: Gate, table: Name, db: Connection) -> str:
+    sql = expand(gate.sql) if gate.kind == "sql" else gate.sql
+    return sql.replace(THIS, db.name(table)) if table and THIS in sql else sql
 
 
 def _result(gate: Gate, problem: str) -> CheckResult:

@@ -14,6 +14,7 @@ from lineal.files.folders import absolute
 from lineal.graph.order import cycles
 from lineal.graph.walk import downstream
 from lineal.model.assets import RELATION_KINDS, Asset, Edge, Origin
+from lineal.model.kinds import is_catalogued
 from lineal.model.names import DECLARED, Ref, split_name
 from lineal.model.recipes import Recipe
 from lineal.model.sightings import Sighting, TableState
@@ -177,17 +178,20 @@ class Estate:
         return beside_dbt and from_script and absent and not asset.task
 
     def is_elsewhere(self, id: str) -> bool:
-        """Whether a notebook or a script names it, and the warehouse was never seen to have it.
+        """Whether a notebook, a script or a catalog names it, and the warehouse never had it.
 
-        Such code may well run on Spark, or on a database of its own.
+        Such code may well run on Spark, and such a table be on another server.
         """
         asset = self.assets[id]
         absent = self.condition(id) in ("missing", "unknown") and id not in self.sightings
         is_ours = id in self.recipes or id in self.headings or self.is_dbts(id)
-        return asset.origin.file in self._program_files and absent and not is_ours
+        is_told = asset.origin.file in self._program_files or is_catalogued(asset)
+        return is_told and absent and not is_ours
 
     def is_read_by_recipe(self, id: str) -> bool:
-        return bool(self.graph.recipes({edge.target for edge in self.edges_from([id])}))
+        return bool(
+            self.graph.recipes({e.target for e in self.edges_from([id]) if e.basis != "catalog"})
+        )
 
     def should_exist(self, id: str) -> bool:
         """Whether its absence is damage: it was seen once, or some code here makes it."""
@@ -235,6 +239,7 @@ class Estate:
     def _heeded(self, edges: list[Edge]) -> list[Edge]:
         """Of what events and programs say, only flows into assets with no recipe to say it better.
 
+        A catalog is heeded there too, where it says that one table depends on another.
         Data that returns to a scanned table, as by reverse ETL, must not make the project a cycle.
         """
         firm, said = [], []
@@ -244,18 +249,27 @@ class Estate:
                 firm.append(edge)
             elif edge.kind == "feeds":
                 said.append(edge)
-        targets = {edge.target for edge in said}
-        unbuilt = self.graph.assets(targets - self.graph.recipes(targets).keys()) if said else {}
-        scanned = [id for id, asset in unbuilt.items() if not asset.recorded]
+        built = self.graph.recipes({edge.target for edge in said})
+        known = {(edge.source, edge.target) for edge in firm}
+        said = [
+            edge
+            for edge in said
+            if edge.target not in built
+            or (
+                edge.basis == "catalog" and not edge.via and (edge.source, edge.target) not in known
+            )
+        ]
+        targets = self.graph.assets({edge.target for edge in said})
+        scanned = [id for id, asset in targets.items() if not asset.recorded]
         cycle_of = cycles(downstream(scanned, self.graph.edges_from).parents)
 
         def returns(edge: Edge) -> bool:
             is_within = cycle_of.get(edge.source, edge.source) == cycle_of.get(
                 edge.target, edge.target
             )
-            return is_within and not unbuilt[edge.target].recorded
+            return is_within and not targets[edge.target].recorded
 
-        return [*firm, *(edge for edge in said if edge.target in unbuilt and not returns(edge))]
+        return [*firm, *(edge for edge in said if not returns(edge))]
 
     def _source_of(self, origin: Origin) -> str | None:
         """The innermost SQL source that holds a file."""

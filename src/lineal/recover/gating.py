@@ -58,7 +58,8 @@ def add_gates(
         outside = (id for id in check.reads if id not in steps)
         absent = next((id for id in outside if _is_absent(estate, id)), None)
         skip = f"it reads {estate.assets[absent].name}, {_ABSENT}" if absent else ""
-        if check.sql and not sites.can_look_at(owner):
+        is_far = check.assertion and not all(map(sites.can_look_at, check.reads))
+        if is_far or (check.sql and not sites.can_look_at(owner)):
             skip, site = _OUT_OF_REACH, ""
         else:
             site = sites.of_check(check, places[owner])

@@ -85,6 +85,8 @@ class Health:
         estate = self._estate
         if check.action == "fresh" and check.asset not in estate.states:
             return False
+        if check.assertion and not all(estate.states.get(id) for id in check.reads):
+            return False
         return not any(
             id in unsound or (estate.condition(id) == "missing" and estate.should_exist(id))
             for id in (check.asset, *check.reads)

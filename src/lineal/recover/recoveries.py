@@ -91,7 +91,7 @@ class Recoveries:
         def prepare() -> dict[str, Action]:
             self.ensure_fresh(plan)
             with self._estate() as estate:
-                actions = open_actions(estate, plan, request.jobs)
+                actions = open_actions(estate, plan.work, request.jobs)
                 if lineage:
                     lineage.begin(estate)
                 return actions
@@ -101,7 +101,7 @@ class Recoveries:
             if lineage:
                 lineage.take(result)
 
-        lineage = LineageReport(emitter, plan) if (emitter := Emitter.configured()) else None
+        lineage = LineageReport(emitter, plan.work) if (emitter := Emitter.configured()) else None
         notices = Notices(load_config(self.runs.root).notify, plan, self.runs.root)
         conclude = lineage.conclude if lineage else lambda run: (run, {})
         run = self.runs.run(plan, replace(request, report=report), prepare, conclude, notices)

@@ -27,6 +27,8 @@ class LineageReport:
         self._datasets: dict[str, tuple[list[Document], Document]] = {}
         # The run of each step that is under way.
         self._open: dict[str, str] = {}
+        self._is_under_way = False
+        self._warnings: list[str] = []
 
     def begin(self, estate: Estate) -> None:
         estate.load(self._steps, survey=False)
@@ -36,6 +38,7 @@ class LineageReport:
                 inputs = [self._dataset(estate, one) for one in sorted(set(read))]
                 self._datasets[id] = inputs, self._dataset(estate, id)
         self._emit_whole("START", {})
+        self._is_under_way = True
 
     def take(self, result: StepResult) -> None:
         if result.id not in self._datasets:
@@ -50,13 +53,18 @@ class LineageReport:
             del self._open[step.id]
 
     def conclude(self, run: Run) -> tuple[Run, dict[str, str]]:
+        if self._is_under_way:
+            self._end(run)
+        return replace(run, warnings=(*run.warnings, *self._warnings)), {}
+
+    def _end(self, run: Run) -> None:
+        self._is_under_way = False
         for id in self._open:
             self._emit_step("ABORT", self._steps[id])
         is_cut = bool(self._open) or (run.status == "waiting" and not run.asked)
         kind = "ABORT" if is_cut else "FAIL" if run.status == "failed" else "COMPLETE"
         self._emit_whole(kind, {"run": run.id, "status": run.status})
-        warning = self._emitter.close()
-        return replace(run, warnings=(*run.warnings, warning)) if warning else run, {}
+        self._warnings += filter(None, [self._emitter.close()])
 
     def _dataset(self, estate: Estate, id: str) -> Document:
         ref, warehouse = estate.assets[id].ref, estate.is_table(id) and estate.warehouse(id)

@@ -4,6 +4,7 @@ import shlex
 
 from lineal.clients.dbt.profile import read_profile
 from lineal.clients.dbt.project import Project
+from lineal.model.kinds import is_catalogued
 from lineal.model.plans import RESTORE, Site
 from lineal.model.recipes import Check, Recipe
 from lineal.recover.estate import Estate
@@ -52,7 +53,8 @@ class Sites:
         estate = self._estate
         if estate.is_elsewhere(id):
             return False
-        is_far = estate.is_dbts(id) or estate.assets[id].recorded
+        asset = estate.assets[id]
+        is_far = estate.is_dbts(id) or asset.recorded or is_catalogued(asset)
         return estate.warehouse(id) is not None or not is_far
 
     def of_table(self, id: str) -> str:

@@ -8,7 +8,7 @@ from lineal.graph.order import closure
 from lineal.model.assets import RELATION_KINDS
 from lineal.model.backups import Backup
 from lineal.model.errors import InputError
-from lineal.model.kinds import files_run_by, is_file
+from lineal.model.kinds import files_run_by, is_catalogued, is_file
 from lineal.model.plans import CHECK, MANUAL, NONE, RESTORE, Limits, Step
 from lineal.model.recipes import Contents, Recipe
 from lineal.model.secrets import masked_command, masked_url
@@ -212,6 +212,8 @@ class Steps:
         asset, recipes = estate.assets[id], estate.recipes.get(id, ())
         if estate.section(id).manual:
             return ""
+        if is_catalogued(asset) and not self._sites.can_look_at(id):
+            return "only DataHub knows of it"
         if asset.recorded and not estate.warehouse(id):
             return "only lineage events know of it"
         if estate.is_elsewhere(id) and estate.writers[id]:

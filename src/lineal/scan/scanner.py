@@ -8,6 +8,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from lineal.clients.datahub.server import TYPE as DATAHUB
+from lineal.clients.datahub.server import configured_address
 from lineal.config import FILE, load_config
 from lineal.model.answers import ScanReport, SourceReport
 from lineal.model.assets import Finding, Origin
@@ -79,12 +81,24 @@ class Scanner:
     def forget(self, paths: Sequence[str], type: str | None) -> ScanReport:
         return self._read(self._selector.without(paths, type), look_again=False)
 
+    def read_again(self, ids: Sequence[str]) -> None:
+        sources = {id: (self._stored[id].spec, self._stored[id].discovered) for id in ids}
+        self._read(Selection(sources), look_again=False)
+
     def refresh(self, options: dict[str, str]) -> None:
         """Read again the sources whose files have changed, or that `options` now apply to.
 
         What tables looked like at the last scan is kept: a recovery is about to compare with it.
-        So is what a URL gave, since a recovery must not wait on another system.
+        So is what a URL gave, since a recovery must not wait on another system; but the DataHub
+        of `lineal.toml` is read if it never was, or plans would lack it in silence.
         """
+        self._refresh_files(options)
+        catalog = SourceSpec(DATAHUB, configured_address(self._config.datahub))
+        if catalog.path and catalog.id not in self._stored:
+            self._say("Reading DataHub, which no scan has yet")
+            self._read(Selection({catalog.id: (catalog, True)}), look_again=False)
+
+    def _refresh_files(self, options: dict[str, str]) -> None:
         declared = self._stored.get(DECLARED.id)
         was = declared.digest.partition(":")[0] if declared else None
         moved = self._config.sources if was is None else was != places_digest(self._config)
@@ -140,6 +154,7 @@ class Scanner:
             for namespace, sightings in view.sightings.items():
                 write_sightings(connection, namespace, sightings)
             graph = GraphReader(connection)
+            self._stored = {source.spec.id: source for source in graph.sources()}
             reports = (
                 SourceReport(s.spec.type, s.spec.path, f.summary) for s, f in read if f.summary
             )

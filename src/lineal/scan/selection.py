@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lineal.clients.datahub.server import TYPE as DATAHUB
+from lineal.clients.datahub.server import configured_address, spelled
 from lineal.clients.web import origin
 from lineal.config import FILE, Config, expand
 from lineal.files.folders import absolute, relative
@@ -15,6 +17,7 @@ from lineal.model.words import some
 from lineal.sources.base import Source
 from lineal.sources.code.folders import TYPE as CODE
 from lineal.sources.databricks.recorded import TableLineageSource
+from lineal.sources.datahub import DataHubSource
 from lineal.sources.declared import SPEC as DECLARED
 from lineal.sources.logs import LogSource
 from lineal.sources.remote import UrlSource
@@ -118,14 +121,18 @@ class Selector:
         sections = self._config.sources
         configured = {self._place(expand(section.path)): dump(section) for section in sections}
         places = [self._place(path) for path in paths] or [*configured] or [self._root]
+        # `[datahub]` adds to what is scanned, and does not take the place of the folder.
+        catalog = configured_address(self._config.datahub)
+        places += [catalog] if catalog and not paths and catalog not in places else []
         specs: list[SourceSpec] = []
         for place in places:
-            settings = configured.get(place, {})
+            is_catalog = isinstance(place, str) and catalog in (place, spelled(place) or None)
+            settings = {"type": DATAHUB} if is_catalog else configured.get(place, {})
             # `--type` picks among the URLs of lineal.toml, and sends no credential to another's.
             if isinstance(place, str) and type and settings.get("type") not in (None, type):
                 continue
             found = self._at(place, type or settings.get("type"), {**settings, **options})
-            is_known = self._config.assets or self._has_events or self._others()
+            is_known = catalog or self._config.assets or self._has_events or self._others()
             has_graph = not paths and not sections and is_known
             if not found and not has_graph and not (type and len(places) > 1 and not paths):
                 raise self._nothing(place, type)
@@ -154,14 +161,25 @@ class Selector:
             if type in (None, name)
             for path in self._paths(source, place, named=type is not None)
         ]
-        if isinstance(place, str) or not place.is_file():
+        if isinstance(place, str):
+            return found if len(found) < 2 else [max(found, key=self._is_meant)]
+        if not place.is_file():
             return found
         # dbt takes any JSON file for a manifest, and `lineage_events` any Parquet file for its own.
-        for kind in (TableLineageSource, LogSource):
+        for kind in (DataHubSource, TableLineageSource, LogSource):
             if sure := [spec for spec in found if isinstance(self._types[spec.type], kind)]:
                 return sure
         others = [spec for spec in found if spec.type != "dbt"]
         return others if others and place.suffix.lower() == ".json" else found
+
+    def _is_meant(self, spec: SourceSpec) -> bool:
+        """Of several types at one URL: as it was scanned before, or else as the type finds."""
+        if earlier := [
+            one.spec.type for one in self._stored.values() if one.spec.path == spec.path
+        ]:
+            return spec.type in earlier
+        source = self._types[spec.type]
+        return isinstance(source, UrlSource) and source.is_at(spec.path)
 
     def _paths(self, source: Source, place: Path | str, *, named: bool) -> list[str]:
         if isinstance(place, Path):
@@ -179,7 +197,7 @@ class Selector:
         chosen = {id: one for id, (one, _) in selection.read.items()}
         known = {id: source.spec for id, source in self._stored.items()} | chosen
         for id, other in known.items():
-            if id == spec.id or id in selection.forget or other.type != spec.type:
+            if id == spec.id or id in selection.forget or other.type != spec.type or other.is_url:
                 continue
             mine, theirs = self._path(spec), self._path(other)
             if not self._types[spec.type].by_file:
@@ -206,7 +224,7 @@ class Selector:
                 f"No {type or 'installed'} source reads this URL: {origin(place)}",
                 f"Give a folder or a file, or say what it is with --type: {', '.join(kinds)}.",
             )
-        wanted = f"{type} source" if type else "dbt project, SQL, notebook, job or lineage event"
+        wanted = f"{type} source" if type else "dbt project, SQL, notebook, job or lineage file"
         return InputError(
             f"Found nothing to scan: there is no {wanted} in {place}.",
             "Run `lineal scan` in your project, or give its path. `lineal demo` makes one to try.",

@@ -47,6 +47,7 @@ class WarehouseView:
                 columns=self._columns[id],
                 observed=True,
                 pinned=True,
+                recorded=asset.recorded,
             )
             for asset in (fragment.assets if self._columns else ())
             if (id := asset.id) in self._columns
@@ -62,7 +63,8 @@ class WarehouseView:
             key, state = keys[asset.id], states.get(asset.ref.parts)
             if state is not None and state.columns:
                 self._columns[asset.id] = state.columns
-                if again or key not in old:
+                # Of a table that code builds, that code's scan remembers more than a catalog's.
+                if key not in old or (again and not (asset.recorded and old[key].code)):
                     seen = updated(old.get(key), state, self._code.get(asset.id, ""), time)
                     self.sightings[warehouse.namespace][key] = seen
             elif key in old:

@@ -1,13 +1,13 @@
 """What a source is, what it is handed, and which ones are installed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Protocol
 
 from lineal.config import Config
-from lineal.files.folders import absolute
+from lineal.files.folders import absolute, relative
 from lineal.model.assets import Asset, Schema
 from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
 from lineal.model.history import Write
@@ -60,6 +60,17 @@ class Source(Protocol):
 
     def read(self, spec: SourceSpec, context: Context) -> Fragment:
         """Raises InputError if nothing can be read. Anything less is a finding."""
+
+
+def file_stamps(
+    spec: SourceSpec, context: Context, find: Callable[[Path, set[Path]], Iterable[Path]]
+) -> dict[str, str]:
+    """The size and time of each of a source's files. `find` is told what is another's."""
+    others = {context.path(s) for s in context.sources if s.type == spec.type and s != spec}
+    return {
+        relative(path, context.root): f"{(stat := path.stat()).st_size} {stat.st_mtime_ns}"
+        for path in find(context.path(spec), others)
+    }
 
 
 def installed_sources() -> dict[str, Source]:

@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from lineal.files.folders import relative, walk
+from lineal.files.folders import walk
 from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import canonical, digest
 from lineal.model.words import count
-from lineal.sources.base import Context
+from lineal.sources.base import Context, file_stamps
 
 _TYPES = ("openlineage", "lineage_events")
 
@@ -41,10 +41,10 @@ class LogSource:
         return [path] if any(self._files(path, set())) else []
 
     def digest(self, spec: SourceSpec, context: Context) -> str:
-        return digest(self._stamps(spec, context))
+        return digest(file_stamps(spec, context, self._files))
 
     def read(self, spec: SourceSpec, context: Context) -> Fragment:
-        stamps, stored = self._stamps(spec, context), context.stored.get(spec.id)
+        stamps, stored = file_stamps(spec, context, self._files), context.stored.get(spec.id)
         cursor = json.loads(stored.revision) if stored and stored.revision else {}
         changed = [file for file, stamp in stamps.items() if cursor.get(file) != stamp]
         same = len(stamps) - len(changed)
@@ -75,13 +75,6 @@ class LogSource:
             revision=canonical({file: stamps[file] for file in stamps.keys() - exports}),
             only=frozenset({*changed, *cursor.keys() - stamps.keys()}) if cursor else None,
         )
-
-    def _stamps(self, spec: SourceSpec, context: Context) -> dict[str, str]:
-        others = {context.path(s) for s in context.sources if s.type == spec.type and s != spec}
-        return {
-            relative(path, context.root): f"{(stat := path.stat()).st_size} {stat.st_mtime_ns}"
-            for path in self._files(context.path(spec), others)
-        }
 
     def _files(self, path: Path, excluded: set[Path]) -> Iterator[Path]:
         if not path.is_dir():

@@ -19,6 +19,10 @@ class UrlSource:
         """
         raise NotImplementedError
 
+    def is_at(self, address: str) -> bool:
+        """Asked if another source has the same address, as one on this machine may."""
+        return False
+
     def read(self, spec: SourceSpec, context: Context) -> Fragment:
         raise NotImplementedError
 

@@ -159,6 +159,8 @@ def _rows(
     for table, items in ((t.checks, fragment.checks), (t.recipes, fragment.recipes)):
         for item in items:
             yield item.origin.file, table, (item.asset, json.dumps(dump(item)))
+    for listing in fragment.listings:
+        yield None, t.listings, (listing.asset, json.dumps(dump(listing)))
     for finding in fragment.findings:
         yield finding.origin.file, t.findings, _finding_row(finding)
 

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Select, TableClause, func, sel
 from lineal.model.answers import Filter
 from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin
 from lineal.model.documents import load
-from lineal.model.fragments import ScannedSource, SourceSpec
+from lineal.model.fragments import Listing, ScannedSource, SourceSpec
 from lineal.model.kinds import CODE_KINDS, COMPUTE_KINDS, is_program
 from lineal.model.recipes import Check, Recipe
 from lineal.store import tables as t
@@ -158,6 +158,13 @@ class GraphReader:
             found[check.asset].append(replace(check, reads=reads))
         return dict(found)
 
+    def listings(self, ids: Collection[str]) -> list[Listing]:
+        """What catalogs have of these assets."""
+        return [
+            replace(load(Listing, data), asset=asset, source=source)
+            for asset, source, data in self._documents(t.listings, ids)
+        ]
+
     def size(self) -> tuple[int, int, int]:
         """How many assets, edges and checks there are."""
         ends = with_ends(t.edges).subquery().c
@@ -204,7 +211,7 @@ class GraphReader:
             edge
             for r in rows
             if r.basis == "code" or self._recorded
-            if r.basis != "reported" or (r.source_id, r.target_id) not in traced
+            if r.basis in ("code", "observed") or (r.source_id, r.target_id) not in traced
             for edge in decode_column_edges(r.source_id, r.target_id, r.file, r.basis, r.data)
         ]
 

@@ -12,7 +12,8 @@ from lineal.files.folders import absolute, relative
 from lineal.model.assets import RELATION_KINDS, Asset
 from lineal.model.errors import InputError
 from lineal.model.fragments import SourceSpec
-from lineal.model.names import DECLARED
+from lineal.model.kinds import is_catalogued
+from lineal.model.names import DECLARED, fold
 from lineal.warehouses.base import Warehouse
 from lineal.warehouses.duckdb import DuckDBFile
 from lineal.warehouses.postgres.database import Postgres, has_driver
@@ -37,6 +38,9 @@ class Warehouses:
             return None
         if namespace in self.known or namespace in ("", DECLARED):
             return self.known.get(namespace, self.default)
+        # A catalog gives only the platform, and so the name must tell the rest.
+        if self.default and namespace == self.default.dialect and is_catalogued(asset):
+            return self.default if fold(parts[:-2]) in ((), fold((self.default.catalog,))) else None
         # A server has several databases, and only a full name says which.
         named = self.known.get(f"{namespace}/{parts[0]}") if parts[2:] else None
         return named or (

@@ -8,11 +8,17 @@ from lineal.workspace.events import EventOperations
 from lineal.workspace.exports import ExportOperations
 from lineal.workspace.graph import GraphOperations
 from lineal.workspace.migration import MigrationOperations
+from lineal.workspace.publishing import PublishingOperations
 from lineal.workspace.queries import QueryOperations
 
 
 class Workspace(
-    GraphOperations, EventOperations, QueryOperations, ExportOperations, MigrationOperations
+    GraphOperations,
+    EventOperations,
+    QueryOperations,
+    ExportOperations,
+    MigrationOperations,
+    PublishingOperations,
 ):
     """A folder with an optional `lineal.toml`, and its state in `.lineal/`.
 

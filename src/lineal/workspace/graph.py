@@ -1,7 +1,7 @@
 """Build the graph, and ask it questions."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from lineal.explore import questions
 from lineal.model.answers import Details, Filter, Lineage, ScanReport
@@ -20,14 +20,21 @@ class GraphOperations(Folder):
         target: str | None = None,
         profiles_dir: str | os.PathLike[str] | None = None,
         vars: str | None = None,
+        platform: str | Sequence[str] = (),
+        domain: str | Sequence[str] = (),
+        env: str | Sequence[str] = (),
+        urn_prefix: str | Sequence[str] = (),
         on_progress: Callable[[str, int, int], None] | None = None,
     ) -> ScanReport:
         """Read `paths`, else the sources in `lineal.toml`, else the folder.
 
         It is all or nothing, but for lineage events: those that were read stay.
+        `platform`, `domain`, `env` and `urn_prefix` choose among DataHub's entities.
         `on_progress` is told what is being done, how much of that is done, and of how much.
         """
         options = given(dialect=dialect, target=target, profiles_dir=profiles_dir, vars=vars)
+        filters = {"platform": platform, "domain": domain, "env": env, "urn_prefix": urn_prefix}
+        options |= {k: v if isinstance(v, str) else "\n".join(v) for k, v in filters.items() if v}
         return self._scanner(on_progress).scan([os.fspath(path) for path in paths], type, options)
 
     def forget(self, *paths: str | os.PathLike[str], type: str | None = None) -> ScanReport:

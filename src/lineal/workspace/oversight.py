@@ -93,7 +93,9 @@ class Oversight(PlanOperations):
     def _gist(self, id: str) -> Gist:
         if id not in self._gists:
             plan = self.plan(id)
-            self._gists[id] = Gist(plan.kind, plan.about[:_NAMES_SHOWN], len(plan.steps))
+            self._gists[id] = Gist(
+                plan.kind, plan.about[:_NAMES_SHOWN], len((plan.work if plan.fuzz else plan).steps)
+            )
         return self._gists[id]
 
     @cached_property

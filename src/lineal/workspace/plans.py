@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from lineal.model.runs import Approval, PlanRecord, Run, RunRecord, StepResult
     from lineal.plans.runs import Runs
     from lineal.plans.standing import Standing
+    from lineal.publish.catalogs import Catalogs
     from lineal.recover.planner import Incident
     from lineal.recover.recoveries import Recoveries
 
@@ -70,9 +71,12 @@ class PlanOperations(Folder):
 
         With no assets, it looks for the damage, and returns None if there is none.
         """
-        incident = self._incident(assets, target, allow_empty, skip_checks, keep)
-        plan = self._recoveries().plan(incident, snapshot, before, drill=False)
-        return plan and self._save(plan)
+
+        def compiled() -> "Plan | None":
+            incident = self._incident(assets, target, allow_empty, skip_checks, keep)
+            return self._joined(self._recoveries().plan(incident, snapshot, before, drill=False))
+
+        return self._from_catalogs(compiled)
 
     def drill(
         self,
@@ -84,10 +88,14 @@ class PlanOperations(Folder):
         before: "str | datetime | None" = None,
     ) -> "Plan":
         """Compile and save a rehearsal, on a copy, of the loss of `assets`, or of every table."""
-        incident = self._incident(assets, target, allow_empty, skip_checks)
-        plan = self._recoveries().plan(incident, snapshot, before, drill=True)
+
+        def compiled() -> "Plan | None":
+            incident = self._incident(assets, target, allow_empty, skip_checks)
+            return self._joined(self._recoveries().plan(incident, snapshot, before, drill=True))
+
+        plan = self._from_catalogs(compiled)
         assert plan is not None
-        return self._save(plan)
+        return plan
 
     def undo(self, run: str) -> "Plan | None":
         """Compile and save a plan that puts back what a run set aside; None if that is nothing."""
@@ -104,6 +112,7 @@ class PlanOperations(Folder):
         write_tests: bool = False,
         min_score: float | None = None,
         sample: int | None = None,
+        sandbox_tag: str | None = None,
         target: str | None = None,
     ) -> "Plan":
         """Compile and save a campaign of faults. Its run has the result, as `campaign`."""
@@ -114,15 +123,28 @@ class PlanOperations(Folder):
         kinds = kinds_named([faults] if isinstance(faults, str) else faults)
         names = [select] if isinstance(select, str) else select
         options = FuzzOptions(seed, write_tests, min_score, sample)
-        self._scanner().refresh(given(target=target))
-        with self._store().reading() as connection:
-            graph = Buildable(connection)
-            selected = [find_asset_or_column(graph, name) for name in names]
-            scope = self._scope(near=[asset.id for asset, _ in selected])
-            self._say("Copying the database, and profiling its sources")
-            choice, reach = Choice(selected, kinds, max_faults), partial(questions.reach, graph)
-            plan = self._campaigns().plan(scope, reach, choice, options)
-        return self._save(plan)
+        catalogs = self._catalogs()
+        tag = sandbox_tag or catalogs.section.sandbox_tag
+
+        def compiled() -> "Plan":
+            self._scanner().refresh(given(target=target))
+            with self._store().reading() as connection:
+                graph = Buildable(connection)
+                selected = [find_asset_or_column(graph, name) for name in names]
+                scope = self._scope(near=[asset.id for asset, _ in selected])
+                tagged = catalogs.tagged(scope.assets, tag) if tag else {}
+                self._say("Copying the database, and profiling its sources")
+                choice = Choice(selected, kinds, max_faults, (tag, tagged) if tag else None)
+                plan = self._campaigns().plan(
+                    scope, partial(questions.reach, graph), choice, options
+                )
+            own = {id: one.name for id, one in scope.assets.items() if one.name in plan.fingerprint}
+            touched = {id: urn for id, urn in tagged.items() if own.get(id) in plan.about}
+            return catalogs.joined(plan, own, own, touched)
+
+        plan = self._from_catalogs(compiled)
+        assert plan is not None
+        return plan
 
     def plan(self, id: str) -> "Plan":
         """A saved plan, by its id or the start of it."""
@@ -163,6 +185,7 @@ class PlanOperations(Folder):
             raise InputError(message, "Run all of it, without --step.")
         request = Request(
             _caller(),
+            self._catalogs(),
             jobs,
             [self._step(saved, name, is_manual=True) for name in done],
             None if step is None else self._step(saved, step),
@@ -172,6 +195,8 @@ class PlanOperations(Folder):
         if saved.fuzz:
             fresh_scope = partial(self._fresh_scope, saved)
             return self._campaigns().run(self._runs(), saved, fresh_scope, request)
+        if not saved.work.all_steps:
+            return self._runs().run(saved, request, dict)
         return (self._loads() if saved.kind == "migrate" else self._recoveries()).run(
             saved, request
         )
@@ -246,12 +271,34 @@ class PlanOperations(Folder):
 
         return Loads(self._runs())
 
+    def _catalogs(self) -> "Catalogs":
+        from lineal.publish.catalogs import Catalogs
+
+        return Catalogs(self._runs())
+
+    def _joined(self, plan: "Plan | None") -> "Plan | None":
+        """A recovery or a drill, with the catalogs that have its assets."""
+        if plan is None:
+            return None
+        names = {step.id: step.asset or step.id for step in plan.all_steps}
+        affected = {s.id for s in plan.all_steps if s.role in ("damaged", "downstream")}
+        return self._catalogs().joined(plan, names, affected, {})
+
+    def _from_catalogs(self, compiled: "Callable[[], Plan | None]") -> "Plan | None":
+        """Save a plan. A catalog that has changed under it since the last scan is read again."""
+        plan = compiled()
+        if plan and (changed := self._catalogs().outdated(plan, self._say)):
+            self._scanner().read_again(changed)
+            plan = compiled()
+        return plan and self._save(plan)
+
     def _ensure_fresh(self, plan: "Plan") -> None:
+        self._catalogs().ensure_fresh(plan)
         if plan.fuzz:
             self._fresh_scope(plan)
         elif plan.kind == "migrate":
             self._loads().ensure_fresh(plan)
-        else:
+        elif plan.work.all_steps:
             self._recoveries().ensure_fresh(plan)
 
     def _fresh_scope(self, plan: "Plan") -> "Scope":

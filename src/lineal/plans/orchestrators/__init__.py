@@ -50,7 +50,7 @@ def _task_names(steps: Iterable[Step]) -> dict[str, str]:
     """Dagster's rules are the strictest. The wave in front keeps clear of its reserved words."""
     ids: dict[str, str] = {}
     for step in steps:
-        words = re.findall(r"[a-z0-9]+", (step.asset or "").lower())
+        words = re.findall(r"[a-z0-9]+", (step.asset or step.id).lower())
         name = stem = "_".join([f"w{step.wave}", *words])[:_LONGEST_NAME]
         number = 1
         while name in ids:

@@ -69,7 +69,7 @@ def get_plan_context(served: Served, saved: Saved) -> PlanContext:
         compiled=compiled,
         run=RunRecord.beside(run, run=run.id) if run else None,
         undoes=saved.undoes or None,
-        writes=(saved.fuzz and saved.steps[-1].file) or None,
+        writes=(saved.fuzz and saved.work.steps[-1].file) or None,
         definitions=definitions(saved),
         parents=shown_parents(saved),
         queries={s.id: {g.name: g.sql for g in s.gates if g.sql} for s in saved.all_steps},

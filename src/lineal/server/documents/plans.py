@@ -40,6 +40,7 @@ class FuzzOrder(Order):
     write_tests: bool = False
     min_score: Annotated[float, Field(ge=0, le=100)] | None = None
     sample: Count | None = None
+    sandbox_tag: Text | None = None
     target: Text | None = None
 
 
@@ -125,6 +126,7 @@ class Step(Document):
     note: str
     finding: str | None
     backup: Backup | None
+    urns: Names = Field(description="The entities of DataHub that it writes to.")
     timeout: float
     retries: int
     backoff: float
@@ -139,6 +141,7 @@ class Step(Document):
             skipped_checks={gate.name: gate.skip for gate in step.gates if gate.skip},
             finding=step.finding or None,
             backup=Backup.of(step.backups[0]) if step.backups else None,
+            urns=[target.urn for target in step.targets],
             **asdict(step.limits),
         )
 

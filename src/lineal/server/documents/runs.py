@@ -144,3 +144,4 @@ class Verification(Document):
     intact: bool
     folders: Names
     problems: Names
+    hashes: Names = Field(description="The SHA-256 with which each folder's manifest was sealed.")

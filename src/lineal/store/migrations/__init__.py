@@ -4,7 +4,13 @@ from importlib import import_module
 
 from sqlalchemy import Connection, column, inspect, select, table, update
 
-MIGRATIONS = ("m0001_initial", "m0002_columns", "m0003_events", "m0004_surroundings")
+MIGRATIONS = (
+    "m0001_initial",
+    "m0002_columns",
+    "m0003_events",
+    "m0004_surroundings",
+    "m0005_listings",
+)
 
 _version = table("store_version", column("version"))
 

@@ -3,6 +3,7 @@
 import os
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from lineal.clients.web import is_loopback
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.sources.base import Context
@@ -20,7 +21,7 @@ class DatabricksSource(UrlSource):
 
     def address(self, url: str, *, named: bool) -> str | None:
         """Any other host is not taken for a workspace, since it would be sent the credential."""
-        from lineal.clients.databricks import PROFILE, is_loopback, require_encryption
+        from lineal.clients.databricks import PROFILE, require_encryption
 
         if url.startswith(PROFILE):
             profile = url.removeprefix(PROFILE).rstrip("/") or "DEFAULT"

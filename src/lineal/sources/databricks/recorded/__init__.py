@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from lineal.files.folders import relative, walk
+from lineal.files.folders import walk
 from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import digest
 from lineal.model.words import count
-from lineal.sources.base import Context
+from lineal.sources.base import Context, file_stamps
 from lineal.sources.databricks.recorded.accesses import Accesses
 from lineal.sources.databricks.recorded.exports import is_export, read_export
 
@@ -27,10 +27,10 @@ class TableLineageSource:
         return [path] if any(_files(path, set())) else []
 
     def digest(self, spec: SourceSpec, context: Context) -> str:
-        return digest(_stamps(spec, context))
+        return digest(file_stamps(spec, context, _files))
 
     def read(self, spec: SourceSpec, context: Context) -> Fragment:
-        stamps, stored = _stamps(spec, context), context.stored.get(spec.id)
+        stamps, stored = file_stamps(spec, context, _files), context.stored.get(spec.id)
         state, files = digest(stamps), count(len(stamps), "export")
         if stored and stored.revision == state:
             summary = f"{files} as at the last scan"
@@ -56,14 +56,6 @@ class TableLineageSource:
             digest=state,
             revision=state,
         )
-
-
-def _stamps(spec: SourceSpec, context: Context) -> dict[str, str]:
-    others = {context.path(s) for s in context.sources if s.type == spec.type and s != spec}
-    return {
-        relative(path, context.root): f"{(stat := path.stat()).st_size} {stat.st_mtime_ns}"
-        for path in _files(context.path(spec), others)
-    }
 
 
 def _files(path: Path, excluded: set[Path]) -> Iterator[Path]:

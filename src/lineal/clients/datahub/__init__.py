@@ -1,0 +1,1 @@
+"""DataHub: its names, its HTTP API and its MCP server."""

@@ -1,0 +1,1 @@
+"""Report to DataHub: the outcome of runs, and lineage."""

@@ -1,0 +1,1 @@
+"""What each kind of write-back writes, how that is seen, and how it is taken back."""
