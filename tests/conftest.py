@@ -14,7 +14,16 @@ from projects import EXAMPLE, DbtProject, Folder, PostgresFolder, PostgresProjec
 from lineal.cli.app import invoke
 
 SMALL = "name: small\nprofile: small\nconfig-version: 2\nmodels:\n  +materialized: table\n"
-_OTHERS_SETTINGS = ("DBT_", "AWS_", "PG", "DATABRICKS_", "BUNDLE_VAR_", "ARM_", "GOOGLE_")
+_OTHERS_SETTINGS = (
+    "DBT_",
+    "AWS_",
+    "PG",
+    "DATABRICKS_",
+    "DATAHUB_",
+    "BUNDLE_VAR_",
+    "ARM_",
+    "GOOGLE_",
+)
 
 settings.register_profile("lineal", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("lineal")
@@ -26,6 +35,8 @@ os.environ.update(
     DO_NOT_TRACK="1",
     DBT_SEND_ANONYMOUS_USAGE_STATS="false",
     AWS_EC2_METADATA_DISABLED="true",
+    DATAHUB_TELEMETRY_ENABLED="false",
+    FASTMCP_CHECK_FOR_UPDATES="off",
     no_proxy="*",
 )
 # A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.

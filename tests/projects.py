@@ -227,4 +227,4 @@ def statuses(run):
 
 
 def step_of(plan_or_run, name):
-    return next(s for s in (*plan_or_run.steps, *plan_or_run.kept) if short(s.asset) == name)
+    return next(s for s in (*plan_or_run.steps, *plan_or_run.kept) if short(s.asset or "") == name)

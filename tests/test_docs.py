@@ -29,7 +29,7 @@ def test_every_command_is_documented_with_its_options():
 
 def test_every_configuration_key_is_documented():
     text = (DOCS / "configuration.md").read_text()
-    text += (DOCS / "http.md").read_text()
+    text += (DOCS / "http.md").read_text() + (DOCS / "datahub.md").read_text()
     keys = {key.name for kind in SECTIONS.values() for key in fields(kind)}
     assert {key for key in keys if f"`{key}`" not in text and f"{key} = " not in text} == set()
 
