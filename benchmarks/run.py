@@ -9,6 +9,7 @@ from pathlib import Path
 import duckdb
 from collector import collector
 from columns import peers, scale, scans
+from datahub import datahub
 from events import event_questions, events
 from faults import fuzz, fuzz_large
 from notebooks import notebooks
@@ -129,7 +130,7 @@ BENCHMARKS = {
     for function in (
         *(startup, questions, recovery, planning, backups),
         *(events, event_questions, collector),
-        *(peers, scans, scale, notebooks, fuzz, fuzz_large),
+        *(peers, scans, scale, notebooks, datahub, fuzz, fuzz_large),
     )
 }
 

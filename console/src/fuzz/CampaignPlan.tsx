@@ -5,7 +5,9 @@ import type { Schemas } from "../api/client";
 import { useApproval } from "../recovery/Approval";
 import { type Context, planHref, usePlan } from "../recovery/queries";
 import { Warnings } from "../recovery/remarks";
+import { isWriteBack } from "../recovery/steps";
 import { some } from "../recovery/wording";
+import { WriteBacks } from "../recovery/WriteBacks";
 import { Redirect, setParams, useOffset, useParams } from "../shell/address";
 import { Code } from "../ui/Code";
 import { FilterField, Pager } from "../ui/fields";
@@ -36,7 +38,8 @@ function Saved({ plan, context }: { plan: Schemas["CampaignPlan"]; context: Cont
   const writes = write_tests
     ? `New tests are written to ${context.writes ?? "the project"}.`
     : "No test is written to the project.";
-  const effect = `It makes ${count(faults.length, "fault")}, one at a time, in ${where}. The database itself is only read. ${writes}`;
+  const told = plan.steps.filter(isWriteBack);
+  const effect = `It makes ${count(faults.length, "fault")}, one at a time, in ${where}. The database itself is only read. ${writes}${told.length ? " It also writes to DataHub." : ""}`;
   const { status, actions, notice } = useApproval(
     plan,
     context,
@@ -65,6 +68,13 @@ function Saved({ plan, context }: { plan: Schemas["CampaignPlan"]; context: Cont
           ]}
         />
       </div>
+      {told.length > 0 && (
+        <Panel title="Written to DataHub">
+          <div className="padded">
+            <WriteBacks steps={told} />
+          </div>
+        </Panel>
+      )}
       <Faults faults={faults} />
     </Page>
   );

@@ -7,6 +7,7 @@ import { planHref, type Run, runHref, usePlan, useRun } from "../recovery/querie
 import { Said, Warnings } from "../recovery/remarks";
 import { useRunActions } from "../recovery/RunActions";
 import { Section } from "../recovery/Section";
+import { isOnlyUntold } from "../recovery/steps";
 import { Redirect, setParams, useChoice, useParams } from "../shell/address";
 import { useViewState } from "../shell/viewState";
 import { Few } from "../ui/Few";
@@ -184,7 +185,7 @@ function Outcome({ campaign, opened }: { campaign: Campaign; opened: string | nu
       />
       <Warnings
         warnings={
-          campaign.status === "succeeded"
+          campaign.status === "succeeded" || isOnlyUntold(campaign)
             ? []
             : ["The campaign did not finish. The score is that of the faults that were run."]
         }

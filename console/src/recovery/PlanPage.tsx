@@ -11,8 +11,9 @@ import { Board } from "./Board";
 import { type Context, type Plan, planHref, type Step, usePlan } from "./queries";
 import { Said, Warnings } from "./remarks";
 import { Section } from "./Section";
-import { planAgain } from "./steps";
+import { isWriteBack, planAgain } from "./steps";
 import { kindOfWork, sentence, some } from "./wording";
+import { WriteBacks } from "./WriteBacks";
 
 export default function PlanPage({ id }: { id: string }) {
   return (
@@ -28,7 +29,9 @@ export default function PlanPage({ id }: { id: string }) {
   );
 }
 
-function effectOf({ kind, steps, databases }: Plan, { undoes }: Context): string {
+function effectOf({ kind, steps: all, databases }: Plan, { undoes }: Context): string {
+  const steps = all.filter((step) => !isWriteBack(step));
+  if (!steps.length) return "It writes to DataHub, and touches no data.";
   const where = some(databases) || "what they name";
   if (kind === "drill")
     return `It rehearses ${count(steps.length, "step")} on a copy of ${where}. Nothing real is changed.`;
@@ -40,7 +43,7 @@ function effectOf({ kind, steps, databases }: Plan, { undoes }: Context): string
   );
   if (kind === "migrate")
     return `It writes ${count(Number(steps[0]?.backup?.rows), "row")} of lineage into ${names} in ${where}, unless a table that Lineal did not make has that name.`;
-  return `It runs ${count(steps.length, "step")} in ${count(steps.at(-1)?.wave ?? 0, "wave")}${databases.length ? ` on ${where}` : ""}, to restore or rebuild ${names}.`;
+  return `It runs ${count(steps.length, "step")} in ${count(steps.at(-1)?.wave ?? 0, "wave")}${databases.length ? ` on ${where}` : ""}, to restore or rebuild ${names}.${all.length > steps.length ? " It also writes to DataHub." : ""}`;
 }
 
 function Saved({ plan, context }: { plan: Plan; context: Context }) {
@@ -83,6 +86,11 @@ function Saved({ plan, context }: { plan: Plan; context: Context }) {
         </Section>
       )}
       {restores && <Section title="Restored from backups">{restores}</Section>}
+      {plan.steps.some(isWriteBack) && (
+        <Section title="Written to DataHub">
+          <WriteBacks steps={plan.steps.filter(isWriteBack)} />
+        </Section>
+      )}
       {manual.length > 0 && (
         <Section title="To be done by hand">
           <Noted steps={manual} />

@@ -20,7 +20,7 @@ import {
 import { Said, Warnings } from "./remarks";
 import { MarkDone, useRunActions } from "./RunActions";
 import { Section } from "./Section";
-import { hasSetAside, planAgain } from "./steps";
+import { hasSetAside, isOnlyUntold, isWriteBack, planAgain } from "./steps";
 import { kindOfWork, some, withQueriesAsCode } from "./wording";
 
 export default function RunPage({ id }: { id: string }) {
@@ -91,7 +91,16 @@ function Watched({ run, plan, context }: { run: Run; plan: Plan; context: Contex
   );
 }
 
-function headline({ kind, status, stopped, steps }: Run): string {
+const ENDINGS: Record<string, string> = {
+  drill: "The rehearsal succeeded",
+  undo: "The earlier rows are back",
+  publish: "DataHub has the lineage",
+  retract: "It is gone from DataHub",
+};
+
+function headline(run: Run): string {
+  const { kind, status, stopped, steps } = run;
+  if (isOnlyUntold(run)) return "Recovered, but DataHub has not been told";
   if (stopped) return "It was stopped";
   if (status === "running") return "Under way";
   if (status === "waiting") return "It waits for a person";
@@ -99,11 +108,7 @@ function headline({ kind, status, stopped, steps }: Run): string {
     return steps.some((step) => step.status === "failed")
       ? "It could not finish"
       : "It was interrupted";
-  return kind === "drill"
-    ? "The rehearsal succeeded"
-    : kind === "undo"
-      ? "The earlier rows are back"
-      : "Recovered";
+  return ENDINGS[kind] ?? "Recovered";
 }
 
 function advice(run: Run, unsound: StepResult[]): string {
@@ -125,6 +130,8 @@ function advice(run: Run, unsound: StepResult[]): string {
       : "";
     return `${count(having("verified").length, "step")} verified, and ${count(passed.length, "check")} passed.${unchecked}${onACopy}`;
   }
+  if (isOnlyUntold(run) || run.steps.every(isWriteBack))
+    return "Fix the cause and resume. That writes to DataHub, and touches no data.";
   if (onACopy && run.stopped) return `Resume it when you are ready.${onACopy}`;
   if (onACopy) return `A table with no backup needs a snapshot.${onACopy}`;
   if (unsound.length) {

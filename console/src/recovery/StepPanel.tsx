@@ -18,6 +18,7 @@ import { MarkDone } from "./RunActions";
 import { Section } from "./Section";
 import { type Entry, waveName } from "./steps";
 import { actionName, sentence, some, withQueriesAsCode } from "./wording";
+import { Urns } from "./WriteBacks";
 
 interface Props {
   entry: Entry;
@@ -42,9 +43,7 @@ export function StepPanel({ entry: { step, name, result, status }, context, run,
       onKeyDown={(event) => event.key === "Escape" && onClose()}
     >
       <div className="side-title">
-        <h2>
-          <AssetLink asset={{ id: step.id, name }} />
-        </h2>
+        <h2>{step.asset === null ? name : <AssetLink asset={{ id: step.id, name }} />}</h2>
         {status && <Status value={status} />}
         <Button look="quiet" icon={X} label="Close the step" onClick={onClose} />
       </div>
@@ -96,6 +95,11 @@ export function StepPanel({ entry: { step, name, result, status }, context, run,
         {step.command && (
           <Section title={isManual ? "What to do" : "Command"}>
             <Code text={step.command} label="The step's command" />
+          </Section>
+        )}
+        {step.urns.length > 0 && (
+          <Section title="Written to">
+            <Urns urns={step.urns} />
           </Section>
         )}
         {step.backup && <Backup backup={step.backup} />}

@@ -18,7 +18,8 @@ export function entriesOf(plan: Plan, run?: Run): Entry[] {
   );
   return [...plan.steps, ...plan.kept].map((step) => {
     const result = results.get(step.id);
-    const isTold = step.role === "kept" || (plan.kind === "recover" && step.role !== "downstream");
+    const isCause = step.role === "damaged" || step.role === "missing";
+    const isTold = step.role === "kept" || (plan.kind === "recover" && isCause);
     return {
       step,
       name: step.asset ?? step.id,
@@ -38,6 +39,16 @@ export function waveName(wave: number): string {
   return wave ? `Wave ${wave}` : "Kept";
 }
 
+export function isWriteBack({ role }: { role: string }): boolean {
+  return role === "write-back";
+}
+
+/** Whether all is done but telling DataHub. */
+export function isOnlyUntold({ status, steps }: Run): boolean {
+  const work = steps.filter((step) => !isWriteBack(step));
+  return status === "failed" && work.length > 0 && work.length < steps.length && work.every(isDone);
+}
+
 export function isDone({ status }: StepResult): boolean {
   return status === "verified" || status === "unchecked";
 }
@@ -51,6 +62,7 @@ export function hasSetAside({ steps }: Run): boolean {
 export function planAgain(plan: Plan, { undoes }: Context, more: string[] = []): string {
   if (undoes) return `/runs/${undoes}`;
   if (plan.kind === "migrate") return "/migrate";
+  if (plan.steps.every(isWriteBack)) return "/assets";
   const damaged = [
     ...plan.steps.filter(({ role }) => role === "damaged").map(({ id }) => id),
     ...more,

@@ -16,6 +16,8 @@ const KINDS: Record<string, string> = {
   undo: "Undo",
   fuzz: "Campaign",
   migrate: "Lineage table",
+  publish: "Publication",
+  retract: "Retraction",
 };
 
 export function kindOfWork(kind: string): string {
@@ -53,6 +55,9 @@ const ACTIONS: Record<string, string> = {
   manual: "by hand",
   check: "check",
   none: "nothing to run",
+  raise_incident: "raise an incident",
+  resolve_incident: "resolve the incident",
+  marker: "marker tag",
 };
 
 export function actionName(action: string): string {

@@ -36,7 +36,7 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^lakeview_dashboard$/, LayoutDashboard],
   [/^ephemeral$/, Ghost],
   [/dashboard|chart|report|analysis/, ChartColumn],
-  [/^ml|model/, BrainCircuit],
+  [/^ml|model|^feature/, BrainCircuit],
   [/^(job|application)$/, Cog],
   [/^task$/, ListChecks],
   [/^pipeline$/, Workflow],
@@ -72,7 +72,7 @@ export function kindName(kind: string): string {
 
 /** What qualifies a name, with its separator, and the last part. Together they are the name. */
 export function splitName({ name, kind }: { name: string; kind: string }): [string, string] {
-  if (/^(owner|tag|pipeline|query|cluster_policy|warehouse|.*_dashboard)$/.test(kind))
+  if (/^(owner|tag|chart|pipeline|query|cluster_policy|warehouse|.*_dashboard)$/.test(kind))
     return ["", name];
   const isPath =
     /file$|path|^(notebook|wheel|task|cluster|init_script|git_repo)$/.test(kind) ||

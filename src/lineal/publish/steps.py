@@ -20,12 +20,16 @@ READ_AGAIN, READ_THROUGH_MCP = "a read of DataHub shows it", "a read through MCP
 _WITH_INCIDENTS = ("dataset", "dataJob", "dataFlow", "chart", "dashboard", "mlModel", "mlFeature")
 # Its MCP server does not give an incident's state, and caches lineage for minutes.
 _SHOWN_BY_MCP = (MARK, ASSERT)
+# What each does, and what takes it back; given the assets, and the run that is taken back.
 _NOTES = {
-    RAISE: ("raises an incident on {}", "deletes the incident that it raised on {}"),
-    RESOLVE: ("resolves the incident on {}", "reopens any earlier incident that it resolved on {}"),
-    MARK: ("tags {} with the run's id and evidence hash", "takes its tag off {}"),
-    ASSERT: ("adds the new tests as assertions, on {}", "deletes the assertions that it put on {}"),
-    PUBLISH: ("publishes the lineage of {}", "removes the lineage that it published for {}"),
+    RAISE: ("raises an incident on {}", "deletes the incident that run {1} raised on {0}"),
+    RESOLVE: (
+        "resolves the incident on {}",
+        "reopens any earlier incident on {} that run {} resolved",
+    ),
+    MARK: ("tags {} with the run's id and evidence hash", "takes the tag of run {1} off {0}"),
+    ASSERT: ("adds the new tests as assertions, on {}", "deletes the assertions of run {1} on {0}"),
+    PUBLISH: ("publishes the lineage of {}", "removes what run {1} published for {0}"),
 }
 
 
@@ -42,7 +46,7 @@ def write_back(
     reverses: str = "",
 ) -> Step:
     checks = [READ_AGAIN] + [READ_THROUGH_MCP] * bool(section.mcp and action in _SHOWN_BY_MCP)
-    note = _NOTES[action][bool(reverses)].format(some([one.asset for one in targets], 3))
+    note = _NOTES[action][bool(reverses)].format(some([one.asset for one in targets], 3), reverses)
     return Step(
         id=":".join(filter(None, [SITE, action, reverses])),
         asset=None,
@@ -51,7 +55,7 @@ def write_back(
         wave=wave,
         parents=tuple(parents),
         site=SITE,
-        note=f"of run {reverses}: {note}" if reverses else note,
+        note=note,
         gates=tuple(Gate("read", name + " gone" * bool(reverses), SITE) for name in checks),
         targets=tuple(targets),
         reverses=reverses,
