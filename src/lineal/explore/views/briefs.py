@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import TypedDict
 
+from lineal.clients.datahub.urns import parse
 from lineal.graph.naming import JOBS, feed_columns, system_of
 from lineal.model.assets import Asset
 from lineal.model.views import Brief, Tally
@@ -60,6 +61,8 @@ def tallies(names: Iterable[str] | Counter[str]) -> list[Tally]:
 
 def _system(asset: Asset) -> str:
     ref = asset.ref
+    if ref.id.startswith("urn:li:"):
+        return _word(parse(ref.id).platform) or "datahub"
     if ref.namespace:
         return _system_in(ref.namespace) or ("job" if asset.kind == "job" else "other")
     # SQL that was read with no warehouse does not say where its tables are.
