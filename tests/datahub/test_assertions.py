@@ -95,6 +95,15 @@ def cases(t):
         e.expectation(t, column, "UNIQUE_PROPOTION", e.rule("EQUAL_TO", 1))
         for column in ("n", "word")
     )
+    # One of its four values is wrong, and one of its five rows.
+    yield tuple(
+        e.expectation(t, "n", "IDENTITY", e.rule("BETWEEN", 0, 99), mostly=m, strict_min="False")
+        for m in ("0.75", "0.78")
+    )
+    no_rows, only_nulls = (e.metric(t, "n", "MIN", e.rule("GREATER_THAN", 0)) for _ in "ab")
+    no_rows["fieldAssertion"]["filter"] = {"type": "SQL", "sql": "id > 9"}
+    only_nulls["fieldAssertion"]["filter"] = {"type": "SQL", "sql": "id = 4"}
+    yield no_rows, only_nulls
     yield e.freshness(t, 4), e.freshness(t, 2)
 
 
@@ -110,7 +119,9 @@ def unrunnable(t):
         e.query(t, "select count(*) from read_csv('lineal.toml')", one),
         "something other than a table",
     )
-    yield e.query(t, "select count(*) from 'rows.csv'", one), "something other than a table"
+    for file in ("'rows.csv'", '"rows.CSV"', '"other.db"', "rows.Parquet", "(summarize 'r.csv')"):
+        yield e.query(t, f"select count(*) from {file}", one), "something other than a table"
+    yield e.values(t, "word", e.rule("REGEX_MATCH", '["a", "b"]', type="LIST")), "has a list"
     yield e.query(t, "select setval('s', 1)", one), "it calls setval"
     yield e.query(t, "select nextval('s')", one), "is not run"
     yield e.query(t, "select length('${HOME}')", one), "taken for a variable"

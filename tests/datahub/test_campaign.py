@@ -80,6 +80,16 @@ def test_with_no_tests_written_nothing_is(store, hub):
     assert hub.written == []
 
 
+def test_an_assertion_may_read_a_table_that_no_code_names(store, hub):
+    store.sql("create table raw.statuses as select distinct status from raw.orders")
+    hub.put(e.dataset("shop.raw.statuses"))
+    unknown = "select count(*) from raw.orders anti join shop.raw.statuses using (status)"
+    info = e.query(RAW, unknown, e.rule("EQUAL_TO", 0)) | {"description": "known"}
+    hub.put("urn:li:assertion:known", assertionInfo=info)
+    campaign = store.fuzz(faults=["new_category"])
+    assert "orders: known" in fault_of(campaign, "new_category", "orders.status").caught_by
+
+
 def test_a_sandbox_tag_keeps_faults_to_the_datasets_that_carry_it(store, hub, lineal):
     store.sql(
         "create table raw.people as select range::int as id, 'n' || range as name from range(50)"

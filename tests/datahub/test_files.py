@@ -146,11 +146,13 @@ def test_a_bad_record_is_a_finding_and_the_rest_is_read(folder):
         {"entityUrn": A},
         proposal(A, "upstreamLineage", {"upstreams": [{"dataset": "nonsense"}]}),
         proposal("urn:li:dataset:x", "status", {}),
+        proposal(A, None, e.upstreams(C)),
+        proposal("urn:li:assertion:x", "assertionInfo", {"customProperties": 5}),
     ]
     folder.write({"m.json": "[\n" + ",\n".join(map(json.dumps, [*RECORDS, *bad])) + "\n]"})
     findings = folder.workspace.scan().findings
     assert [(one.code, one.origin.line) for one in findings] == [
-        ("unparsed", line) for line in (4, 5, 6, 7)
+        ("unparsed", line) for line in range(4, 10)
     ]
     assert folder.feeds() == CHAIN
 
@@ -163,6 +165,12 @@ def test_a_file_that_is_cut_short_leaves_the_last_graph(folder, cut):
     with pytest.raises(InputError, match=r"m\.json is cut short"):
         folder.workspace.scan("m.json")
     assert folder.feeds() == CHAIN
+
+
+def test_a_file_with_words_before_its_json_is_refused_as_datahubs(folder):
+    folder.write({"m.json": f"// exported\n{json.dumps(RECORDS)}"})
+    with pytest.raises(InputError, match=r"m\.json:1 is not JSON"):
+        folder.workspace.scan("m.json")
 
 
 def declared(path):

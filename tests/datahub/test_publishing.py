@@ -82,11 +82,61 @@ def test_an_edge_that_another_tool_adds_meanwhile_is_not_lost(scanned, hub):
     ]
 
 
-def test_a_dataset_that_others_have_added_to_is_not_deleted(scanned, hub):
+@pytest.mark.parametrize(
+    ("urn", "aspects"),
+    [
+        (CLEAN, {"ownership": e.owners("urn:li:corpuser:finance")}),
+        (CLEAN, {"schemaMetadata": e.schema(theirs="int")}),
+        (shop.CHART, {"chartInfo": e.shown("Chart", inputs=[{"string": CLEAN}])}),
+    ],
+)
+def test_a_dataset_that_others_have_built_on_is_not_deleted(scanned, hub, urn, aspects):
     carried_out(scanned, scanned.workspace.publish())
-    hub.put(CLEAN, ownership=e.owners("urn:li:corpuser:finance"))
+    hub.put(urn, **aspects)
+    (check,) = carried_out(scanned, scanned.workspace.retract()).steps[0].checks
+    assert (set(hub.entities), "upstreamLineage" in hub.state()[CLEAN]) == ({CLEAN, urn}, False)
+    assert "it leaves clean, which others" in check.message
+
+
+def test_what_another_workspace_published_first_is_not_retracted(scanned, hub, tmp_path):
+    plan = scanned.workspace.publish()
+    with Folder(tmp_path / "other") as other:
+        shop.build(other)
+        shop.configure(other, hub, shop.EVERYTHING)
+        carried_out(other, other.workspace.publish())
+    theirs = hub.state()
+    carried_out(scanned, plan)
     carried_out(scanned, scanned.workspace.retract())
-    assert (list(hub.entities), "upstreamLineage" in hub.state()[CLEAN]) == ([CLEAN], False)
+    assert hub.state() == theirs
+
+
+def test_datasets_that_were_published_and_then_recovered_are_all_taken_back(scanned, hub):
+    carried_out(scanned, scanned.workspace.publish())
+    scanned.workspace.scan()
+    assert scanned.recover("clean").status == "succeeded"
+    carried_out(scanned, scanned.workspace.retract())
+    assert hub.entities == {}
+
+
+def test_lineage_that_dbts_nodes_have_is_not_published_again(scanned, hub):
+    nodes = {urn: urn.replace("duckdb", "dbt") for urn in (RAW, CLEAN, REVENUE)}
+    hub.put(nodes[RAW], upstreamLineage=e.upstreams(hub.put(RAW)))
+    for source, target in ((RAW, CLEAN), (CLEAN, REVENUE)):
+        hub.put(nodes[target], upstreamLineage=e.upstreams(nodes[source]))
+        hub.put(target, upstreamLineage=e.upstreams(nodes[target]))
+    (step,) = scanned.workspace.publish().steps
+    assert "0 table edges, 5 column edges, 0 new datasets" in step.note
+
+
+def test_it_publishes_the_code_as_it_is_and_revives_no_dataset(scanned, hub, lineal):
+    for urn in (RAW, CLEAN, REVENUE):
+        hub.put(urn)
+    scanned.edit("sql/revenue.sql", "sum(amount)", "sum(id)")
+    plan = scanned.workspace.publish()
+    assert "total from shop.main.clean.id" in lineal(scanned, "plans", plan.id).out
+    hub.remove(REVENUE)
+    carried_out(scanned, plan)
+    assert set(hub.entities) == {RAW, CLEAN}
 
 
 def test_it_keeps_to_the_allowlist_and_to_the_graph_that_was_approved(scanned, hub):
@@ -111,6 +161,9 @@ def test_a_file_has_the_same_and_is_not_taken_for_a_source(scanned, hub, lineal,
     assert read_from(scanned.root / "out.json", tmp_path / "other") == (FEEDS, COLUMNS)
     assert "datahub" not in [source.type for source in scanned.workspace.scan().sources]
     assert hub.requests == []
+    data = scanned.contents()
+    assert lineal(scanned, "publish", "-o", "shop.duckdb").status == 2
+    assert scanned.contents() == data
 
 
 def test_with_no_warehouse_it_must_be_told_the_platform(folder, lineal):

@@ -151,6 +151,56 @@ def test_a_dataset_that_sql_describes_is_the_same_asset_in_either_order(folder, 
     assert exports[0] == exports[1]
 
 
+def test_namesakes_in_other_databases_are_other_tables(folder, hub):
+    shop.fill(hub)
+    shop.build(folder)
+    shop.configure(folder, hub)
+    others = ["other.raw.orders", "replica.shop.raw.orders"]
+    for name in others:
+        hub.put(e.dataset(name), ownership=e.owners("urn:li:corpuser:stranger"))
+    for name in ("s.t", "db.s.t"):
+        hub.put(e.dataset(name, "hive"))
+    assert folder.workspace.scan().findings == ()
+    own = folder.workspace.show(RAW).asset
+    assert (own.id, own.owners) == ("duckdb://shop.duckdb/raw.orders", ("ingest@example.com",))
+    assert {*others, "s.t", "db.s.t"} <= set(names(folder))
+
+
+def test_every_version_of_a_model_is_read(empty, hub):
+    hub.put(FEATURE, mlFeatureProperties={"sources": [CLEAN]})
+    for version in ("1", "2"):
+        hub.put(
+            MODEL.replace("churn", f"churn_{version}"),
+            mlModelProperties={"mlFeatures": [FEATURE]},
+            versionProperties={"versionSet": "urn:li:versionSet:(a,b)", "isLatest": version == "2"},
+        )
+    empty.workspace.scan()
+    reached = {one.asset.name for one in empty.workspace.impact("clean").assets}
+    assert reached == {"customers.spend", "churn_1", "churn_2"}
+
+
+def test_a_report_is_reached_by_its_fields_and_its_dataset_has_its_title(empty, hub):
+    guid = e.dataset("6cbbeeb2-9f3a-00f6-2342-17139d6e97ae", "tableau")
+    hub.put(guid, datasetProperties={"name": "Sales extract"}, schemaMetadata=e.schema(a="", b=""))
+    hub.put(
+        shop.CHART,
+        chartInfo=e.shown("Chart", inputs=[{"string": guid}]),
+        inputFields={"fields": [{"schemaFieldUrn": e.field(urn, "a")} for urn in (guid, RAW)]},
+    )
+    empty.workspace.scan()
+    assert empty.feeds() == {("Sales extract", "Chart")}
+    reached = [empty.workspace.impact(f"Sales extract.{column}").assets for column in "ab"]
+    assert [[one.asset.name for one in each] for each in reached] == [["Chart"], []]
+
+
+def test_a_filter_keeps_the_job_between_two_datasets_and_tells_of_any_other(empty, hub):
+    for job, source, target in ((JOB, RAW, CLEAN), (EARLIER, e.dataset("in", "kafka"), RAW)):
+        hub.put(job, dataJobInputOutput={"inputDatasets": [source], "outputDatasets": [target]})
+    (finding,) = empty.workspace.scan(hub.url, platform="duckdb").findings
+    assert empty.feeds() == {("shop.raw.orders", "shop.main.clean")}
+    assert finding.message == "shop.raw.orders is made from wait, which the filters leave out."
+
+
 def test_a_platform_instance_is_no_part_of_a_name_unless_it_tells_two_apart(empty, hub):
     for instance, table in (("eu", "a"), ("eu", "b"), ("us", "b")):
         own = {
@@ -260,6 +310,10 @@ def go_round(page, number):
     page |= {"scrollId": "1 ", "entities": []} if number else {}
 
 
+def no_value(page, number):
+    page["entities"][0]["upstreamLineage"] = {}
+
+
 def no_list(page, number):
     del page["entities"]
 
@@ -272,6 +326,7 @@ def no_list(page, number):
         (repeat_one, "db.s.t0,PROD) twice"),
         (recount, "one page counts 25, and another 27"),
         (go_round, "there are more pages, and gives none"),
+        (no_value, "an aspect with no value, 'upstreamLineage'"),
         (no_list, "no list of entities"),
     ],
 )

@@ -176,6 +176,63 @@ def test_a_failed_write_back_resumes_and_touches_no_data(store, hub, lineal, fau
     assert not store.workspace.verify(run.id).problems
 
 
+@pytest.mark.parametrize("replanned", [True, False])
+def test_the_same_damage_again_is_recovered_and_not_only_reported(store, hub, replanned):
+    healthy, hub.refusals = store.contents(), {"PATCH": [403]}
+    store.sql("drop table clean")
+    first, hub.refusals = store.recover("clean"), {}
+    store.sql("drop table clean")
+    if replanned:
+        assert store.workspace.recover("clean").id == first.plan
+        with pytest.raises(RefusedError, match="the same plan has since been made again"):
+            store.workspace.run(first.plan)
+    store.workspace.approve(first.plan)
+    second = store.workspace.run(first.plan)
+    assert (second.status, second.id != first.id, store.contents()) == ("succeeded", True, healthy)
+
+
+def test_a_recovery_that_was_undone_is_not_reported(store, hub):
+    hub.refusals = {"PATCH": [403]}
+    store.sql("update raw.orders set amount = -1")
+    run, hub.refusals = store.recover("raw.orders"), {}
+    undo = store.workspace.undo(run.id)
+    store.workspace.approve(undo)
+    store.workspace.run(undo)
+    with pytest.raises(RefusedError, match="undid that"):
+        store.workspace.run(run.plan)
+
+
+def test_a_dataset_that_is_deleted_meanwhile_holds_up_no_other(store, hub):
+    hub.refusals = {"PATCH": [403]}
+    failed, hub.refusals = store.recover("clean"), {}
+    hub.remove(REVENUE)
+    run = store.workspace.run(failed.plan)
+    (check,) = next(step for step in run.steps if step.id == "datahub:marker").checks
+    assert (run.status, check.message) == ("succeeded", "DataHub no longer has revenue")
+    assert (len(tags_of(hub, CLEAN)), REVENUE in hub.entities) == (1, False)
+    assert "Only the write-back was resumed" in run.warnings[0]
+
+
+def test_a_plan_that_finishes_an_earlier_run_resolves_its_incident(store, hub):
+    store.sql("drop table raw.orders; drop table revenue")
+    store.edit("sql/revenue.sql", "group by 1", "where false group by 1")
+    assert store.recover("raw.orders").status == "failed"
+    store.edit("sql/revenue.sql", "where false", "")
+    assert store.recover("revenue").status == "succeeded"
+    assert sorted(incidents(hub)) == [(REVENUE, "RESOLVED"), (RAW, "RESOLVED")]
+    assert [one.urn for one in store.workspace.recover("revenue").steps[-1].targets] == [REVENUE]
+
+
+def test_damage_that_only_a_new_assertion_shows_is_found(store, hub):
+    assert store.workspace.recover() is None
+    hub.put("urn:li:assertion:more", assertionInfo=e.volume(CLEAN, e.rule("GREATER_THAN", 999)))
+    assert store.workspace.recover().about == ("clean",)
+    hub.remove("urn:li:assertion:more")
+    store.workspace.scan()
+    hub.refusals = {"openapi": [503]}
+    assert store.workspace.recover() is None
+
+
 def test_a_recovery_goes_ahead_if_its_incident_is_refused(store, hub):
     hub.refusals = {"entity/incident": [500]}
     store.sql("drop table clean")
@@ -211,6 +268,8 @@ def test_only_what_the_allowlist_has_is_written_to(store, hub):
     shop.configure(store, hub)
     assert told(store.workspace.run(plan))["marker"] == "failed"
     assert store.workspace.recover("raw.orders").write_backs == ()
+    with pytest.raises(InputError, match=r"does not list .*shop\.main\.clean"):
+        store.workspace.retract()
     assert hub.written == []
     shop.configure(store, hub, 'write = "shop.raw.orders"')
     with pytest.raises(InputError, match=r"shop\.raw\.orders is no URN"):
@@ -295,6 +354,43 @@ def test_a_change_in_datahub_makes_the_plan_stale(store, hub, change):
     assert (store.workspace.runs(), hub.written) == ((), [])
     # A new plan is from DataHub as it is, with no scan.
     store.workspace.approve(store.workspace.recover("clean"))
+
+
+def test_a_parent_that_comes_back_makes_the_plan_stale(store, hub):
+    parent = hub.put(e.dataset("far", "hive"), status={"removed": True})
+    hub.put(CLEAN, upstreamLineage=e.upstreams(RAW, parent))
+    plan = store.workspace.recover("clean")
+    hub.put(parent, status={"removed": False})
+    with pytest.raises(RefusedError, match="far is back"):
+        store.workspace.approve(plan)
+
+
+def test_a_child_of_a_table_that_datahub_only_names_makes_the_plan_stale(store, hub):
+    hub.remove(RAW)
+    plan = store.workspace.recover("raw.orders")
+    hub.put(e.dataset("kid", "hive"), upstreamLineage=e.upstreams(RAW))
+    with pytest.raises(RefusedError, match="kid is new"):
+        store.workspace.approve(plan)
+
+
+@pytest.mark.parametrize("way", ["dbt", "job", "job that leads outside"])
+def test_under_a_filter_a_new_way_to_a_child_makes_the_plan_stale_once(store, hub, way):
+    shop.configure(store, hub, 'platform = "duckdb"')
+    store.workspace.scan()
+    plan = store.workspace.recover("clean")
+    child = hub.put(e.dataset("dw.s.kid", "hive" if "outside" in way else "duckdb"))
+    if way == "dbt":
+        node = hub.put(e.dataset("dw.s.kid", "dbt"), upstreamLineage=e.upstreams(REVENUE))
+        hub.put(child, upstreamLineage=e.upstreams(node))
+    else:
+        hub.put(
+            "urn:li:dataJob:(urn:li:dataFlow:(airflow,d,prod),t)",
+            dataJobInputOutput={"inputDatasets": [REVENUE], "outputDatasets": [child]},
+        )
+    with pytest.raises(RefusedError, match="is new"):
+        store.workspace.approve(plan)
+    store.workspace.approve(again := store.workspace.recover("clean"))
+    assert ("dw.s.kid" in [step.asset for step in again.steps]) == ("outside" not in way)
 
 
 @pytest.mark.parametrize("is_old", [False, True])

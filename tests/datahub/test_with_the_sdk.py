@@ -67,7 +67,7 @@ def test_every_aspect_that_lineal_sends_is_valid(store, hub, sdk):
     validated = sdk("validate", given=hub.written)
     assert validated.returncode == 0, validated.stderr
     assert set(validated.stdout.split()) == {
-        *("tagProperties", "globalTags", "incidentInfo"),
+        *("tagProperties", "globalTags", "incidentInfo", "incidentsSummary"),
         *("assertionInfo", "dataPlatformInstance", "assertionRunEvent"),
         *("upstreamLineage", "datasetProperties", "subTypes", "schemaMetadata"),
     }

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from datahub_stand_in import graphql
-from datahub_stand_in.aspects import patch_aspect, references, search_fields, type_of
+from datahub_stand_in.aspects import patch_aspect, references, search_fields, type_of, with_incident
 
 TOKEN = "eyJhbGciOiJIUzI1NiJ9.c3RhbmQtaW4.t0k3n-of-the-stand-in"
 RESULT = "assertionRunEvent"
@@ -92,11 +92,12 @@ class DataHub:
     def is_shown(self, urn, name=None):
         return self._shown_at.get((urn, name), 0) <= len(self.requests)
 
-    def indexed(self, type, *, removed):
+    def indexed(self, type, *, removed, earlier=False):
         return [
             urn
             for urn, held in sorted(self.of_type(type).items())
             if self.is_shown(urn) and (removed or not held.get("status", {}).get("removed"))
+            if earlier or held.get("versionProperties", {}).get("isLatest", True)
         ]
 
     def answer(self, method, target, authorization, body):
@@ -162,6 +163,9 @@ class DataHub:
             self._shown_at[urn, name] = len(self.requests) + self.lag
         if change != "CREATE" or old is None:
             self.put(urn, **{name: patch_aspect(old, value) if change == "PATCH" else value})
+        for entity in value["entities"] if name == "incidentInfo" else ():
+            summary = self.entities.get(entity, {}).get("incidentsSummary", {})
+            self.put(entity, incidentsSummary=with_incident(summary, urn, value))
 
     def _entity(self, urn, names, is_versioned=False):
         """None if it has none of these aspects."""
@@ -217,9 +221,9 @@ class DataHub:
         edges = [
             {"source": {"urn": urn}, "destination": {"urn": other}}
             for type in query["sourceTypes"]
-            for urn in self.indexed(type, removed=False)
-            for other in sorted(references(self.entities[urn]))
-            if _matches(body["destinationFilter"], {"urn": {other}})
+            for urn in self.indexed(type, removed=False, earlier=True)
+            for other in sorted(references(self.entities[urn], query.get("relationshipTypes")))
+            if _matches(body.get("destinationFilter"), {"urn": {other}})
         ]
         start, size = int(query.get("scrollId", [0])[0]), min(int(query["count"][0]), self.cap)
         page = edges[start : start + size]

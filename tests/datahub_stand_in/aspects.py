@@ -42,11 +42,27 @@ def lineage(urn, held):
     return {(one, urn) for one in above} | {(urn, one) for one in below}
 
 
-def references(held):
+def with_incident(summary, urn, info):
+    """DataHub keeps this up as an incident is written, and not when one is deleted."""
+    lists = {
+        f"{state}IncidentDetails": [
+            *(one for one in summary.get(f"{state}IncidentDetails", ()) if one["urn"] != urn),
+            *[{"urn": urn, "type": info["type"], "createdAt": 0}]
+            * (state.upper() == info["status"]["state"]),
+        ]
+        for state in ("active", "resolved")
+    }
+    return summary | lists
+
+
+def references(held, types):
+    versions = {held["versionProperties"]["versionSet"]} if "versionProperties" in held else set()
+    if types:
+        return versions if "VersionOf" in types else set()
     rules = (one for key, one in held.get("assertionInfo", {}).items() if key.endswith("Assertion"))
     found = {end for pair in lineage(None, held) for end in pair if end}
     found |= {rule.get("entity") or rule["dataset"] for rule in rules}
-    return found | set(held.get("siblings", {}).get("siblings", ()))
+    return found | versions | set(held.get("siblings", {}).get("siblings", ()))
 
 
 def patch_aspect(old, patch):

@@ -9,6 +9,7 @@ import typer
 from lineal.cli import documents
 from lineal.cli.options import Json, PlanOnly, Yes, open_workspace
 from lineal.cli.terminal import Screen, print_json
+from lineal.model.errors import InputError
 
 if TYPE_CHECKING:
     from lineal.model.plans import Plan
@@ -41,6 +42,11 @@ def publish(
         plan = workspace.publish(*names, platform=platform, env=env)
         _see_through(workspace, plan, "DataHub has all of this lineage.", yes, plan_only, json)
         return
+    if plan_only or output.suffix.lower() != ".json":
+        hint = "For a file, give -o lineage.json. For a plan that writes to DataHub, leave out -o."
+        raise InputError(
+            "A file needs no plan." if plan_only else f"{output} is no .json file.", hint
+        )
     file = workspace.root / output
     file.write_bytes(workspace.publish_as_file(*names, platform=platform, env=env))
     if json:

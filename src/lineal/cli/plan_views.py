@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from lineal.cli.graph_views import statements
 from lineal.cli.run_views import STATUS_STYLES
 from lineal.cli.terminal import Piece, Screen, local_time
+from lineal.clients.datahub.urns import parse
 from lineal.model.answers import Verification
 from lineal.model.plans import CHECK, MANUAL, NONE, NOT_REHEARSED, Plan, Step
 from lineal.model.runs import PlanRecord, RunRecord
@@ -66,6 +67,8 @@ def targets(screen: Screen, step: Step) -> None:
         screen.line("  ", target.urn, ("  new" * bool(target.new), "dim"))
         for urn in target.upstreams:
             screen.line(("    from ", "dim"), urn)
+        for urn, column, to in target.flows:
+            screen.line(f"    {to}", (" from ", "dim"), f"{parse(urn).name}.{column}")
 
 
 def _places(saved: Plan) -> Iterator[str]:

@@ -126,5 +126,7 @@ def _fits(recorded: Asset, scanned: Asset, ref: Ref) -> bool:
     short, long = sorted((mine, theirs), key=len)
     if long[-len(short) :] != short or not may_be_one(recorded.ref.namespace, ref.namespace):
         return False
+    if ref.name.lower() in recorded.apart:
+        return False
     is_placed = short is mine or scanned.defined or scanned.pinned or ref.namespace
     return not (len(short) == 1 < len(long) and is_placed) or long[-2] in DEFAULT_SCHEMAS

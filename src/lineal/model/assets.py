@@ -125,7 +125,7 @@ class Asset:
     # Its page in the system that it lives in.
     url: str = ""
     failures: tuple[Failure, ...] = ()
-    # Fuller names, in lower case, that it is known not to be, since it is copied to them.
+    # Names like its own, in lower case, that are known to be another's: a copy's, for one.
     apart: tuple[str, ...] = ()
 
     @property

@@ -30,9 +30,11 @@ class Listing:
     asset: str
     # Its own entities. That of a table comes before those of its dbt nodes.
     urns: tuple[str, ...] = ()
-    # Those, and all that say what it is made from or assert something of it.
+    # Those of them that are only named by others, and are not in the catalog.
+    absent: tuple[str, ...] = ()
+    # Its own, those that it is made from, and all that say so or assert something of it.
     inward: dict[str, str] = field(default_factory=dict)
-    # All that say what is made from it.
+    # Those that are made from it, and all that say so.
     outward: dict[str, str] = field(default_factory=dict)
     # The name of each of its tags, by URN.
     tags: dict[str, str] = field(default_factory=dict)

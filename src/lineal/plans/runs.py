@@ -50,13 +50,15 @@ class Runs:
     state: Path
 
     def approve(self, plan: Plan, by: str, *, afresh: bool) -> Approval:
-        """An approval that is still open is returned as it is, unless `afresh`."""
-        with self.lock(plan.id), self.store.writing() as connection:
-            records = Records(connection)
-            approval, run = records.approval(plan.id)
-            if approval is None or afresh or (run and run.status == "succeeded"):
-                return records.approve(plan.id, by)
-            return approval
+        """An approval whose work is not yet done is returned as it is, unless `afresh`."""
+        with self.lock(plan.id):
+            with self.store.reading() as connection:
+                approval, run = Records(connection).approval(plan.id)
+            is_done = run and (run.status == "succeeded" or Ledger(self.store, run.id).sealed)
+            if approval and not (afresh or is_done):
+                return approval
+            with self.store.writing() as connection:
+                return Records(connection).approve(plan.id, by)
 
     def run(
         self,
@@ -94,8 +96,12 @@ class Runs:
                 only = portion(plan, request.step, ledger.asked | {request.step}, ledger.done)
             told = {step.id for step in plan.write_backs}
             after_work = {step.id for step in plan.write_backs if set(step.parents) - told}
+            said: tuple[str, ...] = ()
             if ledger.sealed:
                 only = told if only is None else told & only
+                at = ledger.sealed[2][:16].replace("T", " ")
+                note = f"Only the write-back was resumed. The data was checked at {at} UTC."
+                said = () if request.step else (note,)
 
             def report(result: StepResult) -> None:
                 if result.status == "running" and result.id in after_work and not ledger.sealed:
@@ -109,7 +115,7 @@ class Runs:
                 # With --done it is a person who asks, and the step's own task is yet to come back.
                 if request.step and request.step in ledger.done and not request.confirmed:
                     ledger.ask(request.step)
-                warnings = (*executor.warnings, *(notices.warnings if notices else ()))
+                warnings = (*said, *executor.warnings, *(notices.warnings if notices else ()))
                 run = summary(plan, ledger, executor.results, warnings, request.step)
                 return self._seal(plan, *conclude(run), approval, ledger)
 
@@ -180,7 +186,22 @@ class Runs:
         if run and run.status == "succeeded":
             message = f"Plan {plan.id} is no longer approved: run {run.id} succeeded."
             raise RefusedError(message, hint)
+        if run and (why := self._overtaken(run)):
+            message = f"Plan {plan.id} is no longer approved: run {run.id} did its work, and {why}."
+            raise RefusedError(message, hint)
         return approval, run
+
+    def _overtaken(self, run: RunRecord) -> str:
+        """Why it would be untrue to resume only the write-back of a run, if that is all it has."""
+        if not (sealed := Ledger(self.store, run.id).sealed):
+            return ""
+        with self.store.reading() as connection:
+            records = Records(connection)
+            if records.plan(run.plan)[1] > sealed[2]:
+                return "the same plan has since been made again"
+            later = (one for one in records.runs() if one.started > run.started)
+            undone = (one.id for one in later if load_plan(records, one.plan).undoes == run.id)
+            return next((f"run {id} undid that" for id in undone), "")
 
     def _seal(
         self,

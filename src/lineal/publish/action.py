@@ -10,7 +10,6 @@ from lineal.clients.datahub.api import Api
 from lineal.clients.datahub.mcp import Mcp, session
 from lineal.clients.datahub.server import Server
 from lineal.config import DataHubSection
-from lineal.model.errors import LinealError
 from lineal.model.plans import Gate, Step
 from lineal.model.recipes import CheckResult
 from lineal.model.runs import Finished, Outcome
@@ -70,11 +69,10 @@ class DataHubAction:
         server, run = Server.at(self._address, self._section), step.reverses or attempt.run
         write = _WRITES[step.action](Api(server, attempt.stopped), step, run, self._finished(run))
         try:
-            if acts and step.reverses:
-                write.take_back()
-            elif acts:
-                self._ensure_allowed(step)
-                write.make()
+            if acts:
+                # The list may have been cut since the plan was approved.
+                Allowlist(self._section.write).ensure([one.urn for one in step.targets])
+                (write.take_back if step.reverses else write.make)()
             deadline = time.monotonic() + self._section.wait * acts
             check = partial(self._check, write, server, attempt, deadline)
             return Outcome(tuple(map(check, gates)))
@@ -85,25 +83,21 @@ class DataHubAction:
         self, write: Write, server: Server, attempt: Attempt, deadline: float, gate: Gate
     ) -> CheckResult:
         look: Callable[[], Seen] = write.look
-        if gate.name.startswith(steps.READ_THROUGH_MCP):
+        if is_through_mcp := gate.name.startswith(steps.READ_THROUGH_MCP):
             if not server.mcp:
                 return CheckResult(gate.name, "skipped", "lineal.toml no longer names one")
             self._mcp = self._mcp or self._stack.enter_context(session(server, self._root))
             look = partial(write.look_through, self._mcp)
         is_wanted, pause = not write.step.reverses, _FIRST_PAUSE
-        while wrong := [part for part, is_there in look().items() if is_there != is_wanted]:
+        seen = look()
+        while wrong := [part for part, is_there in seen.items() if is_there != is_wanted]:
             left = deadline - time.monotonic()
             if left <= 0 or attempt.stopped.wait(min(pause, left)):
                 shows = "does not show" if is_wanted else "still shows"
                 said = f"after {span(self._section.wait)}, it {shows} {some(wrong)}"
                 return CheckResult(gate.name, "failed", said)
-            pause = min(2 * pause, _LONGEST_PAUSE)
-        return CheckResult(gate.name, "passed")
-
-    def _ensure_allowed(self, step: Step) -> None:
-        """The list may have been cut since the plan was approved."""
-        allowlist = Allowlist(self._section.write)
-        if barred := [one.urn for one in step.targets if one.urn not in allowlist]:
-            raise LinealError(
-                f"`write` under [datahub] in lineal.toml does not list {some(barred)}."
-            )
+            seen, pause = look(), min(2 * pause, _LONGEST_PAUSE)
+        remark = "" if is_through_mcp else write.remark()
+        if not seen:
+            return CheckResult(gate.name, "skipped", remark or "there was nothing to write")
+        return CheckResult(gate.name, "warned" if remark else "passed", remark)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from lineal.config import expand
 from lineal.model.errors import InputError
+from lineal.model.words import some
 
 HOW = (
     "List them in lineal.toml, where * stands for any text:\n  [datahub]\n"
@@ -28,3 +29,11 @@ class Allowlist:
 
     def __contains__(self, urn: str) -> bool:
         return self._pattern.fullmatch(urn) is not None
+
+    def ensure(self, urns: Sequence[str]) -> None:
+        if barred := [urn for urn in urns if urn not in self]:
+            raise InputError(unlisted(barred), HOW)
+
+
+def unlisted(urns: Sequence[str]) -> str:
+    return f"`write` under [datahub] in lineal.toml does not list {some(urns, 3)}."

@@ -13,6 +13,7 @@ from lineal.model.errors import RefusedError
 from lineal.model.fragments import Listing, SourceSpec
 from lineal.model.plans import Plan
 from lineal.model.words import some
+from lineal.sources.datahub.catalog import DBT, Catalog
 from lineal.sources.datahub.entities import LISTED, Entity
 from lineal.sources.datahub.filters import Filters
 from lineal.sources.datahub.live import Reader, domains, read_catalog, reading
@@ -83,6 +84,8 @@ def _altered(binding: Binding, now: Mapping[str, Entity]) -> Iterator[str]:
             continue
         if entity.removed or not entity.exists:
             yield f"{_called(urn)} is gone"
+        elif hash == Entity(urn, removed=True).hash:
+            yield f"{_called(urn)} is back"
         else:
             yield f"{'' if entity.assertion else 'the lineage of '}{_called(urn)} has changed"
     for tag, urns in binding.tagged:
@@ -98,13 +101,21 @@ def _added(binding: Binding, reader: Reader, filters: Filters) -> Iterator[str]:
         others = dict(read_catalog(reader, filters).entities)
     else:
         others = reader.these(around - binding.hashes.keys()) | domains(reader, filters)
-    filters = filters.among(others.values())
+        # The filters may admit a dbt node for the sake of its table.
+        nodes = [urn for urn in others if filters and parse(urn).platform == DBT]
+        others |= reader.these((reader.around(nodes) or set()) - others.keys())
+    catalog = Catalog(others, filters)
+
+    def is_read(entity: Entity) -> bool:
+        pair = entity, others.get(catalog.leader(entity.urn), entity)
+        is_admitted = any(catalog.filters.admits(one) is not False for one in pair)
+        return entity.type == "dataJob" or (entity.type in LISTED and is_admitted)
+
     for urn, entity in sorted(others.items()):
         if urn in binding.hashes or entity.removed or entity.is_ours:
             continue
         is_linked = any(source in watched or target in own for source, target in entity.links)
-        is_read = entity.type in LISTED and filters.admits(entity) is not False
-        if entity.subject in own or (is_linked and is_read):
+        if entity.subject in own or (is_linked and is_read(entity)):
             yield f"{_called(urn)} is new"
 
 

@@ -15,25 +15,25 @@ from lineal.clients.datahub.server import (
 )
 from lineal.clients.datahub.urns import parse
 from lineal.config import DataHubSection, load_config
-from lineal.model.assets import Origin
+from lineal.model.assets import NOWHERE
 from lineal.model.catalog import Target
 from lineal.model.errors import InputError
-from lineal.model.fragments import SourceSpec
-from lineal.model.plans import WRITE_BACK, Plan, Step
+from lineal.model.fragments import Listing, SourceSpec
+from lineal.model.plans import Plan, Step
 from lineal.model.runs import Finished
 from lineal.model.words import count, some
 from lineal.plans.actions import Action
-from lineal.plans.documents import load_plan, stale
-from lineal.plans.ledger import Ledger
+from lineal.plans.documents import stale
 from lineal.plans.runs import Runs
 from lineal.plans.standing import finished
-from lineal.publish import binding, steps
+from lineal.publish import binding, history, steps
 from lineal.publish.action import DataHubAction
-from lineal.publish.allowlist import HOW, Allowlist
+from lineal.publish.allowlist import HOW, Allowlist, unlisted
 from lineal.publish.datasets import lacking
+from lineal.sources.datahub.catalog import DBT, Catalog
+from lineal.sources.datahub.filters import Filters
 from lineal.sources.datahub.over_http import OverHttp
 from lineal.store.graph import GraphReader
-from lineal.store.records import Records
 
 PUBLISH, RETRACT = "publish", "retract"
 
@@ -51,6 +51,11 @@ class Catalogs:
     def live(self) -> list[SourceSpec]:
         with self._graph() as graph:
             return [s.spec for s in graph.sources() if s.spec.type == TYPE and s.spec.is_url]
+
+    def content(self) -> list[Listing]:
+        """As of the last scan."""
+        with self._graph() as graph:
+            return graph.listings(graph.assets())
 
     def tagged(self, ids: Collection[str], tag: str) -> dict[str, str]:
         """The URN of the tag, for each of these assets that carries it in DataHub."""
@@ -78,7 +83,8 @@ class Catalogs:
             return plan
         address = self._address()
         there = [one for one in listings if one.source == SourceSpec(TYPE, address).id]
-        return steps.with_write_backs(plan, address, section, there, names)
+        left_open = list(history.left_open(self.runs, plan, address))
+        return steps.with_write_backs(plan, address, section, there, names, left_open)
 
     def outdated(self, plan: Plan, say: Callable[[str], None]) -> list[str]:
         """The ids of the sources in which what a plan was just compiled from has changed."""
@@ -114,20 +120,17 @@ class Catalogs:
         section, address = self.section, self._address()
         if not (allowlist := Allowlist(section.write)):
             raise InputError("Nothing says which of DataHub's entities Lineal may write to.", HOW)
-        reader = OverHttp(Api(Server.at(address, section)), Origin(), lambda *_: None)
+        reader = OverHttp(Api(Server.at(address, section)), NOWHERE)
         there = reader.these([target.urn for target in targets])
-        there |= reader.these({u for one in there.values() for u in one.siblings} - there.keys())
-        due = [
-            one
-            for one in lacking(targets, there)
-            if not (one.urn in there and there[one.urn].removed)
-        ]
+        # Their dbt nodes, which may have the lineage.
+        near = {urn for one in there.values() for urn in one.names}
+        near |= reader.around([target.urn for target in targets]) or set()
+        there |= reader.these({urn for urn in near - there.keys() if parse(urn).platform == DBT})
+        due = list(lacking(targets, Catalog(there, Filters())))
         allowed = [one for one in due if one.urn in allowlist]
         barred = [one.urn for one in due if one.urn not in allowlist]
-        said = f"`write` under [datahub] in lineal.toml does not list {some(barred, 3)}."
         if not allowed:
-            if barred:
-                raise InputError(said, HOW)
+            allowlist.ensure(barred)
             return None
         step = steps.write_back(steps.PUBLISH, allowed, section)
         sizes = (
@@ -136,45 +139,27 @@ class Catalogs:
             count(sum(bool(one.new) for one in allowed), "new dataset"),
         )
         step = replace(step, note=f"{step.note}: {', '.join(sizes)}")
-        warnings = (said,) * bool(barred)
+        warnings = (unlisted(barred),) if barred else ()
         return Plan(PUBLISH, (step,), steps.site_at(address), {"graph": revision}, warnings)
 
     def retraction(self, named: Sequence[str]) -> Plan | None:
         """Of what these runs wrote, or all that are not yet taken back; None if that is nothing."""
-        chosen = {self.runs.find(text).id for text in named}
+        chosen, section = {self.runs.find(text).id for text in named}, self.section
         planned: list[Step] = []
         addresses: set[str] = set()
-        for run, plan, written in self._written(chosen):
+        for ledger, plan, written in history.written(self.runs, chosen):
             with self.runs.lock(plan.id):  # It refuses while that is running.
                 addresses.add(plan.sites[steps.SITE].settings["url"])
-            planned += steps.retraction(run, written, self.section)
+            planned += steps.retraction(ledger.run, written, section)
         if len(addresses) > 1:
             hint = "Name the runs of one at a time: `lineal retract RUN`."
             raise InputError(
                 f"These runs wrote to several DataHubs: {some(sorted(addresses))}.", hint
             )
-        return (
-            Plan(RETRACT, tuple(_in_turn(planned)), steps.site_at(*addresses)) if planned else None
-        )
-
-    def _written(self, chosen: Collection[str]) -> Iterator[tuple[str, Plan, list[Step]]]:
-        """Newest first: each run, and its steps that have begun to write."""
-        store, taken_back = self.runs.store, dict[tuple[str, str], int]()
-        for record in self.runs.runs():
-            with store.reading() as connection:
-                plan = load_plan(Records(connection), record.plan)
-            if steps.SITE not in plan.sites or (chosen and record.id not in chosen):
-                continue
-            ledger = Ledger(store, record.id)
-            begun = [s for s in plan.all_steps if s.role == WRITE_BACK and ledger.attempts[s.id]]
-            for step in (one for one in begun if one.reverses and one.id in ledger.done):
-                taken_back.setdefault((step.reverses, step.action), ledger.began[step.id])
-            # A run may have been resumed since it was taken back.
-            since = (
-                s for s in begun if ledger.began[s.id] > taken_back.get((record.id, s.action), 0)
-            )
-            if left := [step for step in since if not step.reverses]:
-                yield record.id, plan, left[::-1]
+        if not planned:
+            return None
+        Allowlist(section.write).ensure(sorted({t.urn for step in planned for t in step.targets}))
+        return Plan(RETRACT, tuple(steps.in_turn(planned)), steps.site_at(*addresses))
 
     def _address(self) -> str:
         """Of the one DataHub that is written to."""
@@ -190,14 +175,3 @@ class Catalogs:
     def _graph(self) -> Iterator[GraphReader]:
         with self.runs.store.reading() as connection:
             yield GraphReader(connection)
-
-
-def _in_turn(planned: Sequence[Step]) -> Iterator[Step]:
-    """A later run may have resolved an earlier one's incident, or given its dataset edges."""
-    last: dict[str, Step] = {}
-    for step in planned:
-        topic = steps.RAISE if step.action == steps.RESOLVE else step.action
-        if topic in (steps.RAISE, steps.PUBLISH) and topic in last:
-            step = replace(step, parents=(last[topic].id,), wave=last[topic].wave + 1)
-        last[topic] = step
-        yield step

@@ -13,10 +13,12 @@ from lineal.model.answers import Graph
 from lineal.model.assets import Asset
 from lineal.model.catalog import Target
 from lineal.model.errors import InputError
+from lineal.model.fragments import Listing
 from lineal.model.kinds import DATA_KINDS
 from lineal.model.names import DECLARED, split_name
 from lineal.publish.writes.lineage import LINEAGE, described, entries
-from lineal.sources.datahub.entities import OURS, Entity
+from lineal.sources.datahub.catalog import Catalog
+from lineal.sources.datahub.entities import OURS
 from lineal.sources.datahub.files import PUBLISHED
 from lineal.warehouses.locate import Warehouses
 
@@ -28,16 +30,16 @@ _FOLDED = ("snowflake", "duckdb", "redshift", "databricks", "hive")
 
 @dataclass(frozen=True, slots=True)
 class Namer:
-    """`known` has the URNs of the assets that were read from DataHub, by id."""
+    """`known` has the assets that were read from DataHub, by id."""
 
-    known: Mapping[str, Sequence[str]]
+    known: Mapping[str, Listing]
     warehouses: Warehouses
     platform: str
     env: str
 
     def urn(self, asset: Asset) -> str:
-        if self.known.get(asset.id):
-            return self.known[asset.id][0]
+        if asset.id in self.known:
+            return self.known[asset.id].urns[0]
         ref, warehouse = asset.ref, self.warehouses.of(asset)
         platform, place = place_of("" if ref.namespace == DECLARED else ref.namespace)
         platform, name = _PLATFORMS.get(platform, platform), asset.name
@@ -80,50 +82,49 @@ def lineage_of(graph: Graph, namer: Namer) -> list[Target]:
             flows[urns[edge.target]].add(
                 (urns[edge.source], edge.source_column, edge.target_column)
             )
+    there = {urn for one in namer.known.values() for urn in one.urns if urn not in one.absent}
     return [
         Target(
             urn,
             asset.name,
             tuple(sorted(upstreams[urn] - {urn})),
             tuple(sorted(flows[urn])),
-            new="" if namer.known.get(asset.id) else asset.kind,
-            columns=() if namer.known.get(asset.id) else asset.columns,
+            new="" if urn in there else asset.kind,
+            columns=() if urn in there else asset.columns,
         )
         for urn, asset in sorted({urn: assets[id] for id, urn in urns.items()}.items())
     ]
 
 
-def lacking(targets: Sequence[Target], there: Mapping[str, Entity]) -> Iterator[Target]:
-    """Less what is `there`, which has the datasets and their siblings."""
-
-    def family(urn: str) -> set[str]:
-        return {urn, *(there[urn].siblings if urn in there else ())}
+def lacking(targets: Sequence[Target], catalog: Catalog) -> Iterator[Target]:
+    """Less what DataHub has, or has deleted. `catalog` has the datasets and their dbt nodes."""
 
     def spelled(urn: str, column: str) -> str:
-        own = (one.name for one in there[urn].columns) if urn in there else ()
+        own = (one.name for one in catalog[urn].columns)
         return next((name for name in own if name.lower() == column.lower()), column)
 
+    leader = catalog.leader
+    linked = set(catalog.links())
+    flowing = {
+        (leader(source), column.lower(), leader(target), to.lower())
+        for one in catalog.kept()
+        for source, column, target, to, _ in one.flows
+    }
     for target in targets:
-        own = [there[urn] for urn in family(target.urn) if urn in there]
-        linked = {urn for one in own for source, _ in one.links for urn in family(source)}
-        flowing = {
-            (urn, column.lower(), to.lower())
-            for one in own
-            for source, column, _, to, _ in one.flows
-            for urn in family(source)
-        }
+        entity, own = catalog[target.urn], leader(target.urn)
         left = replace(
             target,
-            upstreams=tuple(urn for urn in target.upstreams if urn not in linked),
+            upstreams=tuple(urn for urn in target.upstreams if (leader(urn), own) not in linked),
             flows=tuple(
                 (source, spelled(source, column), spelled(target.urn, to))
                 for source, column, to in target.flows
-                if (source, column.lower(), to.lower()) not in flowing
+                if (leader(source), column.lower(), own, to.lower()) not in flowing
             ),
         )
-        if target.urn in there:
+        if entity.exists:
             left = replace(left, new="", columns=())
-        if left.upstreams or left.flows or left.new:
+        is_deleted = entity.removed or not (entity.exists or target.new)
+        if not is_deleted and (left.upstreams or left.flows or left.new):
             yield left
 
 

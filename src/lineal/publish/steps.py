@@ -68,16 +68,20 @@ def with_write_backs(
     section: DataHubSection,
     listings: Sequence[Listing],
     names: Mapping[str, str],
+    left_open: Sequence[Target],
 ) -> Plan:
-    """`listings` are those at `address` of the plan's assets, which `names` has by id."""
+    """`listings` are those at `address` of the plan's assets, which `names` has by id.
+
+    `left_open` have the incidents of earlier runs, whose work this plan finishes.
+    """
     allowlist, reported = Allowlist(section.write), _reported(plan)
     targets: dict[str, Target] = {}
     barred: set[str] = set()
-    for listing in (one for one in listings if one.urns and names[one.asset] in reported):
-        name = names[listing.asset]
-        if urn := next((urn for urn in listing.urns if urn in allowlist), None):
+    for listing in (one for one in listings if names[one.asset] in reported):
+        name, there = names[listing.asset], [u for u in listing.urns if u not in listing.absent]
+        if urn := next((urn for urn in there if urn in allowlist), None):
             targets.setdefault(name, Target(urn, name))
-        else:
+        elif there:
             barred.add(name)
     warnings = plan.warnings
     if left := sorted(barred - targets.keys()):
@@ -85,7 +89,8 @@ def with_write_backs(
             f"DataHub is told nothing of {count(len(left), 'asset')} that `write` in lineal.toml "
             f"does not list: {some(left)}.",
         )
-    steps = tuple(_steps(plan, [targets[name] for name in sorted(targets)], section))
+    earlier = [one for one in left_open if one.urn in allowlist]
+    steps = tuple(_steps(plan, [targets[name] for name in sorted(targets)], earlier, section))
     sites = plan.sites | site_at(address) if steps else plan.sites
     return replace(plan, all_steps=plan.all_steps + steps, sites=sites, warnings=warnings)
 
@@ -95,6 +100,26 @@ def retraction(run: str, steps: Sequence[Step], section: DataHubSection) -> Iter
     return (write_back(step.action, step.targets, section, reverses=run) for step in steps)
 
 
+def in_turn(planned: Sequence[Step]) -> Iterator[Step]:
+    """A later run may have resolved an earlier one's incident, or given its dataset edges.
+
+    Lineage goes last: a dataset is deleted only once nothing else is left on it.
+    """
+    others: list[Step] = []
+    for step in (one for one in planned if one.action != PUBLISH):
+        incidents = [one for one in others if {one.action, step.action} <= {RAISE, RESOLVE}]
+        others.append(_after(step, incidents[-1:]))
+    yield from others
+    for step in (one for one in planned if one.action == PUBLISH):
+        others = [_after(step, others)]
+        yield from others
+
+
+def _after(step: Step, parents: Sequence[Step]) -> Step:
+    wave = max((one.wave for one in parents), default=0) + 1
+    return replace(step, parents=tuple(one.id for one in parents), wave=wave)
+
+
 def _reported(plan: Plan) -> set[str | None]:
     """The names of the assets that there will be something to say of."""
     if plan.fuzz:
@@ -102,16 +127,19 @@ def _reported(plan: Plan) -> set[str | None]:
     return {step.asset for step in plan.steps if plan.kind == "recover" and step.action != NONE}
 
 
-def _steps(plan: Plan, targets: list[Target], section: DataHubSection) -> Iterator[Step]:
-    if not targets:
-        return
+def _steps(
+    plan: Plan, targets: list[Target], left_open: list[Target], section: DataHubSection
+) -> Iterator[Step]:
     waited_for = {parent for step in plan.all_steps for parent in step.parents}
     last = [step.id for step in plan.all_steps if step.id not in waited_for]
     wave = max(step.wave for step in plan.all_steps) + 1
-    yield write_back(ASSERT if plan.fuzz else MARK, targets, section, wave, last)
+    if targets:
+        yield write_back(ASSERT if plan.fuzz else MARK, targets, section, wave, last)
     able = [one for one in targets if not plan.fuzz and parse(one.urn).type in _WITH_INCIDENTS]
     causes = set(plan.about)
     if damaged := [one for one in able if one.asset in causes] or able:
         # Nothing waits for it but its resolution: a recovery goes ahead if DataHub refuses.
         yield (raised := write_back(RAISE, damaged, section))
-        yield write_back(RESOLVE, damaged, section, wave, [*last, raised.id])
+        last = [*last, raised.id]
+    if resolved := {one.urn: one for one in (*damaged, *left_open)}:
+        yield write_back(RESOLVE, list(resolved.values()), section, wave, last)

@@ -290,7 +290,22 @@ class PlanOperations(Folder):
         if plan and (changed := self._catalogs().outdated(plan, self._say)):
             self._scanner().read_again(changed)
             plan = compiled()
+        elif plan is None and self._catalogs_have_news():
+            plan = compiled()
         return plan and self._save(plan)
+
+    def _catalogs_have_news(self) -> bool:
+        """Read them again: an assertion that is new may be all that shows the damage."""
+        catalogs = self._catalogs()
+        if not (live := catalogs.live()):
+            return False
+        before = catalogs.content()
+        self._say("Reading DataHub again, for assertions that are new")
+        try:
+            self._scanner().read_again([spec.id for spec in live])
+        except InputError as error:
+            self._say(f"{error.message} Its assertions are those of the last scan.")
+        return catalogs.content() != before
 
     def _ensure_fresh(self, plan: "Plan") -> None:
         self._catalogs().ensure_fresh(plan)

@@ -45,6 +45,7 @@ class PublishingOperations(PlanOperations):
         from lineal.store.sightings import sighted_warehouses
         from lineal.warehouses.locate import locate
 
+        self._scanner().refresh({})
         config = load_config(self.root)
         with self._store().reading() as connection:
             reader, graph = GraphReader(connection), Selection(connection, assets).graph
@@ -52,6 +53,6 @@ class PublishingOperations(PlanOperations):
                 raise no_graph()
             specs = [source.spec for source in reader.sources()]
             warehouses = locate(self.root, config, specs, sighted_warehouses(connection))
-            known = {one.asset: one.urns for one in reader.listings([a.id for a in graph.assets])}
+            known = {one.asset: one for one in reader.listings([a.id for a in graph.assets])}
             namer = Namer(known, warehouses, platform, environment(env, config.datahub))
             return lineage_of(graph, namer), reader.revision()

@@ -76,8 +76,10 @@ class Api:
     def unwrapped(self, entity: Any) -> tuple[str, Aspects]:
         if not isinstance(entity, dict) or not isinstance(entity.get("urn"), str):
             raise IncompleteError(self.where, "it has an entity with no URN")
-        wrapped = ((name, one) for name, one in entity.items() if isinstance(one, dict))
-        return entity["urn"], {name: one["value"] for name, one in wrapped if "value" in one}
+        wrapped = {name: one for name, one in entity.items() if isinstance(one, dict)}
+        if bare := [name for name, one in wrapped.items() if "value" not in one]:
+            raise IncompleteError(self.where, f"it has an aspect with no value, {bare[0][:80]!a}")
+        return entity["urn"], {name: one["value"] for name, one in wrapped.items()}
 
     def ask(
         self, method: str, path: str, query: Mapping[str, object] | None = None, body: object = None

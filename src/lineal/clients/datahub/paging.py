@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from lineal.clients.datahub.api import Api, Aspects, batches, key_aspect
 from lineal.clients.datahub.server import IncompleteError
+from lineal.clients.datahub.urns import parse
 
 T = TypeVar("T")
 
@@ -36,16 +37,25 @@ def every(
 
 def referring_to(api: Api, urns: Collection[str], types: Collection[str]) -> set[str]:
     """The entities of these types that name one of `urns`, in their lineage or otherwise."""
-    found: set[str] = set()
-    query = {"count": _PAGE_OF_URNS, "sourceTypes": sorted(types)}
-    for batch in batches(urns):
-        body = {"destinationFilter": _filter({"urn": batch})}
-        for page in _pages(api, "relationship/scroll", query, body, "results"):
-            try:
-                found.update(one["source"]["urn"] for one in page["results"])
-            except (LookupError, TypeError):
-                raise IncompleteError(api.where, "it has a relationship with no source") from None
-    return found
+    bodies = ({"destinationFilter": _filter({"urn": batch})} for batch in batches(urns))
+    return {urn for body in bodies for urn in _sources(api, types, {}, body)}
+
+
+def versions(api: Api, types: Collection[str]) -> set[str]:
+    """The entities that are one of several versions. `every` has only the latest of them."""
+    return set(_sources(api, types, {"relationshipTypes": "VersionOf"}, {}))
+
+
+def _sources(
+    api: Api, types: Collection[str], query: Mapping[str, object], body: object
+) -> Iterator[str]:
+    query = {"count": _PAGE_OF_URNS, "sourceTypes": sorted(types), **query}
+    for page in _pages(api, "relationship/scroll", query, body, "results"):
+        try:
+            urns = [one["source"]["urn"] for one in page["results"]]
+            yield from (urn for urn in urns if parse(urn).type in types)
+        except (LookupError, TypeError, ValueError):
+            raise IncompleteError(api.where, "it has a relationship with no source") from None
 
 
 class _Listing:

@@ -18,7 +18,6 @@ _RUN = "lineal_run"
 
 class Assertions(Write):
     def make(self) -> None:
-        self.ensure_there()
         tests = self._tests()
         self.api.put({urn: self._described(*tests[urn]) for urn in tests})
         self.api.put({urn: {_RESULT: self._result(urn, *tests[urn])} for urn in tests})

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from lineal.clients.datahub.api import Api
 from lineal.clients.datahub.mcp import Mcp
-from lineal.model.errors import LinealError
 from lineal.model.plans import Step
 from lineal.model.runs import Finished
 from lineal.model.stamps import micros_of, now
@@ -37,21 +37,23 @@ class Write(ABC):
     def look_through(self, mcp: Mcp) -> Seen:
         return {}
 
-    @property
+    def remark(self) -> str:
+        """What it has left undone, and need not do."""
+        gone = [one.asset for one in self.step.targets if one.urn not in self.names]
+        return f"DataHub no longer has {some(gone)}" if gone else ""
+
+    @cached_property
     def names(self) -> dict[str, str]:
-        """The asset of each target, by its URN."""
-        return {target.urn: target.asset for target in self.step.targets}
+        """The asset of each target, by its URN. To write to one that is gone would revive it."""
+        every = {one.urn: one.asset for one in self.step.targets}
+        old = {one.urn for one in self.step.targets if not (one.new or self.step.reverses)}
+        gone = old - dict(self.api.get(old, ["status"])).keys()
+        return {urn: name for urn, name in every.items() if urn not in gone}
 
     @property
     def outcome(self) -> Finished:
         assert self.finished is not None
         return self.finished
-
-    def ensure_there(self) -> None:
-        """To write an aspect would make the entity again."""
-        there = dict(self.api.get(self.names, ["status"]))
-        if gone := [name for urn, name in self.names.items() if urn not in there]:
-            raise LinealError(f"DataHub no longer has {some(gone)}.")
 
 
 def stamp(time: str = "") -> dict[str, Any]:

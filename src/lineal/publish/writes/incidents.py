@@ -12,7 +12,8 @@ from lineal.sources.datahub.entities import OURS
 
 Info = dict[str, Any]
 
-_ASPECT = "incidentInfo"
+_ASPECT, _SUMMARY = "incidentInfo", "incidentsSummary"
+_START = "urn:li:incident:lineal-"
 # How many numbers are tried at once. Some may be free because an incident was deleted.
 _WINDOW = 10
 
@@ -42,7 +43,6 @@ class _Incidents(Write):
 
 class Raising(_Incidents):
     def make(self) -> None:
-        self.ensure_there()
         new = {}
         for urn, own in self.ours().items():
             if not any(map(self._serves, own.values())):
@@ -52,13 +52,33 @@ class Raising(_Incidents):
 
     def take_back(self) -> None:
         self.api.delete([urn for urn, info in self.each().items() if self.raised(info)])
+        dangling = self._dangling()
+
+        def pruned(urn: str, summary: Info | None) -> Info | None:
+            return summary and {
+                key: [one for one in listed if _named(one) not in dangling[urn]]
+                for key, listed in summary.items()
+            }
+
+        self.api.update(dangling, _SUMMARY, pruned)
 
     def look(self) -> Seen:
         counts = self.raised if self.step.reverses else self._serves
+        dangling = self._dangling() if self.step.reverses else {}
         return {
-            f"the incident on {self.names[urn]}": any(map(counts, own.values()))
+            f"the incident on {self.names[urn]}": any(map(counts, own.values())) or urn in dangling
             for urn, own in self.ours().items()
         }
+
+    def _dangling(self) -> dict[str, set[str]]:
+        """For each target, ours that are deleted and that DataHub still counts among its own."""
+        counted = {
+            urn: {_named(one) for listed in held.get(_SUMMARY, {}).values() for one in listed}
+            for urn, held in self.api.get(self.names, [_SUMMARY])
+        }
+        ours = {one for each in counted.values() for one in each if one.startswith(_START)}
+        gone = ours - dict(self.api.get(ours, [_ASPECT])).keys()
+        return {urn: each & gone for urn, each in counted.items() if each & gone}
 
     def _serves(self, info: Info) -> bool:
         """One that an earlier run left open is about the same damage."""
@@ -112,7 +132,12 @@ class Resolving(_Incidents):
 
 
 def _urn(entity: str, number: int) -> str:
-    return f"urn:li:incident:lineal-{digest(entity)[:16]}-{number}"
+    return f"{_START}{digest(entity)[:16]}-{number}"
+
+
+def _named(entry: str | Info) -> str:
+    """The incident of an entry in a summary."""
+    return entry if isinstance(entry, str) else str(entry["urn"])
 
 
 def _is_active(info: Info) -> bool:

@@ -13,7 +13,6 @@ _KEYS = {"tags": ["attribution␟source", "tag"]}
 
 class Marker(Write):
     def make(self) -> None:
-        self.ensure_there()
         hash = self.outcome.hash
         description = (
             f"Recovered by Lineal in run {self.run}. Its evidence has the SHA-256 {hash}, which "

@@ -74,7 +74,7 @@ class DataHubSource(UrlSource):
         return digest(
             file_stamps(spec, context, metadata_files),
             repr(Filters.of(spec.options, context.config.datahub)),
-            default and default.dialect,
+            default and (default.dialect, default.catalog),
             any(one.type == "dbt" for one in context.sources),
         )
 

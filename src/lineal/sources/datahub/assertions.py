@@ -51,6 +51,7 @@ _WRITTEN = ("loaded|synced|ingested|load_", "updated|modified", "inserted|create
 _EARLIER = "it compares with an earlier run, which only DataHub has"
 # Options of Great Expectations that DataHub's own fields do not reflect.
 _NATIVE = ("row_condition", "strict_min", "strict_max", "parse_strings_as_datetimes")
+_UNSET = ("", "false", "none", "null")
 
 
 class Query(NamedTuple):
@@ -94,7 +95,7 @@ class Table:
         if rule["type"] != "METRIC":
             raise UnrunnableError(_EARLIER)
         sql, reads = value_query(rule["statement"], self.dialect, self.engine)
-        return self._measured(f"select ({sql})", "its query", rule, "false")._replace(reads=reads)
+        return self._measured(f"select ({sql})", "its query", rule)._replace(reads=reads)
 
     def _volume(self, rule: Rule) -> Query:
         if rule["type"] != "ROW_COUNT_TOTAL":
@@ -111,7 +112,7 @@ class Table:
     def _expectation(self, rule: Rule) -> Query:
         """The older kind, which Great Expectations writes."""
         native, aggregation = rule.get("nativeParameters") or {}, rule.get("aggregation")
-        if option := next((k for k in _NATIVE if native.get(k) not in (None, "false", "null")), ""):
+        if option := next((k for k in _NATIVE if str(native.get(k)).lower() not in _UNSET), ""):
             raise UnrunnableError(f"only the tool that made it knows its option {option}")
         if aggregation == "ROW_COUNT":
             return self._counted(self._rows({}), rule)
@@ -120,9 +121,11 @@ class Table:
         path = parse(rule["fields"][0]).name
         if aggregation not in (None, "IDENTITY"):
             return self._metric(self._rows({}), path, aggregation, rule)
-        share = round(100 - 100 * float(number(native.get("mostly", 1))), 6)
-        threshold = {"type": "PERCENTAGE", "value": share}
-        return self._values(self._rows({}), path, {**rule, "failThreshold": threshold})
+        mostly = 1 if str(native.get("mostly")).lower() in _UNSET else number(native["mostly"])
+        threshold = {"type": "PERCENTAGE", "value": round(100 - 100 * float(mostly), 6)}
+        # Its share is of the values, unless it is about nulls.
+        counted = "*" if rule["operator"].endswith("NULL") else self._column(path)
+        return self._values(self._rows({}), path, {**rule, "failThreshold": threshold}, counted)
 
     def _freshness(self, rule: Rule) -> Query:
         """DataHub does not say by which column, so it takes one whose name or being alone does."""
@@ -140,26 +143,24 @@ class Table:
         return Query(sql, f"newest {found[0]} within {span(age)}", age=age)
 
     def _counted(self, rows: str, rule: Rule) -> Query:
-        return self._measured(f"select count(*) from {rows}", "row count", rule, "false")
+        return self._measured(f"select count(*) from {rows}", "row count", rule)
 
     def _metric(self, rows: str, path: str, metric: str, rule: Rule) -> Query:
         if metric not in _METRICS:
             raise UnrunnableError(f"only the tool that made it knows its metric, {metric}")
+        # With no rows it has no minimum that could be wrong. With only nulls, it has lost it.
         sql = f"select {_METRICS[metric].format(self._column(path))} from {rows}"
+        sql += "" if metric.endswith("_COUNT") else " having count(*) > 0"
         what = f"{metric.lower().replace('_', ' ')} of {column_of(path)}"
-        # With no values, it has no minimum that could be wrong.
-        return self._measured(sql, what, rule, "true", is_number=metric not in ("MIN", "MAX"))
+        return self._measured(sql, what, rule, is_number=metric not in ("MIN", "MAX"))
 
-    def _measured(
-        self, sql: str, what: str, rule: Rule, if_null: str, *, is_number: bool = True
-    ) -> Query:
+    def _measured(self, sql: str, what: str, rule: Rule, *, is_number: bool = True) -> Query:
         holds = condition("found", rule, self.engine, is_number=is_number)
-        failing = (
-            f"select found from ({sql}) as m (found) where not coalesce({holds.sql}, {if_null})"
-        )
+        failing = f"select found from ({sql}) as m (found) where not coalesce({holds.sql}, false)"
         return Query(failing, f"{what} {holds.words}")
 
-    def _values(self, rows: str, path: str, rule: Rule) -> Query:
+    def _values(self, rows: str, path: str, rule: Rule, counted: str = "*") -> Query:
+        """A threshold in per cent is of what is `counted`."""
         column, what = self._column(path), column_of(path)
         if is_length := bool(rule.get("transform")):
             column, what = f"length(cast({column} as text))", f"length of {what}"
@@ -171,8 +172,8 @@ class Table:
             return Query(f"select * from {rows} where {wrong}", claim)
         failing = f"count(*) filter (where {wrong})"
         is_share = threshold.get("type") == "PERCENTAGE"
-        too_many = f"100.0 * {failing} > {most} * count(*)" if is_share else f"{failing} > {most}"
-        sql = f"select {failing} as failing from {rows} having {too_many}"
+        limit = f"{most} * count({counted}) / 100.0" if is_share else most
+        sql = f"select {failing} as failing from {rows} having {failing} > {limit}"
         return Query(sql, f"{claim}, but for {float(most):g}{'%' * is_share} of its rows")
 
     def _rows(self, rule: Rule) -> str:

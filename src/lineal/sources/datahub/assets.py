@@ -1,16 +1,18 @@
 """Make an asset of each group of entities, under the name by which other sources know it."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from lineal.clients.datahub.urns import parse
 from lineal.graph.naming import dataset_named
 from lineal.model.assets import Asset, Origin
-from lineal.model.names import Ref, split_name
+from lineal.model.names import Ref, fold, join_name, split_name
 from lineal.model.secrets import masked_url, scrub
 from lineal.sources.datahub.catalog import DBT, Catalog
 from lineal.sources.datahub.entities import RUN, Entity
+from lineal.warehouses.locate import Warehouses
 
 _KINDS = {
     "dataFlow": "pipeline",
@@ -26,9 +28,11 @@ _KINDS = {
 }
 _PREFIXES = {"tag": "", "glossaryTerm": "term:", "domain": "domain:"}
 _BUCKETS = ("s3", "gcs")
+# It is all the name that a reporting tool's dataset has in its URN.
+_GUID = re.compile(r"(?i)(^|\.)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$")
 
 
-def assets_of(catalog: Catalog, origin: Origin) -> dict[str, Asset]:
+def assets_of(catalog: Catalog, origin: Origin, warehouses: Warehouses) -> dict[str, Asset]:
     """By the URN of each group's first entity. `origin` is that of one that is only named."""
     namesakes: dict[tuple[str, str], list[Entity]] = defaultdict(list)
     for first, *_ in catalog.groups.values():
@@ -51,11 +55,38 @@ def assets_of(catalog: Catalog, origin: Origin) -> dict[str, Asset]:
             url=masked_url(next((one.url for one in group if one.url), "")),
             recorded=True,
         )
+    tables = {
+        urn: asset
+        for urn, asset in assets.items()
+        if not asset.ref.exact and catalog[urn].exists and parse(urn).platform != DBT
+    }
+    for urn, names in _rival_names(tables, warehouses).items():
+        assets[urn] = replace(assets[urn], apart=tuple(sorted(names)))
     return assets
 
 
 def label_of(entity: Entity) -> str:
     return entity.title or parse(entity.urn).name
+
+
+def _rival_names(tables: Mapping[str, Asset], warehouses: Warehouses) -> dict[str, set[str]]:
+    """For each, the names that could be taken for its own, and are those of another table.
+
+    Two datasets are two tables, unless both are the warehouse's. A name that leaves out the
+    database means the one in the warehouse, if DataHub has that.
+    """
+    here = {urn for urn, one in tables.items() if warehouses.of(one)}
+    named = {(one.ref.namespace, fold(one.ref.parts)): urn for urn, one in tables.items()}
+    at_home = {(space, parts[-2:]) for (space, parts), urn in named.items() if urn in here}
+    rivals: dict[str, set[str]] = defaultdict(set)
+    for (space, parts), urn in named.items():
+        tails = [parts[start:] for start in range(1, len(parts))]
+        shorter = {named[space, tail] for tail in tails if (space, tail) in named}
+        for other in shorter - here if urn in here else shorter:
+            rivals[other].add(join_name(parts))
+        if urn not in here and (shorter or (space, parts[-2:]) in at_home):
+            rivals[urn].update(map(join_name, tails))
+    return rivals
 
 
 def _dataset(group: Sequence[Entity], namesakes: Sequence[Entity]) -> Asset:
@@ -74,6 +105,9 @@ def _dataset(group: Sequence[Entity], namesakes: Sequence[Entity]) -> Asset:
         named = dataset_named(platform, f"{platform}://{name}" if is_object else name)
         kind = "view" if is_view and named.kind == "table" else named.kind
         asset = Asset(named.ref, named.name if is_object else name, kind)
+    if first.title and first.title.lower() not in name.lower():
+        shown = first.title if _GUID.search(name) else asset.name
+        asset = replace(asset, name=shown, aliases=(Ref("datahub", (first.title,), exact=True),))
     if {parse(one.urn).env for one in best} != {urn.env}:
         return replace(asset, ref=_by_urn(first), name=f"{asset.name} ({urn.env})")
     return asset

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from lineal.clients.datahub.urns import parse
 from lineal.graph.order import closure
 from lineal.model.names import is_tail, split_name
-from lineal.sources.datahub.entities import ASPECTS, ASSET_ASPECTS, RUN, Entity
+from lineal.sources.datahub.entities import ASPECTS, ASSET_ASPECTS, RUN, Entity, Link
 from lineal.sources.datahub.filters import Filters
 
 DBT = "dbt"
@@ -19,7 +19,7 @@ class Catalog:
         self.entities, self.filters = entities, filters.among(entities.values())
         self._live = [one for one in entities.values() if not one.removed]
         self._tables = dict(sorted(self._twins(), reverse=True))
-        named = {urn for one in self._live if one.type != RUN for urn in self._named_by(one)}
+        named = {urn for one in self._live if one.type != RUN for urn in one.names}
         named |= {
             source for urn in named if parse(urn).type == RUN for source, _ in self[urn].links
         }
@@ -40,6 +40,14 @@ class Catalog:
     def kept(self) -> Iterator[Entity]:
         return (one for group in self.groups.values() for one in group)
 
+    def jobs_outside(self) -> Iterator[Entity]:
+        return (one for one in self._live if one.urn in self.outside and one.type == "dataJob")
+
+    def links(self) -> Iterator[Link]:
+        """Between leaders, whether they are kept or not."""
+        links = (link for one in self._live for link in one.links)
+        return ((self.leader(source), self.leader(target)) for source, target in links)
+
     def assertions(self) -> Iterator[Entity]:
         """Of what is kept. Those that Lineal wrote are tests that the project has anyway."""
         made = (one for one in self._live if one.subject and not one.is_ours)
@@ -47,13 +55,8 @@ class Catalog:
 
     def unread(self) -> set[str]:
         """What is named by an entity that is kept, and is not among `entities`."""
-        named = {u for e in self.kept() for u in (*self._named_by(e), *e.owners, *e.labels)}
+        named = {u for e in self.kept() for u in (*e.names, *e.owners, *e.labels)}
         return {urn for urn in named - self.entities.keys() if parse(urn).type in ASPECTS}
-
-    def _named_by(self, entity: Entity) -> set[str]:
-        ends = (urn for link in entity.links for urn in link)
-        subject = [entity.subject] if entity.subject and not entity.is_ours else []
-        return {entity.urn, *ends, *entity.siblings, *subject}
 
     def _twins(self) -> Iterator[tuple[str, str]]:
         """Each dbt node and its table.
@@ -69,17 +72,23 @@ class Catalog:
                     yield node, table
 
     def _admitted(self, members: Mapping[str, list[Entity]]) -> set[str]:
-        """What the filters cannot judge goes with what it is linked to."""
+        """What the filters cannot judge goes with what it is linked to.
+
+        A job stays if it leads from one of these to another: it may be all that links them.
+        """
         verdicts = {urn: set(map(self.filters.admits, group)) for urn, group in members.items()}
         undecided: dict[str, set[str]] = defaultdict(set)
-        for link in (link for one in self._live for link in one.links):
-            ends = tuple(map(self.leader, link))
+        for ends in self.links():
             for near, far in (ends, ends[::-1]):
                 undecided[near].update([far] if None in verdicts.get(far, ()) else [])
-        return closure((urn for urn, found in verdicts.items() if True in found), undecided)
+        kept = closure((urn for urn, found in verdicts.items() if True in found), undecided)
+        data = {urn for urn in kept if parse(urn).type == "dataset"}
+        reading = {target for source, target in self.links() if source in data}
+        writing = {source for source, target in self.links() if target in data}
+        return kept | {urn for urn in reading & writing if parse(urn).type == "dataJob"}
 
 
-def _are_namesakes(link: tuple[str, str]) -> bool:
+def _are_namesakes(link: Link) -> bool:
     """But for a platform instance, with which either name may start."""
     first, second = map(parse, link)
     if DBT not in (first.platform, second.platform) or first.env != second.env:

@@ -44,6 +44,8 @@ def condition(subject: str, rule: Mapping[str, Any], dialect: str, *, is_number:
         return _value(given[key]["value"], is_number or given[key].get("type") == "NUMBER")
 
     if operator in _TEXTS:
+        if given["value"].get("type") in ("LIST", "SET"):
+            raise UnrunnableError("it has a list in the place of one pattern")
         (verb, template), text = _TEXTS[operator], literal(given["value"]["value"])
         template = "{0} ~ {1}" if verb == "matches" and dialect == "postgres" else template
         return Condition(template.format(f"cast({subject} as text)", text), f"{verb} {text}")

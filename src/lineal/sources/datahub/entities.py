@@ -20,8 +20,8 @@ ASSET_ASPECTS = {
         "siblings dataPlatformInstance",
         "dataFlow": "dataFlowInfo",
         "dataJob": "dataJobInfo dataJobInputOutput",
-        "chart": "chartInfo",
-        "dashboard": "dashboardInfo",
+        "chart": "chartInfo inputFields",
+        "dashboard": "dashboardInfo inputFields",
         "mlFeature": "mlFeatureProperties",
         "mlPrimaryKey": "mlPrimaryKeyProperties",
         "mlFeatureTable": "mlFeatureTableProperties",
@@ -55,7 +55,7 @@ _MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
 # From one URN to another, downstream.
 Link = tuple[str, str]
-# A dataset and its column, those that it flows into, and how.
+# A dataset and its column, those that it flows into, and how. A chart has no column.
 Flow = tuple[str, str, str, str, str]
 
 
@@ -92,15 +92,24 @@ class Entity:
 
     @property
     def is_ours(self) -> bool:
-        return bool((self.assertion or {}).get("customAssertion", {}).get("type") == OURS)
+        custom = (self.assertion or {}).get("customAssertion")
+        return isinstance(custom, dict) and custom.get("type") == OURS
+
+    @property
+    def names(self) -> set[str]:
+        """Its own URN, and those of the assets that it refers to."""
+        ends = (urn for link in self.links for urn in link)
+        subject = [self.subject] if self.subject and not self.is_ours else []
+        return {self.urn, *ends, *self.siblings, *subject}
 
     @property
     def hash(self) -> str:
         """Of what a plan depends on. Owners, tags and descriptions may change freely."""
+        if self.removed:
+            return "removed"
         rules = {k: v for k, v in (self.assertion or {}).items() if k.endswith("Assertion")}
         flows = sorted({flow[:4] for flow in self.flows})
-        is_there = self.exists and not self.removed
-        return digest(is_there, sorted(self.links), flows, sorted(self.siblings), rules)[:12]
+        return digest(self.exists, sorted(self.links), flows, sorted(self.siblings), rules)[:12]
 
 
 def read_entity(urn: str, aspects: Mapping[str, Any], origin: Origin) -> Entity:
@@ -133,8 +142,7 @@ def _properties(entity: Entity, aspect: Mapping[str, Any]) -> None:
     entity.description = _text(aspect.get("description")) or entity.description
     urls = (_text(aspect.get(key)) for key in ("externalUrl", "chartUrl", "dashboardUrl"))
     entity.url = next((url for url in urls if url.startswith(("http://", "https://"))), entity.url)
-    if custom := aspect.get("customProperties"):
-        entity.properties = {key: _text(custom[key]) for key in _PROPERTIES if key in custom}
+    _custom(entity, aspect)
     if parent := aspect.get("parentDomain"):
         entity.labels = (_urn(parent),)
     if entity.type not in ASSET_ASPECTS:
@@ -147,6 +155,11 @@ def _properties(entity: Entity, aspect: Mapping[str, Any]) -> None:
         _fine_grained(entity, lineage)
 
 
+def _custom(entity: Entity, aspect: Mapping[str, Any]) -> None:
+    if custom := aspect.get("customProperties"):
+        entity.properties = {key: _text(custom[key]) for key in _PROPERTIES if key in custom}
+
+
 def _fine_grained(entity: Entity, lineage: Mapping[str, Any]) -> None:
     how = _text(lineage.get("transformOperation"))
     sources, targets = (list(_fields(lineage.get(side))) for side in ("upstreams", "downstreams"))
@@ -155,6 +168,16 @@ def _fine_grained(entity: Entity, lineage: Mapping[str, Any]) -> None:
             through = (source, entity.urn), (entity.urn, target)
             entity.links.update(through if entity.type in JOBS else [(source, target)])
             entity.flows += ((source, column, target, to, how),) if column and to else ()
+
+
+def _input_fields(entity: Entity, aspect: Mapping[str, Any]) -> None:
+    """They add no edge: a dashboard has those of its charts' datasets too."""
+    named = [one["schemaFieldUrn"] for one in _items(aspect.get("fields"))]
+    entity.flows += tuple(
+        (source, column, entity.urn, "", "")
+        for source, column in _fields(named)
+        if column and (source, entity.urn) in entity.links
+    )
 
 
 def _fields(listed: Any) -> Iterator[tuple[str, str]]:
@@ -177,6 +200,7 @@ def _assertion(entity: Entity, aspect: Mapping[str, Any]) -> None:
         (one for key, one in aspect.items() if key.endswith("Assertion")), {}
     )
     entity.subject = _urn(rule.get("entity") or rule["dataset"]) if rule else ""
+    _custom(entity, aspect)
     entity.assertion = aspect
 
 
@@ -211,6 +235,7 @@ _READERS: dict[str, Callable[[Entity, Mapping[str, Any]], None]] = {
     "domains": _labels,
     "globalTags": _labels,
     "glossaryTerms": _labels,
+    "inputFields": _input_fields,
     "ownership": _owners,
     "schemaMetadata": _schema,
     "siblings": _siblings,

@@ -20,7 +20,7 @@ from lineal.sources.openlineage.files import BROKEN, head_of
 PUBLISHED = "lineal-publish"
 
 _MOST_BYTES = 1024 * MEGABYTE
-_SIGN = re.compile(r'\s*[\[{].*?("proposedSnapshot"\s*:\s*\{|"entityUrn"\s*:\s*"urn:li:)', re.S)
+_SIGN = re.compile(r'\s*[\[{#/`].*?("proposedSnapshot"\s*:\s*\{|"entityUrn"\s*:\s*"urn:li:)', re.S)
 _SPACE = re.compile(r"[\s,]*")
 # By the name that a snapshot gives it, in lower case.
 _ASPECT_NAMES = {name.lower(): name for names in ASPECTS.values() for name in names} | {
@@ -77,11 +77,9 @@ class Records:
             self._propose(record, origin)
 
     def _propose(self, record: dict[str, Any], origin: Origin) -> None:
-        urn, change, name = (
-            record["entityUrn"],
-            record["changeType"],
-            record.get("aspectName") or "",
-        )
+        urn, change = record["entityUrn"], record["changeType"]
+        if not (name := record.get("aspectName") or "") and record.get("aspect"):
+            raise KeyError("aspectName")
         if change == "CREATE_ENTITY" and urn in self._aspects:
             return
         held, type = self._entity(urn, origin), parse(urn).type

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from lineal.clients.datahub.urns import parse
 from lineal.model.assets import RELATION_KINDS, ColumnEdge, Edge, EdgeKind, Finding, Origin
@@ -23,7 +23,6 @@ from lineal.sources.dbt.models import dialect_of
 from lineal.sql.text.masking import masked
 
 _LONGEST_CLAIM = 100
-_NO_EXPRESSION = ("", "NONE", OURS)
 
 
 def catalog_fragment(catalog: Catalog, origin: Origin, context: Context) -> Fragment:
@@ -33,7 +32,7 @@ def catalog_fragment(catalog: Catalog, origin: Origin, context: Context) -> Frag
 class _Reader:
     def __init__(self, catalog: Catalog, origin: Origin, context: Context) -> None:
         self._catalog, self._context = catalog, context
-        self._assets = assets_of(catalog, origin)
+        self._assets = assets_of(catalog, origin, context.warehouses)
         # The id of the asset of each entity that is kept.
         self._ids = {one.urn: self._assets[catalog.leader(one.urn)].id for one in catalog.kept()}
         self._findings: list[Finding] = []
@@ -94,9 +93,16 @@ class _Reader:
                     key := (*ends, column, to)
                 ) not in seen:
                     seen.add(key)
-                    said = column if how in _NO_EXPRESSION else scrub(masked(how))
+                    is_bare = how in ("", "NONE") or how.startswith(OURS)
                     yield ColumnEdge(
-                        ends[0], column, ends[1], to, "direct", said, one.origin, "catalog"
+                        ends[0],
+                        column,
+                        ends[1],
+                        to or None,
+                        "direct" if to else "indirect",
+                        column if is_bare else scrub(masked(how)),
+                        one.origin,
+                        "catalog",
                     )
 
     def _ends(self, source: str, target: str) -> tuple[str, str] | None:
@@ -108,21 +114,21 @@ class _Reader:
 
     def _cut_off(self) -> Iterator[Finding]:
         catalog = self._catalog
-        for urn, group in catalog.groups.items() if catalog.outside else ():
-            sources = {source for one in group for source, _ in one.links}
-            if lost := sorted(
-                parse(s).name for s in sources if catalog.leader(s) in catalog.outside
-            ):
-                asset = self._assets[urn]
-                message = f"{asset.name} is made from {some(lost)}, which the filters leave out."
-                yield Finding("filtered", message, asset.id, asset.origin)
+        lost: dict[str, set[str]] = defaultdict(set)
+        for source, target in catalog.links() if catalog.outside else ():
+            if source in catalog.outside and target in catalog.groups:
+                lost[target].add(parse(source).name)
+        for urn, names in sorted(lost.items()):
+            asset, sources = self._assets[urn], some(sorted(names))
+            message = f"{asset.name} is made from {sources}, which the filters leave out."
+            yield Finding("filtered", message, asset.id, asset.origin)
 
     def _checks(self) -> Iterator[Check]:
         has_dbt = any(spec.type == "dbt" for spec in self._context.sources)
         taken: set[str] = set()
         for one in sorted(self._catalog.assertions(), key=lambda one: one.urn):
             asset, info = self._assets[self._catalog.leader(one.subject)], one.assertion or {}
-            is_dbts = "dbt_unique_id" in (info.get("customProperties") or ())
+            is_dbts = "dbt_unique_id" in one.properties
             try:
                 if is_dbts and has_dbt:
                     continue
@@ -178,17 +184,23 @@ class _Reader:
             tags = (catalog[label] for one in group for label in one.labels)
             listings[urn] = Listing(
                 self._assets[urn].id,
-                tuple(one.urn for one in group if one.exists),
+                tuple(one.urn for one in group),
+                tuple(one.urn for one in group if not one.exists),
                 tags={tag.urn: label_of(tag) for tag in tags if tag.type == "tag"},
             )
+        hash_of = cache(lambda urn: catalog[urn].hash)
         for one in (*catalog.kept(), *catalog.assertions()):
-            hash = one.hash
-            listings[catalog.leader(one.subject or one.urn)].inward[one.urn] = hash
-            for source, target in sorted(one.links):
-                if listing := listings.get(catalog.leader(target)):
-                    listing.inward[one.urn] = hash
-                if listing := listings.get(catalog.leader(source)):
-                    listing.outward[one.urn] = hash
+            listings[catalog.leader(one.subject or one.urn)].inward[one.urn] = hash_of(one.urn)
+        # An edge also comes or goes with a job that is left out, and with the deletion of an end.
+        for one in (*catalog.kept(), *catalog.jobs_outside()):
+            for ends in sorted(one.links):
+                above, below = (listings.get(catalog.leader(urn)) for urn in ends)
+                read = (urn for urn in ends if urn in catalog.entities)
+                hashes = {urn: hash_of(urn) for urn in (one.urn, *read)}
+                if below:
+                    below.inward.update(hashes)
+                if above:
+                    above.outward.update(hashes)
         return iter(listings.values())
 
 

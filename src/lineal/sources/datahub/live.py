@@ -31,6 +31,9 @@ class Reader(Protocol):
         None if it cannot tell but by reading everything.
         """
 
+    def unlisted(self) -> set[str]:
+        """At least the entities that `every` passes over: a model's earlier versions, for one."""
+
 
 @contextmanager
 def reading(server: Server, root: Path, progress: Progress = lambda *_: None) -> Iterator[Reader]:
@@ -48,6 +51,7 @@ def read_catalog(reader: Reader, filters: Filters) -> Catalog:
     chosen = filters.among(entities.values())
     for type in (*LISTED, "assertion"):
         entities |= reader.every(type, chosen)
+    entities |= reader.these(reader.unlisted() - entities.keys())
     return _completed(entities, filters, reader.these)
 
 

@@ -16,7 +16,7 @@ Progress = Callable[[str, int, int], None]
 
 
 class OverHttp:
-    def __init__(self, api: Api, origin: Origin, progress: Progress) -> None:
+    def __init__(self, api: Api, origin: Origin, progress: Progress = lambda *_: None) -> None:
         self._api, self._origin, self._progress = api, origin, progress
 
     def every(self, type: str, filters: Filters) -> dict[str, Entity]:
@@ -46,16 +46,23 @@ class OverHttp:
         return found
 
     def around(self, urns: Collection[str]) -> set[str] | None:
-        try:
-            return paging.referring_to(self._api, urns, (*LISTED, "assertion"))
-        except DataHubError as error:
-            # An older DataHub has no such route, and it takes a privilege of its own.
-            if error.status not in (400, 403, 404, 405):
-                raise
-            return None
+        return _if_it_can(partial(paging.referring_to, self._api, urns, (*LISTED, "assertion")))
+
+    def unlisted(self) -> set[str]:
+        return _if_it_can(partial(paging.versions, self._api, ("dataset", "mlModel"))) or set()
 
     def _entity(self, urn: str, aspects: Aspects) -> Entity:
         try:
             return read_entity(urn, aspects, self._origin)
         except (ValueError, KeyError):
             raise IncompleteError(self._api.where, f"it has an entity {urn[:200]!a}") from None
+
+
+def _if_it_can(ask: Callable[[], set[str]]) -> set[str] | None:
+    """An older DataHub has no route for relationships, and they take a privilege of their own."""
+    try:
+        return ask()
+    except DataHubError as error:
+        if error.status not in (400, 403, 404, 405):
+            raise
+        return None

@@ -15,6 +15,12 @@ from lineal.sql.reads import reads_of
 from lineal.sql.text.masking import holds_credential
 
 _ACTS = (exp.DML, exp.DDL, exp.Into, exp.Lock, exp.Command, exp.NextValueFor, exp.Placeholder)
+_NO_TABLES = (exp.ReadCSV, exp.ReadParquet, exp.Summarize, exp.Describe, exp.Show)
+# DuckDB takes a name that looks like a file's for that file, quoted whole or in parts.
+_EXTENSIONS = frozenset(
+    "csv tsv json jsonl ndjson parquet gz zst xlsx xls db ddb duckdb sqlite sqlite3 avro arrow "
+    "arrows shp gpkg fgb geojson vortex lance txt blob".split()
+)
 _UNKNOWN = (exp.Anonymous, exp.AnonymousAggFunc)
 # Functions that the parser has no class for, and that only compute.
 _HARMLESS = frozenset(
@@ -53,15 +59,17 @@ def _harmless(text: str, dialect: str) -> exp.Query:
     for call in tree.find_all(*_UNKNOWN):
         if call.name.lower() not in _HARMLESS or isinstance(call.parent, exp.Dot):
             raise UnrunnableError(f"it calls {call.name}, which may do more than compute")
-    # DuckDB takes a name that looks like a file's for that file.
-    for table in tree.find_all(exp.Table):
-        is_named = isinstance(table.this, exp.Identifier)
-        name = ".".join(part.name for part in table.parts)
-        if not is_named or re.search(r"[/\\:*]|\.(csv|tsv|(nd)?jsonl?|parquet|gz|zst|xlsx)$", name):
-            raise UnrunnableError("it reads something other than a table")
-    if tree.find(exp.ReadCSV, exp.ReadParquet):
+    if tree.find(*_NO_TABLES) or not all(map(_is_a_table, tree.find_all(exp.Table))):
         raise UnrunnableError("it reads something other than a table")
     return tree
+
+
+def _is_a_table(table: exp.Table) -> bool:
+    if not isinstance(table.this, exp.Identifier):
+        return False
+    names = [part.name.lower() for part in table.parts]
+    is_file = len(names) > 1 and names[-1] in _EXTENSIONS
+    return not (is_file or re.search(r"[/\\:*?.]", "".join(names)))
 
 
 def _written(tree: exp.Expr, engine: str) -> str:

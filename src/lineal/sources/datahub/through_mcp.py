@@ -50,6 +50,9 @@ class ThroughMcp:
         """The lineage of these comes with them, and so only assertions are left to find."""
         return self._http.around(urns) if self._http else set()
 
+    def unlisted(self) -> set[str]:
+        return self._http.unlisted() if self._http else set()
+
     def _link(self, entity: Entity) -> None:
         """An edge has two ends, and each must tell of it."""
         urn = entity.urn
