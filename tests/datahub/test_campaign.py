@@ -80,6 +80,14 @@ def test_with_no_tests_written_nothing_is(store, hub):
     assert hub.written == []
 
 
+def test_with_no_new_test_to_write_the_step_says_so(store, hub):
+    plan = store.workspace.fuzz(select=["orders.amount"], faults=["sign_flip"], write_tests=True)
+    store.workspace.approve(plan)
+    run = store.workspace.run(plan)
+    assert (run.status, run.steps[-1].status, hub.written) == ("succeeded", "unchecked", [])
+    assert run.steps[-1].checks[0].message == "there was nothing to write"
+
+
 def test_an_assertion_may_read_a_table_that_no_code_names(store, hub):
     store.sql("create table raw.statuses as select distinct status from raw.orders")
     hub.put(e.dataset("shop.raw.statuses"))
