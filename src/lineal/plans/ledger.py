@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from typing import NamedTuple
 
 from lineal.model.backups import differ
 from lineal.model.documents import dump, load
@@ -13,6 +14,12 @@ from lineal.store.records import STOPPED, Entry, Records
 _BEGIN, _END, _DOUBT, _SPENT = "begin", "end", "doubt", "spent"
 _CONFIRM, _ASKED, _NOTIFIED, _RESUMED = "confirm", "asked", "notified", "resumed"
 _SEALED = "sealed"
+
+
+class Seal(NamedTuple):
+    folder: str
+    hash: str
+    at: str
 
 
 class Ledger:
@@ -35,8 +42,8 @@ class Ledger:
         self.asked: set[str] = set()
         # A step, its status, and where word of that was sent.
         self.notified: set[tuple[str, str, str]] = set()
-        # The folder, hash and time of the evidence of its finished work, if that was sealed apart.
-        self.sealed: tuple[str, str, str] | None = None
+        # The evidence of its finished work, if that was sealed apart.
+        self.sealed: Seal | None = None
         with store.reading() as connection:
             for entry in Records(connection).entries(run):
                 self._replay(entry)
@@ -109,7 +116,7 @@ class Ledger:
         elif entry.event == _NOTIFIED:
             self.notified.add((step, data["status"], data["channel"]))
         elif entry.event == _SEALED:
-            self.sealed = data["folder"], data["hash"], entry.at
+            self.sealed = Seal(data["folder"], data["hash"], entry.at)
         elif entry.event == _END:
             result = self.last[step] = self.recent[step] = load(StepResult, data)
             if result.checksum:

@@ -99,7 +99,7 @@ class Runs:
             said: tuple[str, ...] = ()
             if ledger.sealed:
                 only = told if only is None else told & only
-                at = ledger.sealed[2][:16].replace("T", " ")
+                at = ledger.sealed.at[:16].replace("T", " ")
                 note = f"Only the write-back was resumed. The data was checked at {at} UTC."
                 said = () if request.step else (note,)
 
@@ -197,7 +197,7 @@ class Runs:
             return ""
         with self.store.reading() as connection:
             records = Records(connection)
-            if records.plan(run.plan)[1] > sealed[2]:
+            if records.plan(run.plan)[1] > sealed.at:
                 return "the same plan has since been made again"
             later = (one for one in records.runs() if one.started > run.started)
             undone = (one.id for one in later if load_plan(records, one.plan).undoes == run.id)

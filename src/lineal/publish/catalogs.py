@@ -55,7 +55,7 @@ class Catalogs:
     def content(self) -> list[Listing]:
         """As of the last scan."""
         with self._graph() as graph:
-            return graph.listings(graph.assets())
+            return graph.listings(None)
 
     def tagged(self, ids: Collection[str], tag: str) -> dict[str, str]:
         """The URN of the tag, for each of these assets that carries it in DataHub."""

@@ -158,8 +158,8 @@ class GraphReader:
             found[check.asset].append(replace(check, reads=reads))
         return dict(found)
 
-    def listings(self, ids: Collection[str]) -> list[Listing]:
-        """What catalogs have of these assets."""
+    def listings(self, ids: Collection[str] | None) -> list[Listing]:
+        """What catalogs have of these assets, or of all."""
         return [
             replace(load(Listing, data), asset=asset, source=source)
             for asset, source, data in self._documents(t.listings, ids)
@@ -215,7 +215,9 @@ class GraphReader:
             for edge in decode_column_edges(r.source_id, r.target_id, r.file, r.basis, r.data)
         ]
 
-    def _documents(self, table: TableClause, ids: Collection[str]) -> list[tuple[str, str, object]]:
+    def _documents(
+        self, table: TableClause, ids: Collection[str] | None
+    ) -> list[tuple[str, str, object]]:
         query = (
             select(t.refs.c.asset_id, t.units.c.source_id, table.c.data)
             .join_from(t.refs, table, table.c.ref == t.refs.c.ref)

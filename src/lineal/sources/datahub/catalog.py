@@ -78,13 +78,14 @@ class Catalog:
         """
         verdicts = {urn: set(map(self.filters.admits, group)) for urn, group in members.items()}
         undecided: dict[str, set[str]] = defaultdict(set)
-        for ends in self.links():
+        links = list(self.links())
+        for ends in links:
             for near, far in (ends, ends[::-1]):
                 undecided[near].update([far] if None in verdicts.get(far, ()) else [])
         kept = closure((urn for urn, found in verdicts.items() if True in found), undecided)
         data = {urn for urn in kept if parse(urn).type == "dataset"}
-        reading = {target for source, target in self.links() if source in data}
-        writing = {source for source, target in self.links() if target in data}
+        reading = {target for source, target in links if source in data}
+        writing = {source for source, target in links if target in data}
         return kept | {urn for urn in reading & writing if parse(urn).type == "dataJob"}
 
 
