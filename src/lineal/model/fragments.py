@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from lineal.model.assets import Asset, ColumnEdge, Edge, Finding
+from lineal.model.assets import NOWHERE, Asset, ColumnEdge, Edge, Finding, Origin
 from lineal.model.recipes import Check, Recipe
 
 
@@ -43,6 +43,19 @@ class Listing:
 
 
 @dataclass(frozen=True, slots=True)
+class Usage:
+    """How often one person looked at an asset from one place. Times are ISO 8601, in UTC."""
+
+    asset: str
+    user: str
+    place: str = ""
+    times: int = 1
+    first: str | None = None
+    last: str | None = None
+    origin: Origin = NOWHERE
+
+
+@dataclass(frozen=True, slots=True)
 class Fragment:
     """Names stand as the source wrote them. Every id used here is that of one of `assets`."""
 
@@ -53,6 +66,7 @@ class Fragment:
     recipes: tuple[Recipe, ...] = ()
     findings: tuple[Finding, ...] = ()
     listings: tuple[Listing, ...] = ()
+    usage: tuple[Usage, ...] = ()
     # One line for the user: what was read, and how.
     summary: str = ""
     # As `Source.digest` gives it, and taken before reading: a file may change meanwhile.

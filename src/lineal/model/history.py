@@ -71,6 +71,15 @@ class RecordedRun:
     parent: str | None = None
     error: str | None = None
     commit_seq: int | None = None
+    # The machine that it ran on, and who started it.
+    host: str | None = None
+    user: str | None = None
+    # The version of its code, if the run says.
+    commit: str | None = None
+    # Of the whole run, as its engine counts them.
+    rows_read: int | None = None
+    rows_written: int | None = None
+    errors: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

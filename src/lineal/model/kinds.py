@@ -8,9 +8,24 @@ from lineal.model.names import DECLARED
 DATA_KINDS = RELATION_KINDS | {"", "ephemeral", "function", "path"}
 # They start files of code.
 RUNNER_KINDS = frozenset({"task", "pipeline"})
-CODE_KINDS = FILE_KINDS | RUNNER_KINDS | {"job", "query"}
+# Apache Hop's files. A `pipeline` is one only if its name is a path: Databricks has pipelines too.
+DIAGRAM_KINDS = frozenset({"pipeline", "workflow"})
+# The boxes in those files.
+BOX_KINDS = frozenset({"transform", "action"})
+CODE_KINDS = FILE_KINDS | RUNNER_KINDS | DIAGRAM_KINDS | BOX_KINDS | {"job", "query"}
+# Where things run and are kept, from an account down to a schema.
+INFRASTRUCTURE_KINDS = frozenset(
+    "account region zone vpc ec2_instance rds_instance rds_cluster bucket host connection "
+    "database schema".split()
+)
 # Much that is otherwise unrelated may share one of these.
-COMPUTE_KINDS = frozenset({"cluster", "cluster_policy", "init_script", "git_repo", "warehouse"})
+COMPUTE_KINDS = INFRASTRUCTURE_KINDS | {
+    "cluster",
+    "cluster_policy",
+    "init_script",
+    "git_repo",
+    "warehouse",
+}
 
 _MACHINERY = CODE_KINDS | COMPUTE_KINDS
 
@@ -25,7 +40,8 @@ def is_machinery(asset: Asset) -> bool:
 
 
 def is_file(asset: Asset) -> bool:
-    return asset.kind in FILE_KINDS and is_machinery(asset)
+    is_diagram = asset.kind in DIAGRAM_KINDS and asset.ref.namespace == "file"
+    return is_diagram or (asset.kind in FILE_KINDS and is_machinery(asset))
 
 
 def is_program(asset: Asset) -> bool:

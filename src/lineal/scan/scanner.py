@@ -217,6 +217,7 @@ class Scanner:
             say=self._say,
             progress=self._progress,
             record=self._recorder,
+            typed=self._selector.typed,
         )
 
     def _source(self, spec: SourceSpec) -> Source:

@@ -45,6 +45,7 @@ class Selector:
         self._has_events = has_events
         self._root, self._config, self._types = root, config, types
         self._stored = {source.spec.id: source for source in stored}
+        self.typed: dict[str, str] = {}
 
     def select(self, paths: Sequence[str], type: str | None, options: dict[str, str]) -> Selection:
         selection = Selection()
@@ -162,6 +163,7 @@ class Selector:
             for path in self._paths(source, place, named=type is not None)
         ]
         if isinstance(place, str):
+            self.typed.update((spec.id, place) for spec in found)
             return found if len(found) < 2 else [max(found, key=self._is_meant)]
         if not place.is_file():
             return found

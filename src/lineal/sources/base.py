@@ -1,7 +1,7 @@
 """What a source is, what it is handed, and which ones are installed."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Protocol
@@ -39,6 +39,8 @@ class Context:
     record: Recorder
     # A table's columns, as the warehouse or another source knows them.
     schema: Callable[[Asset], Schema] = lambda _: Schema()
+    # By a source's id, its URL as the user gave it to this scan. It may hold a password.
+    typed: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def path(self, spec: SourceSpec) -> Path:
         return absolute(self.root, spec.path)

@@ -14,7 +14,8 @@ from lineal.graph.identity import merge
 from lineal.graph.recorded import leaves_of
 from lineal.model.assets import Asset, ColumnEdge, Finding
 from lineal.model.documents import dump
-from lineal.model.fragments import Fragment, ScannedSource
+from lineal.model.fragments import Fragment, ScannedSource, Usage
+from lineal.model.recipes import Check, Recipe
 from lineal.model.stamps import canonical
 from lineal.store import tables as t
 from lineal.store.encoding import decode_asset, encode_asset, encode_column_edges
@@ -156,7 +157,9 @@ def _rows(
         between[one.source, one.target, one.origin.file, one.basis].append(one)
     for key, edges in between.items():
         yield key[2], t.column_edges, (*key, encode_column_edges(edges))
-    for table, items in ((t.checks, fragment.checks), (t.recipes, fragment.recipes)):
+    documents: dict[TableClause, Sequence[Check | Recipe | Usage]]
+    documents = {t.checks: fragment.checks, t.recipes: fragment.recipes, t.usage: fragment.usage}
+    for table, items in documents.items():
         for item in items:
             yield item.origin.file, table, (item.asset, json.dumps(dump(item)))
     for listing in fragment.listings:

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Select, TableClause, func, sel
 from lineal.model.answers import Filter
 from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin
 from lineal.model.documents import load
-from lineal.model.fragments import Listing, ScannedSource, SourceSpec
+from lineal.model.fragments import Listing, ScannedSource, SourceSpec, Usage
 from lineal.model.kinds import CODE_KINDS, COMPUTE_KINDS, is_program
 from lineal.model.recipes import Check, Recipe
 from lineal.store import tables as t
@@ -164,6 +164,11 @@ class GraphReader:
             replace(load(Listing, data), asset=asset, source=source)
             for asset, source, data in self._documents(t.listings, ids)
         ]
+
+    def usage(self, ids: Collection[str]) -> list[Usage]:
+        """Who has looked at these assets."""
+        documents = self._documents(t.usage, ids)
+        return [replace(load(Usage, data), asset=asset) for asset, _, data in documents]
 
     def size(self) -> tuple[int, int, int]:
         """How many assets, edges and checks there are."""

@@ -10,6 +10,7 @@ MIGRATIONS = (
     "m0003_events",
     "m0004_surroundings",
     "m0005_listings",
+    "m0006_usage",
 )
 
 _version = table("store_version", column("version"))
