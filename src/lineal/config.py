@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Literal
 from lineal.files.text import read_text
 from lineal.model.documents import load
 from lineal.model.errors import InputError
+from lineal.model.times import seconds_in
 
 FILE = "lineal.toml"
 # The keys of `[datahub]`, and the options of a scan, that choose among its entities.
@@ -19,20 +20,6 @@ FILTERS = ("platform", "domain", "env", "urn_prefix")
 
 _UNKNOWN_KEY = "unexpected_keyword_argument"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-
-_SPAN = re.compile(r"\s*(\d+(?:\.\d+)?)\s*([a-z]*)\s*", re.I)
-_UNITS = {
-    word: size
-    for size, words in {
-        0.001: "ms",
-        1: "s sec secs second seconds",
-        60: "m min mins minute minutes",
-        3_600: "h hr hrs hour hours",
-        86_400: "d day days",
-    }.items()
-    for word in words.split()
-} | {"": 1}
-_LONGEST = 10 * 365 * 86_400
 
 # Keys that take a list, or one value in its place; and keys that take a length of time.
 _LISTS = ("owner", "tags", "needs", "checks", "accept", "done", "failed", "write", *FILTERS)
@@ -160,6 +147,11 @@ class DataHubSection(_Section):
 
 
 @dataclass(frozen=True)
+class GitSection(_Section):
+    scan: bool = True
+
+
+@dataclass(frozen=True)
 class _Document(_Section):
     """`${NAME}` stays as written until a value is used, so that no secret is stored with it."""
 
@@ -170,6 +162,7 @@ class _Document(_Section):
     snapshots: SnapshotsSection = field(default_factory=SnapshotsSection)
     notify: NotifySection = field(default_factory=NotifySection)
     datahub: DataHubSection = field(default_factory=DataHubSection)
+    git: GitSection = field(default_factory=GitSection)
 
 
 SECTIONS: dict[str, type] = {
@@ -183,6 +176,7 @@ SECTIONS: dict[str, type] = {
     "notify": NotifySection,
     "smtp": SmtpSection,
     "datahub": DataHubSection,
+    "git": GitSection,
 }
 
 
@@ -249,13 +243,6 @@ def _refuse_contradictions(name: str, section: AssetSection, text: str) -> None:
     if http and bool(http.status) != bool(http.done):
         hint = "`status` names a field of the answer, and `done` its values that mean success."
         refuse("http", "`status` and `done` go together.", hint)
-
-
-def seconds_in(text: str) -> float | None:
-    """Of a length of time such as `90s` or `2h`; None if it is none."""
-    found = _SPAN.fullmatch(text)
-    size = _UNITS.get(found[2].lower()) if found else None
-    return float(found[1]) * size if found and size and float(found[1]) * size <= _LONGEST else None
 
 
 def variables_in(text: str) -> list[str]:

@@ -13,6 +13,7 @@ from lineal.cli import (
     event_commands,
     export_commands,
     graph_commands,
+    inquiry_commands,
     migration_commands,
     plan_commands,
     query_commands,
@@ -30,6 +31,7 @@ app = typer.Typer(
 )
 for command in (
     *graph_commands.COMMANDS,
+    *inquiry_commands.COMMANDS,
     *event_commands.COMMANDS,
     *query_commands.COMMANDS,
     *export_commands.COMMANDS,

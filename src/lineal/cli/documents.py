@@ -78,6 +78,7 @@ def lineage(walked: "Lineage") -> Document:
                 "owners": one.asset.owners,
                 "columns": one.columns,
                 "whole": one.whole or walked.column is None,
+                **({"severity": one.severity, "views": one.views} if one.severity else {}),
             }
             for one in walked.assets
         ],
@@ -85,6 +86,8 @@ def lineage(walked: "Lineage") -> Document:
             {**edge(hop), "source": names[hop.source], "target": names[hop.target]}
             for hop in walked.hops
         ],
+        "people": [asdict(one) for one in walked.people],
+        "at": walked.at,
         "truncated": walked.truncated,
         "findings": [finding(one) for one in walked.findings],
     }

@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineal.cli.documents import Document
-from lineal.cli.options import Json, open_workspace
-from lineal.cli.terminal import Screen, print_json
+from lineal.cli.options import Json, deliver, open_workspace
 from lineal.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -56,7 +54,7 @@ def export(
             raise InputError(f"Only a plan, whole, can be exported for {format}.", hint)
         content = workspace.export_plan(names[0], format).encode()
         about = {"plan": workspace.plan(names[0]).id, "format": format.lower()}
-        _deliver(workspace, content, about, output, json)
+        deliver(workspace, content, about, output, json)
         return
     try:
         chosen = format_named(format, output) if format else format_of(output or Path())
@@ -74,32 +72,11 @@ def export(
             raise InputError(message, hint) from None
         raise
     is_the_document = chosen.name == "json" and output is None
-    _deliver(workspace, content, {"format": chosen.name}, output, json and not is_the_document)
+    deliver(workspace, content, {"format": chosen.name}, output, json and not is_the_document)
 
 
 def _is_plan(workspace: "Workspace", name: str) -> bool:
     return len(name) > 3 and any(plan.id.startswith(name.lower()) for plan in workspace.plans())
-
-
-def _deliver(
-    workspace: "Workspace", content: bytes, about: Document, output: Path | None, json: bool
-) -> None:
-    if output is not None:
-        (workspace.root / output).write_bytes(content)
-        if json:
-            print_json({**about, "file": str(workspace.root / output)})
-        else:
-            Screen(sys.stderr).line(f"Wrote {output}")
-    elif json:
-        print_json({**about, "source": content.decode()})
-    elif sys.stdout.isatty():
-        screen = Screen()
-        for line in content.decode().removesuffix("\n").split("\n"):
-            screen.line(line.removesuffix("\r"))
-    else:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(content)
-        sys.stdout.buffer.flush()
 
 
 COMMANDS = (export,)

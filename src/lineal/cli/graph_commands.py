@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lineal.cli import documents, graph_views
-from lineal.cli.options import Json, Target, open_workspace
+from lineal.cli.options import At, Json, Target, open_workspace
 from lineal.cli.progress import progress_bar
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.answers import Lineage
@@ -15,6 +15,9 @@ AssetName = Annotated[
     str, typer.Argument(metavar="ASSET", help="An id, or an unambiguous tail of a name.")
 ]
 Depth = Annotated[int | None, typer.Option(metavar="N", help="Go no further than N hops.")]
+Kind = Annotated[
+    str | None, typer.Option(metavar="K", help="Only this kind, such as table or job.")
+]
 
 
 def scan(
@@ -38,7 +41,9 @@ def scan(
     ] = None,
     vars: Annotated[
         str | None,
-        typer.Option(metavar="YAML", help="As dbt's --vars; also values for notebooks' widgets."),
+        typer.Option(
+            metavar="YAML", help="As dbt's --vars; also notebooks' widgets, and Hop's variables."
+        ),
     ] = None,
     platform: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Of DataHub, only this platform.")
@@ -57,7 +62,7 @@ def scan(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Read dbt projects, SQL, notebooks, Databricks, DataHub and lineage events into the graph."""
+    """Read code, reports, databases, catalogs, AWS, lineage events and git into the graph."""
     if forget:
         report = open_workspace(context).forget(*paths or (), type=type)
     else:
@@ -87,9 +92,7 @@ def ls(
     pattern: Annotated[
         str | None, typer.Argument(metavar="PATTERN", help="Part of a name, or a glob: 'raw.*'.")
     ] = None,
-    kind: Annotated[
-        str | None, typer.Option(metavar="K", help="Only this kind, such as table or job.")
-    ] = None,
+    kind: Kind = None,
     owner: Annotated[str | None, typer.Option(metavar="NAME", help="Only this owner's.")] = None,
     tag: Annotated[str | None, typer.Option(metavar="T", help="Only those with this tag.")] = None,
     json: Json = False,
@@ -112,17 +115,29 @@ def show(context: typer.Context, asset: AssetName, json: Json = False) -> None:
 
 
 def impact(
-    context: typer.Context, asset: AssetName, depth: Depth = None, json: Json = False
+    context: typer.Context,
+    asset: AssetName,
+    depth: Depth = None,
+    at: At = None,
+    kind: Kind = None,
+    json: Json = False,
 ) -> None:
-    """Show everything downstream of an asset or of ASSET.column, with its owners."""
-    _lineage(open_workspace(context).impact(asset, depth=depth), "downstream", json)
+    """Show everything downstream of an asset or of ASSET.column, and whom it concerns."""
+    _lineage(
+        open_workspace(context).impact(asset, depth=depth, at=at, kind=kind), "downstream", json
+    )
 
 
 def trace(
-    context: typer.Context, asset: AssetName, depth: Depth = None, json: Json = False
+    context: typer.Context,
+    asset: AssetName,
+    depth: Depth = None,
+    at: At = None,
+    kind: Kind = None,
+    json: Json = False,
 ) -> None:
     """Show everything upstream of an asset, or how ASSET.column is computed."""
-    _lineage(open_workspace(context).trace(asset, depth=depth), "upstream", json)
+    _lineage(open_workspace(context).trace(asset, depth=depth, at=at, kind=kind), "upstream", json)
 
 
 def _lineage(walked: Lineage, side: str, json: bool) -> None:

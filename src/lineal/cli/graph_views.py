@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from lineal.cli import event_views
+from lineal.cli import event_views, inquiry_views
 from lineal.cli.column_views import column_trees
-from lineal.cli.terminal import Piece, Screen
+from lineal.cli.terminal import Piece, Screen, local_time
 from lineal.model.answers import Details, Lineage, Reached, ScanReport
 from lineal.model.assets import Asset, Failure, Finding
 from lineal.model.kinds import is_machinery
@@ -151,7 +151,10 @@ def lineage(screen: Screen, walked: Lineage, side: str) -> None:
     amount = f"{count(total, 'asset')} {'is' if total == 1 else 'are'}" if total else "Nothing is"
     within = ", at this depth" if walked.truncated and not total else ""
     name = f"{start.name}.{walked.column}" if walked.column else start.name
-    screen.line((f"{amount} {side} of {name}{within}.", "bold"))
+    if walked.at:
+        amount = amount.replace(" is", " was").replace(" are", " were")
+        within += f", by the runs recorded up to {local_time(walked.at)[0]}"
+    screen.paragraph(f"{amount} {side} of {name}{within}.", style="bold")
     if walked.column and not start.schema.complete and not walked.hops:
         screen.paragraph(f"Not all columns of {start.name} are known, so check the spelling.")
     if walked.hops:
@@ -167,15 +170,33 @@ def lineage(screen: Screen, walked: Lineage, side: str) -> None:
             screen.beside([(branch, "dim"), (one.asset.name, "name"), "  "], _facts(one.asset), 8)
     if walked.truncated:
         screen.line(("There is more beyond this depth.", "warn"))
+    _gravest(screen, walked)
     owners = Counter(owner for one in walked.assets for owner in one.asset.owners)
     if owners:
         screen.heading("Owners")
         rows: list[list[Piece]] = [[name, count(n, "asset")] for name, n in owners.most_common()]
         unowned = sum(not one.asset.owners for one in walked.assets)
         screen.table([*rows, [("no owner", "dim"), count(unowned, "asset")]] if unowned else rows)
+    inquiry_views.people(screen, walked.people)
     findings(screen, walked.findings)
     can_recover = side == "downstream" and total and not (start.recorded or is_machinery(start))
     screen.next(["recover" if can_recover else "show", start.name])
+
+
+def _gravest(screen: Screen, walked: Lineage) -> None:
+    grave = [one for one in walked.assets if one.severity in ("critical", "high")]
+    if grave:
+        screen.heading("Most severe")
+    screen.table(
+        (
+            (one.severity or "", "bad" if one.severity == "critical" else "warn"),
+            (one.asset.name, "name"),
+            (one.asset.kind + f", looked at {count(one.views, 'time')}" * bool(one.views), "dim"),
+        )
+        for one in grave[:_MOST_FINDINGS]
+    )
+    if rest := grave[_MOST_FINDINGS:]:
+        screen.line(f"  and {len(rest):,} more. --json lists them.")
 
 
 def _tree(walked: Lineage) -> Iterator[tuple[str, Reached]]:

@@ -1,11 +1,13 @@
 """Options that several commands share, and the workspace that they act on."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineal.cli.terminal import Screen
+from lineal.cli.terminal import Screen, print_json
+from lineal.model.graph_documents import Document
 
 if TYPE_CHECKING:
     from lineal.workspace import Workspace
@@ -17,10 +19,18 @@ RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the st
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Steps at a time. By default, dbt's threads.")
 ]
+At = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TIME", help="As recorded runs had it then: a time, or an age such as 6h."
+    ),
+]
 Target = Annotated[
     str | None,
     typer.Option(
-        "--target", metavar="NAME", help="The target in dbt's profiles.yml, or a bundle's."
+        "--target",
+        metavar="NAME",
+        help="dbt's or a bundle's target, Hop's environment, or AWS's profile.",
     ),
 ]
 
@@ -31,3 +41,25 @@ def open_workspace(context: typer.Context) -> "Workspace":
     workspace = Workspace(context.obj, on_message=Screen(sys.stderr).paragraph)
     context.call_on_close(workspace.close)
     return workspace
+
+
+def deliver(
+    workspace: "Workspace", content: bytes, about: Document, output: Path | None, json: bool
+) -> None:
+    """To the file of `-o`, or else to stdout. `about` is what `--json` says of it."""
+    if output is not None:
+        (workspace.root / output).write_bytes(content)
+        if json:
+            print_json({**about, "file": str(workspace.root / output)})
+        else:
+            Screen(sys.stderr).line(f"Wrote {output}")
+    elif json:
+        print_json({**about, "source": content.decode()})
+    elif sys.stdout.isatty():
+        screen = Screen()
+        for line in content.decode().removesuffix("\n").split("\n"):
+            screen.line(line.removesuffix("\r"))
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()

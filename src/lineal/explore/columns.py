@@ -1,7 +1,7 @@
 """Walk the graph from one column."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from lineal.model.answers import Hop, Lineage, Reached
 from lineal.model.assets import Asset, ColumnEdge, Edge
@@ -18,21 +18,39 @@ _Step = tuple[Node, Node, Hop | None]
 def column_lineage(
     graph: GraphReader, start: Asset, column: str, limit: int | None, *, downstream: bool
 ) -> Lineage:
-    return (_Downstream if downstream else _Upstream)(graph, start).walk(column, limit)
+    return column_walk(graph, downstream=downstream).walk(start, column, limit)
 
 
-class _Walk:
-    """Breadth first, with one query of each kind for each level."""
+def column_walk(graph: GraphReader, *, downstream: bool) -> "ColumnWalk":
+    return (_Downstream if downstream else _Upstream)(graph)
 
-    def __init__(self, graph: GraphReader, start: Asset) -> None:
-        self._graph, self._start = graph, start
-        self._assets = {start.id: start}
+
+class ColumnWalk:
+    """Breadth first, with one query of each kind for each level. It reads no asset twice."""
+
+    def __init__(self, graph: GraphReader) -> None:
+        self._graph = graph
+        self._assets: dict[str, Asset] = {}
         self._spellings: dict[str, dict[str, str]] = {}
         self._edges: dict[str, list[Edge]] = {}
         self._by_column: dict[str, dict[str | None, list[ColumnEdge]]] = {}
 
-    def walk(self, column: str, limit: int | None) -> Lineage:
-        first = self._node(self._start.id, column)
+    def spread(self, starts: Collection[Node], follows: Callable[[Hop], bool]) -> list[Hop]:
+        """The hops from `starts`, and on from the end of each one that it `follows`."""
+        self._assets |= self._graph.assets({id for id, _ in starts} - self._assets.keys())
+        frontier = list(dict.fromkeys(self._node(*start) for start in starts))
+        seen, hops = set(frontier), list[Hop]()
+        while frontier:
+            self._load({id for id, _ in frontier} - self._edges.keys())
+            steps = [(far, hop) for near in frontier for far, hop in self._next(near) if hop]
+            hops += (hop for _, hop in steps)
+            onward = (far for far, hop in steps if far not in seen and follows(hop))
+            seen.update(frontier := list(dict.fromkeys(onward)))
+        return hops
+
+    def walk(self, start: Asset, column: str, limit: int | None) -> Lineage:
+        self._assets[start.id] = start
+        first = self._node(start.id, column)
         depth, hops = {first: 0}, list[_Step]()
         frontier, level, truncated = [first], 0, False
         while frontier:
@@ -50,13 +68,15 @@ class _Walk:
                         (frontier if is_own else beyond).append(far)
             frontier, level = beyond, level + 1
         hops = _leading_somewhere(hops, first)
-        reached = self._reached(hops, depth)
-        ids = [self._start.id, *(one.asset.id for one in reached)]
+        reached = self._reached(start, hops, depth)
+        ids = [start.id, *(one.asset.id for one in reached)]
         shown = tuple(dict.fromkeys(hop for near, far, hop in hops if hop and near != far))
         findings = tuple(self._graph.findings(ids))
-        return Lineage(self._start, column, reached, truncated, findings, shown)
+        return Lineage(start, column, reached, truncated, findings, shown)
 
-    def _reached(self, hops: list[_Step], depth: dict[Node, int]) -> tuple[Reached, ...]:
+    def _reached(
+        self, start: Asset, hops: list[_Step], depth: dict[Node, int]
+    ) -> tuple[Reached, ...]:
         columns: dict[str, dict[str | None, None]] = defaultdict(dict)
         parents: dict[str, dict[str, None]] = defaultdict(dict)
         for (near, _), (id, column), _ in hops:
@@ -64,7 +84,7 @@ class _Walk:
             if near != id:
                 parents[id][near] = None
         reached = []
-        for id in parents.keys() - {self._start.id}:
+        for id in parents.keys() - {start.id}:
             asset, whole = self._assets[id], None in columns[id]
             named = {column for column in columns[id] if column}
             listed = [one.name for one in asset.columns if whole or one.name in named]
@@ -128,7 +148,7 @@ class _Walk:
         raise NotImplementedError
 
 
-class _Downstream(_Walk):
+class _Downstream(ColumnWalk):
     def _read(self, ids: Collection[str]) -> tuple[list[Edge], list[ColumnEdge]]:
         edges = self._graph.edges_from(ids)
         # A file that builds a table is that table's definition, and not one more thing at risk.
@@ -150,7 +170,7 @@ class _Downstream(_Walk):
         return (((hop.target, hop.target_column), hop) for hop in hops if hop)
 
 
-class _Upstream(_Walk):
+class _Upstream(ColumnWalk):
     def _read(self, ids: Collection[str]) -> tuple[list[Edge], list[ColumnEdge]]:
         return self._graph.edges_to(ids), self._graph.column_edges_to(ids)
 

@@ -117,6 +117,13 @@ def trace(graph: GraphReader, text: str, depth: int | None) -> Lineage:
     return _lineage(graph, asset, walk.upstream([asset.id], graph.edges_to, valid_depth(depth)))
 
 
+def of_kind(walked: Lineage, kind: str) -> Lineage:
+    kept = tuple(one for one in walked.assets if one.asset.kind == kind)
+    ids = {walked.start.id, *(one.asset.id for one in kept)}
+    findings = tuple(one for one in walked.findings if one.asset in ids)
+    return replace(walked, assets=kept, hops=(), findings=findings)
+
+
 def shortest_path(graph: GraphReader, start: str, end: str) -> tuple[Asset, ...]:
     first, last = find_asset(graph, start), find_asset(graph, end)
     walked = walk.downstream([first.id], graph.edges_from)

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from sqlalchemy import Connection
 
+from lineal.explore.code import with_commits
 from lineal.explore.columns import column_lineage
 from lineal.explore.lookup import find_asset_or_column
 from lineal.explore.questions import valid_depth, whole_graph
@@ -14,6 +16,7 @@ from lineal.model.answers import Filter, Graph, Hop
 from lineal.model.assets import Asset, ColumnEdge
 from lineal.model.errors import InputError
 from lineal.model.words import count
+from lineal.store.commits import CommitReader
 from lineal.store.graph import GraphReader
 
 # An asset, and perhaps one of its columns.
@@ -35,8 +38,9 @@ class Selection:
         upstream: bool = False,
         downstream: bool = False,
         depth: int | None = None,
+        root: Path | None = None,
     ) -> None:
-        self.connection = connection
+        self.connection, self._root = connection, root
         self.ids: frozenset[str] | None = None
         self.named: frozenset[str] = frozenset()
         self.warnings: list[str] = []
@@ -60,6 +64,13 @@ class Selection:
         if self.ids is None:
             return graph
         return replace(graph, column_edges=self._on_the_way(graph.column_edges))
+
+    @cached_property
+    def with_commits(self) -> Graph:
+        """If it is the whole graph of the workspace at `root`. A picture would drown in them."""
+        if self.ids is not None or self._root is None:
+            return self.graph
+        return with_commits(self.graph, CommitReader(self.connection, self._root))
 
     def fed_from_outside(self) -> set[str]:
         """Those of its assets that come from one that it leaves out."""

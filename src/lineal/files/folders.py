@@ -38,7 +38,7 @@ def walk(root: Path, skip: Callable[[Path], bool]) -> Iterator[tuple[Path, list[
                 continue
             if entry.is_file():
                 files.append(name)
-            elif entry.is_dir() and not _is_tooling(path := folder / name) and not skip(path):
+            elif entry.is_dir() and not is_tooling(path := folder / name) and not skip(path):
                 # A link may lead back up, or to a folder that is walked anyway.
                 real = path.resolve()
                 if real not in seen and not (entry.is_symlink() and real.is_relative_to(root)):
@@ -105,7 +105,7 @@ def hash_files(paths: Iterable[Path], root: Path) -> dict[str, str]:
     return {relative(path, root): hash_file(path) for path in paths}
 
 
-def _is_tooling(folder: Path) -> bool:
+def is_tooling(folder: Path) -> bool:
     markers = ("pyvenv.cfg", "conda-meta")
     return folder.name in _NEVER or any(os.access(folder / name, os.F_OK) for name in markers)
 

@@ -1,9 +1,17 @@
-"""Name the machines and the databases that connections and URLs point to."""
+"""Name the machines and databases that connections and URLs point to, and match the two."""
 
-from lineal.model.assets import NOWHERE, Asset, Origin
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from lineal.model.assets import NOWHERE, Asset, Edge, Finding, Origin
 from lineal.model.names import Ref
+from lineal.model.words import some
 
 HOSTS = "host"
+MACHINE_KINDS = frozenset({"ec2_instance", "rds_instance", "rds_cluster", "bucket"})
+
+_AUTHORITY = re.compile(r"([\w+.-]+)://(\[[^\]]*\]|[^/:]*)")
 
 
 def host_ref(address: str) -> Ref:
@@ -25,3 +33,49 @@ def container_named(namespace: str, *parts: str, origin: Origin = NOWHERE) -> As
     ref = Ref(namespace, (f"{name.lower()}.",), exact=True)
     kind = "database" if len(parts) == 1 else "schema"
     return Asset(ref, name, kind, origin, aliases=(Ref(kind, parts),))
+
+
+def hosting(
+    machines: Sequence[Asset], located: Sequence[tuple[str, str]], contained: Collection[str]
+) -> tuple[list[Edge], list[Finding]]:
+    """Edges from machines to their hosts, and to whatever else has one of those in its id.
+
+    `located` are ids as written, each with its asset's. Those that are `contained` hang from a
+    host already.
+    """
+    owners: dict[str, list[Asset]] = defaultdict(list)
+    for machine in sorted(machines, key=lambda one: one.id):
+        for id in _addresses(machine):
+            owners[id].append(machine)
+    hosts = {ref for ref, _ in located if ref.startswith(f"{HOSTS}:")}
+    edges: dict[tuple[str, str], Edge] = {}
+    findings: dict[str, Finding] = {}
+    for ref, id in located:
+        address = ref if ref in hosts else _address_in(ref)
+        found = owners.get(address, [])
+        if ref not in hosts and id in contained:
+            continue
+        if ref not in hosts and address in hosts:
+            edges.setdefault((address, id), Edge(address, ref, "uses"))
+        elif len(found) == 1 and found[0].id != id:
+            edges.setdefault((address, id), Edge(found[0].id, ref, "uses"))
+        elif len(found) > 1:
+            message = (
+                f"{address.partition(':')[2]} is an address of {some([m.name for m in found])}, so "
+                "it is matched to none. Use a name that only one has, or scan only its region."
+            )
+            findings.setdefault(address, Finding("unresolved", message, ref))
+    return list(edges.values()), list(findings.values())
+
+
+def _addresses(machine: Asset) -> Iterable[str]:
+    if machine.kind == "bucket":
+        return [f"s3:{machine.name}"]
+    return {ref.id for ref in machine.aliases if ref.namespace == HOSTS}
+
+
+def _address_in(id: str) -> str:
+    found = _AUTHORITY.match(id)
+    if found is None or found[1] in ("job", "duckdb", "file"):
+        return ""
+    return f"s3:{found[2]}" if found[1] == "s3" else host_ref(found[2]).id

@@ -146,6 +146,8 @@ def combine(mentions: Sequence[Asset]) -> Asset:
         url=next((mention.url for mention in ranked if mention.url), ""),
         failures=tuple(dict.fromkeys(one for mention in ranked for one in mention.failures)),
         apart=tuple(sorted({id for mention in ranked for id in mention.apart})),
+        files=tuple(sorted({file for mention in ranked for file in mention.files})),
+        column_tags=tuple(sorted({pair for mention in ranked for pair in mention.column_tags})),
     )
 
 

@@ -14,6 +14,7 @@ from lineal.model.assets import (
     Provenance,
 )
 from lineal.model.history import RecordedRun
+from lineal.model.inquiries import Person, Severity
 from lineal.model.recipes import Check, Recipe
 
 
@@ -39,6 +40,9 @@ class Reached:
     parents: tuple[str, ...]
     columns: tuple[str, ...] = ()
     whole: bool = False
+    # Downstream, how much it matters, and how often people are recorded to have looked at it.
+    severity: Severity | None = None
+    views: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +71,9 @@ class Lineage:
     truncated: bool
     findings: tuple[Finding, ...]
     hops: tuple[Hop, ...] = ()
+    people: tuple[Person, ...] = ()
+    # If set, it is the lineage of recorded runs at that time.
+    at: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

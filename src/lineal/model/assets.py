@@ -127,6 +127,10 @@ class Asset:
     failures: tuple[Failure, ...] = ()
     # Names like its own, in lower case, that are known to be another's: a copy's, for one.
     apart: tuple[str, ...] = ()
+    # Other files that its definition rests on, such as those of dbt's macros.
+    files: tuple[str, ...] = ()
+    # Each is a column and one of its tags.
+    column_tags: tuple[tuple[str, str], ...] = ()
 
     @property
     def id(self) -> str:

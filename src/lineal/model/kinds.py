@@ -6,6 +6,9 @@ from lineal.model.assets import FILE_KINDS, RELATION_KINDS, Asset
 from lineal.model.names import DECLARED
 
 DATA_KINDS = RELATION_KINDS | {"", "ephemeral", "function", "path"}
+_OTHER_DATA = frozenset(
+    "topic stream file dataset label relationship endpoint cube feature feature_table".split()
+)
 # They start files of code.
 RUNNER_KINDS = frozenset({"task", "pipeline"})
 # Apache Hop's files. A `pipeline` is one only if its name is a path: Databricks has pipelines too.
@@ -39,9 +42,22 @@ def is_machinery(asset: Asset) -> bool:
     return asset.kind in _MACHINERY and asset.ref.namespace not in ("exposure", DECLARED)
 
 
+def is_product(asset: Asset) -> bool:
+    """Whether it is what people look at or use, such as a report or a model."""
+    return asset.kind not in DATA_KINDS | _OTHER_DATA and not is_machinery(asset)
+
+
 def is_file(asset: Asset) -> bool:
     is_diagram = asset.kind in DIAGRAM_KINDS and asset.ref.namespace == "file"
     return is_diagram or (asset.kind in FILE_KINDS and is_machinery(asset))
+
+
+def own_file(asset: Asset) -> str | None:
+    """The file of code that defines it. The first to mention a table is not that table's."""
+    is_own = asset.defined or (asset.kind in CODE_KINDS and is_machinery(asset))
+    is_scanned = not asset.recorded and asset.ref.namespace != DECLARED
+    file = asset.origin.file
+    return file if is_own and is_scanned and file and "://" not in file else None
 
 
 def is_program(asset: Asset) -> bool:

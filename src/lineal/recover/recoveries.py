@@ -9,7 +9,8 @@ from lineal.clients.openlineage import Emitter
 from lineal.config import load_config
 from lineal.model.backups import Snapshot
 from lineal.model.conditions import Condition
-from lineal.model.errors import InputError
+from lineal.model.errors import InputError, LinealError
+from lineal.model.inquiries import Symptom
 from lineal.model.plans import Plan
 from lineal.model.runs import Run, StepResult
 from lineal.plans import locks
@@ -32,6 +33,7 @@ from lineal.recover.reported import reports
 from lineal.recover.reporting import LineageReport
 from lineal.recover.snapshots.library import Library
 from lineal.recover.snapshots.taking import take_snapshot
+from lineal.recover.symptoms import find_symptoms
 from lineal.recover.undo import compile_undo
 from lineal.store.history import HistoryReader
 from lineal.store.records import Records
@@ -148,6 +150,14 @@ class Recoveries:
                         if use.asset in reported and reported[use.asset].time < (run.ended or ""):
                             del reported[use.asset]
         return condition_of(store, opened, reported, checks=checks)
+
+    def symptoms(self, ids: Collection[str]) -> tuple[list[Symptom], list[str]]:
+        """What is wrong with these tables now, and notes of what could not be told."""
+        try:
+            with locks.between_runs(self.runs.state), self._estate() as estate:
+                return find_symptoms(estate, ids, self.say)
+        except LinealError as error:
+            return [], [f"The tables were not looked at. {error.message} {error.hint}".strip()]
 
     def library(self) -> Library:
         return Library(self.runs.root, self.runs.state, load_config(self.runs.root))

@@ -15,7 +15,10 @@ from lineal.model.answers import ScanReport, SourceReport
 from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
+from lineal.scan.derived import derive
 from lineal.scan.recorder import StoreRecorder
+from lineal.scan.repositories import TYPE as GIT
+from lineal.scan.repositories import Repositories, top_of
 from lineal.scan.schemas import KnownSchemas
 from lineal.scan.selection import Selection, Selector
 from lineal.scan.warehouse import WarehouseView
@@ -27,6 +30,7 @@ from lineal.store.database import Store
 from lineal.store.events import EventLog
 from lineal.store.fragments import replace_fragments
 from lineal.store.graph import GraphReader
+from lineal.store.shifts import add_shifts
 from lineal.store.sightings import sighted_warehouses, write_sightings
 from lineal.warehouses.locate import locate
 
@@ -76,27 +80,63 @@ class Scanner:
         )
 
     def scan(self, paths: Sequence[str], type: str | None, options: dict[str, str]) -> ScanReport:
-        return self._read(self._selector.select(paths, type, options), look_again=True)
+        if type == GIT:
+            return self._read_git(paths)
+        report = self._read(self._selector.select(paths, type, options), look_again=True)
+        followed = self._follow_git() if type is None else ()
+        return replace(report, sources=(*report.sources, *followed))
 
     def forget(self, paths: Sequence[str], type: str | None) -> ScanReport:
-        return self._read(self._selector.without(paths, type), look_again=False)
+        if type == GIT:
+            self._repositories().forget([top_of(self._root, path) for path in paths or ["."]])
+        selection = Selection() if type == GIT else self._selector.without(paths, type)
+        return self._read(selection, look_again=False)
+
+    def draft(self, like: Sequence[ScannedSource]) -> None:
+        """Read only code, as another workspace with those sources does. No table is looked at."""
+        selection = self._selector.like(like)
+        store, context = self._open_store(), self._context(selection)
+        specs = {id: spec for id, (spec, _) in selection.read.items()}
+        with store.reading() as connection:
+            fragments = self._fragments(specs, selection, context, connection)
+        with store.writing() as connection:
+            read = [(ScannedSource(specs[id], "", True), one) for id, one in fragments.items()]
+            replace_fragments(connection, read)
+            derive(connection, self._root)
 
     def read_again(self, ids: Sequence[str]) -> None:
         sources = {id: (self._stored[id].spec, self._stored[id].discovered) for id in ids}
         self._read(Selection(sources), look_again=False)
 
-    def refresh(self, options: dict[str, str]) -> None:
+    def refresh(self, options: dict[str, str], *, with_commits: bool = False) -> None:
         """Read again the sources whose files have changed, or that `options` now apply to.
 
         What tables looked like at the last scan is kept: a recovery is about to compare with it.
         So is what a URL gave, since a recovery must not wait on another system; but the DataHub
         of `lineal.toml` is read if it never was, or plans would lack it in silence.
         """
+        if with_commits:
+            self._follow_git()
         self._refresh_files(options)
         catalog = SourceSpec(DATAHUB, configured_address(self._config.datahub))
         if catalog.path and catalog.id not in self._stored:
             self._say("Reading DataHub, which no scan has yet")
             self._read(Selection({catalog.id: (catalog, True)}), look_again=False)
+
+    def _read_git(self, paths: Sequence[str]) -> ScanReport:
+        """Only the commits and CODEOWNERS, which is cheap enough for a hook."""
+        read = () if paths else self._follow_git()
+        tops = dict.fromkeys(top_of(self._root, path) for path in paths or ["."] * (not read))
+        read += tuple(self._repositories().read(top) for top in tops)
+        with self._open_store().writing() as connection:
+            derive(connection, self._root)
+            return ScanReport(read, *GraphReader(connection).size(), findings=())
+
+    def _follow_git(self) -> tuple[SourceReport, ...]:
+        return tuple(self._repositories().follow()) if self._config.git.scan else ()
+
+    def _repositories(self) -> Repositories:
+        return Repositories(self._root, self._open_store(), self._say)
 
     def _refresh_files(self, options: dict[str, str]) -> None:
         declared = self._stored.get(DECLARED.id)
@@ -151,6 +191,8 @@ class Scanner:
             ]
             described = [(source, view.with_columns(fragment)) for source, fragment in read]
             replace_fragments(connection, described, selection.forget)
+            derive(connection, self._root)
+            add_shifts(connection, view.shifts)
             for namespace, sightings in view.sightings.items():
                 write_sightings(connection, namespace, sightings)
             graph = GraphReader(connection)

@@ -82,6 +82,30 @@ class Selector:
         self._read_jointly(selection)
         return selection
 
+    def like(self, others: Sequence[ScannedSource]) -> Selection:
+        """The code here, with the options that a copy of this folder was scanned with."""
+        sections = (self._place(expand(section.path)) for section in self._config.sources)
+        settings = dict(zip(sections, map(dump, self._config.sources), strict=True))
+        specs = {
+            spec.id: spec
+            for place, given in (settings or {self._root: {}}).items()
+            if isinstance(place, Path) and place.exists()
+            for spec in self._at(place, given.get("type"), given)
+            if settings
+            or not others
+            or any(one.discovered and one.spec != DECLARED for one in others)
+        }
+        for spec in (one.spec for one in others if not one.spec.is_url and self._exists(one.spec)):
+            specs[spec.id] = spec
+        specs |= {DECLARED.id: DECLARED} if (self._root / FILE).exists() else {}
+        logs = [name for name, source in self._types.items() if isinstance(source, LogSource)]
+        code = [spec for spec in specs.values() if spec.type not in logs]
+        selection = Selection({spec.id: (spec, True) for spec in code})
+        selection.incidental = self._incidental(code, ())
+        for spec in code:
+            self._settle_overlaps(spec, selection)
+        return selection
+
     def _is_at(self, spec: SourceSpec, place: Path | str) -> bool:
         if isinstance(place, Path):
             return not spec.is_url and self._path(spec).is_relative_to(place)
@@ -147,7 +171,7 @@ class Selector:
 
     def _at(self, place: Path | str, type: str | None, options: dict[str, str]) -> list[SourceSpec]:
         if type is not None and type not in self._types:
-            known = ", ".join(self._types)
+            known = ", ".join(sorted([*self._types, "git"]))
             raise InputError(f"There is no type of source called {type}.", f"The types: {known}.")
         if isinstance(place, Path) and not place.exists():
             raise InputError(f"{place} does not exist.", "Give a project's folder or a file in it.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from lineal.model.assets import Asset, Column
 from lineal.model.errors import UnreachableError
 from lineal.model.fragments import Fragment
-from lineal.model.sightings import Sighting, updated
+from lineal.model.sightings import Shift, Sighting, updated
 from lineal.model.stamps import now
 from lineal.sources.base import Context
 from lineal.store.database import Store
@@ -21,6 +21,7 @@ class WarehouseView:
         self, context: Context, store: Store, fragments: list[Fragment], look_again: bool
     ) -> None:
         self.sightings: dict[str, dict[str, Sighting]] = defaultdict(dict)
+        self.shifts: list[Shift] = []
         self.missing: set[str] = set()
         self.emptied: set[str] = set()
         self._columns: dict[str, tuple[Column, ...]] = {}
@@ -66,7 +67,16 @@ class WarehouseView:
                 # Of a table that code builds, that code's scan remembers more than a catalog's.
                 if key not in old or (again and not (asset.recorded and old[key].code)):
                     seen = updated(old.get(key), state, self._code.get(asset.id, ""), time)
+                    is_first = key not in self.sightings[warehouse.namespace]
                     self.sightings[warehouse.namespace][key] = seen
+                    if (
+                        is_first
+                        and key in old
+                        and not state.is_view
+                        and old[key].rows != state.rows
+                    ):
+                        rows = old[key].rows, state.rows
+                        self.shifts.append(Shift(asset.id, time, "warehouse", rows=rows))
             elif key in old:
                 self._columns[asset.id] = old[key].columns
             if state is None and asset.ref.parts in states:

@@ -28,6 +28,8 @@ _PLAIN = (
     "fate",
     "url",
     "apart",
+    "files",
+    "column_tags",
 )
 _values = attrgetter(*_PLAIN)
 _DEFAULTS = _values(Asset(Ref("", ()), ""))
@@ -73,8 +75,10 @@ def decode_asset(text: str) -> Asset:
         data["failures"] = tuple(
             Failure(code, message, Origin(*at)) for code, message, *at in data["failures"]
         )
-    if "apart" in data:
-        data["apart"] = tuple(data["apart"])
+    for field in data.keys() & ("apart", "files"):
+        data[field] = tuple(data[field])
+    if "column_tags" in data:
+        data["column_tags"] = tuple(map(tuple, data["column_tags"]))
     return Asset(ref=ref, aliases=tuple(aliases), **data)
 
 

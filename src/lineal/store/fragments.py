@@ -16,9 +16,11 @@ from lineal.model.assets import Asset, ColumnEdge, Finding
 from lineal.model.documents import dump
 from lineal.model.fragments import Fragment, ScannedSource, Usage
 from lineal.model.recipes import Check, Recipe
-from lineal.model.stamps import canonical
+from lineal.model.sightings import Shift, reshaped
+from lineal.model.stamps import canonical, now
 from lineal.store import tables as t
 from lineal.store.encoding import decode_asset, encode_asset, encode_column_edges
+from lineal.store.shifts import add_shifts
 
 # In the order of its table's columns, less the unit.
 Row = tuple[Any, ...]
@@ -42,13 +44,13 @@ def replace_fragments(
     for source_id in forgotten:
         stale += _units(connection, source_id).values()
     for source, fragment in scanned:
-        _save_source(connection, source)
+        save_source(connection, source)
         stored = _units(connection, source.spec.id, fragment.only)
         for file, rows in _by_file(fragment, decoded).items():
             if stored.pop((file, content := _content(rows)), None) is None:
                 fresh.append(((source.spec.id, file, content), rows))
         stale += stored.values()
-    _swap(connection, stale, fresh, decoded)
+    add_shifts(connection, _shifts(_swap(connection, stale, fresh, decoded)))
     connection.execute(delete(t.sources).where(t.sources.c.id.in_(forgotten)))
 
 
@@ -80,19 +82,32 @@ def _swap(
     stale: list[int],
     fresh: list[tuple[Row, Rows]],
     decoded: Mapping[str, Asset],
-) -> None:
+) -> list[tuple[str, Asset]]:
+    """Gives each asset that is other than it was, after its former text."""
     if not stale and not fresh:
-        return
+        return []
     _renew_revision(connection)
     names = t.rows_among(connection, "SELECT leaf, ref FROM leaves WHERE unit_id IN (?)", stale)
     touched: set[Row] = set(map(tuple, names))
     t.run_among(connection, "DELETE FROM units WHERE id IN (?)", stale)
     _insert_units(connection, fresh)
     touched.update(row for _, rows in fresh for row in rows.get(t.leaves, ()))
-    _merge_again(connection, {leaf for leaf, _ in touched}, {ref for _, ref in touched}, decoded)
+    leaves, refs = {leaf for leaf, _ in touched}, {ref for _, ref in touched}
+    return _merge_again(connection, leaves, refs, decoded)
 
 
-def _save_source(connection: Connection, source: ScannedSource) -> None:
+def _shifts(changed: list[tuple[str, Asset]]) -> Iterator[Shift]:
+    """Only like is compared with like: a table may never have been as its code says."""
+    time = now()
+    for text, new in changed:
+        if new.columns and not new.partial and (old := decode_asset(text)).schema.complete:
+            seen_in = "warehouse" if new.observed else "catalog" if new.recorded else "code"
+            shift = reshaped(new.id, time, seen_in, old.columns, new.columns)
+            if shift and (old.observed, old.recorded) == (new.observed, new.recorded):
+                yield shift
+
+
+def save_source(connection: Connection, source: ScannedSource) -> None:
     spec = source.spec
     row = {
         "type": spec.type,
@@ -174,13 +189,15 @@ def _finding_row(one: Finding) -> Row:
 
 def _merge_again(
     connection: Connection, leaves: set[str], touched: set[str], decoded: Mapping[str, Asset]
-) -> None:
+) -> list[tuple[str, Asset]]:
     """`decoded` are mentions that are at hand, by their stored text."""
     refs = _kin(connection, leaves)
     old = [
         *t.rows_among(connection, "SELECT ref, asset_id FROM refs WHERE ref IN (?)", refs | touched)
     ]
-    t.run_among(connection, "DELETE FROM assets WHERE id IN (?)", {id for _, id in old})
+    ids = {id for _, id in old}
+    was = dict(t.rows_among(connection, "SELECT id, data FROM assets WHERE id IN (?)", ids))
+    t.run_among(connection, "DELETE FROM assets WHERE id IN (?)", ids)
     for stale in ("refs WHERE ref IN (?)", "findings WHERE ref IN (?) AND unit_id IS NULL"):
         t.run_among(connection, f"DELETE FROM {stale}", [ref for ref, _ in old])
     stored = t.rows_among(
@@ -194,6 +211,8 @@ def _merge_again(
     t.insert_rows(connection, t.assets, rows)
     t.insert_rows(connection, t.refs, list(merged.asset_of.items()))
     t.insert_rows(connection, t.findings, [(None, *_finding_row(one)) for one in merged.findings])
+    pairs = zip(merged.assets, rows, strict=True)
+    return [(was[id], one) for one, (id, _, _, text) in pairs if was.get(id, text) != text]
 
 
 def _kin(connection: Connection, leaves: set[str]) -> set[str]:

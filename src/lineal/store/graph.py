@@ -29,6 +29,10 @@ class GraphReader:
     def __init__(self, connection: Connection, *, recorded: bool = True) -> None:
         self._connection, self._recorded = connection, recorded
 
+    @property
+    def connection(self) -> Connection:
+        return self._connection
+
     def revision(self) -> str:
         """Changes whenever the graph does."""
         return str(self._connection.scalar(select(t.version.c.revision)))
@@ -42,8 +46,13 @@ class GraphReader:
                 row.revision,
             )
             for row in self._connection.execute(select(t.sources).order_by(t.sources.c.id))
-            if row.id != t.RECORDED
+            if row.id not in (t.RECORDED, t.DERIVED.id)
         ]
+
+    def files(self) -> list[str]:
+        """Those that scans took anything from."""
+        query = select(t.units.c.file).where(t.units.c.source_id.not_in((t.RECORDED, t.DERIVED.id)))
+        return [file for file in self._connection.scalars(query.distinct()) if file]
 
     def assets(self, ids: Collection[str] | None = None) -> dict[str, Asset]:
         """The assets with these ids, or all of them."""
@@ -64,9 +73,12 @@ class GraphReader:
 
     def programs(self) -> dict[str, Asset]:
         """The notebooks, scripts, jobs and compute that scans found."""
-        kinds = (CODE_KINDS | COMPUTE_KINDS) - {"sql_file"}
-        rows = self._rows(select(t.assets.c.id, t.assets.c.data), t.assets.c.kind, kinds)
-        return {id: asset for id, data in rows if is_program(asset := decode_asset(data))}
+        found = self.of_kinds((CODE_KINDS | COMPUTE_KINDS) - {"sql_file"})
+        return {asset.id: asset for asset in found if is_program(asset)}
+
+    def of_kinds(self, kinds: Collection[str]) -> list[Asset]:
+        rows = self._rows(select(t.assets.c.data), t.assets.c.kind, kinds)
+        return [decode_asset(data) for (data,) in rows]
 
     def count(self, wanted: Filter) -> int:
         query = select(func.count()).select_from(t.assets).where(*_conditions(wanted))
@@ -146,7 +158,7 @@ class GraphReader:
             found[asset].append(replace(load(Recipe, data), asset=asset, source=source))
         return dict(found)
 
-    def checks(self, ids: Collection[str]) -> dict[str, list[Check]]:
+    def checks(self, ids: Collection[str] | None) -> dict[str, list[Check]]:
         checks = [
             replace(load(Check, data), asset=asset, source=source)
             for asset, source, data in self._documents(t.checks, ids)

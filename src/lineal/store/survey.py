@@ -4,9 +4,11 @@ import json
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, case, func, select, true
+from sqlalchemy import ColumnElement, case, func, or_, select, true
 
+from lineal.graph.hosts import HOSTS
 from lineal.model.assets import Asset, EdgeKind
+from lineal.model.kinds import CODE_KINDS
 from lineal.store import tables as t
 from lineal.store.encoding import decode_asset
 from lineal.store.graph import SOURCE, TARGET, VIA, GraphReader, with_ends
@@ -112,6 +114,44 @@ class Survey(GraphReader):
         said = func.json_extract(t.subjects.c.data, "$.facets.jobType[1].integration")
         rows = self._rows(select(t.subjects.c.id, said), t.subjects.c.id, jobs)
         return {id: word for id, word in rows if isinstance(word, str)}
+
+    def derived_from(self) -> str | None:
+        """The digest of what the derived fragment was last made from."""
+        query = select(t.sources.c.digest).where(t.sources.c.id == t.DERIVED.id)
+        return next(iter(self._connection.scalars(query)), None)
+
+    def made_by_scans(self) -> list[Asset]:
+        """Each mention by which a scan defines an asset, or names code; without its columns."""
+        data = t.mentions.c.data
+        is_made = func.json_extract(data, "$.defined").is_not(None)
+        query = (
+            select(func.json_remove(data, "$.columns"))
+            .join_from(t.mentions, t.units, t.units.c.id == t.mentions.c.unit_id)
+            .where(t.units.c.source_id.not_in((t.RECORDED, t.DERIVED.id)))
+            .where(is_made | func.json_extract(data, "$.kind").in_(CODE_KINDS))
+        )
+        return [decode_asset(text) for text in sorted(set(self._connection.scalars(query)))]
+
+    def tagged(self) -> list[Asset]:
+        """Those that have a tag, or a column with one."""
+        data = t.assets.c.data
+        has = (func.json_extract(data, f"$.{key}").is_not(None) for key in ("tags", "column_tags"))
+        return list(map(decode_asset, self._connection.scalars(select(data).where(or_(*has)))))
+
+    def located(self) -> list[tuple[str, str]]:
+        """Each id as written that begins with a URL or names a host, and its asset's."""
+        ref = t.refs.c.ref
+        query = select(t.refs).where(ref.contains("://") | ref.startswith(f"{HOSTS}:"))
+        return [(ref, id) for ref, id in self._connection.execute(query.order_by(ref))]
+
+    def contained(self) -> set[str]:
+        """The assets that a source has put under a host, a connection, a database or a schema."""
+        kinds = "host", "connection", "database", "schema"
+        holders = select(t.assets.c.id).where(t.assets.c.kind.in_(kinds))
+        query = with_ends(t.edges).with_only_columns(TARGET.c.asset_id)
+        own = select(t.units.c.id).where(t.units.c.source_id == t.DERIVED.id)
+        wanted = SOURCE.c.asset_id.in_(holders), t.edges.c.unit_id.not_in(own)
+        return set(self._connection.scalars(query.where(t.edges.c.kind == "uses", *wanted)))
 
     def _ties(self, end: ColumnElement[Any], ids: Collection[str] | None) -> list[Tie]:
         """In one row. Beside a busy thread, each row costs a wait for the interpreter's lock."""

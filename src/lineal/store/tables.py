@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection, TableClause, column, table
 
+from lineal.model.fragments import SourceSpec
 from lineal.model.history import Write
 
 T = TypeVar("T")
@@ -43,9 +44,17 @@ shapes = _table("shapes", "id job data")
 touches = _table("touches", "ref side shape")
 mortals = _table("mortals", "ref subject")
 pending = _table("pending", "subject")
+repositories = _table("repositories", "id path head depth")
+authors = _table("authors", "id repository name email shown_name shown_email")
+commits = _table("commits", "id repository hash author time landed subject")
+paths = _table("paths", "repository path file is_former")
+changes = _table("changes", "commit_id file status")
+shifts = _table("shifts", "seq ref data")
 
 # The source that owns all that is derived from events. No scan reads or forgets it.
 RECORDED = "events"
+# The one that owns what follows from several of the others. Every scan ends by making it anew.
+DERIVED = SourceSpec("derived", "")
 
 
 def chunks(values: Collection[T]) -> Iterator[list[T]]:

@@ -7,6 +7,7 @@ start without a SQL parser, DuckDB or Pydantic.
 from lineal.workspace.events import EventOperations
 from lineal.workspace.exports import ExportOperations
 from lineal.workspace.graph import GraphOperations
+from lineal.workspace.inquiries import InquiryOperations
 from lineal.workspace.migration import MigrationOperations
 from lineal.workspace.publishing import PublishingOperations
 from lineal.workspace.queries import QueryOperations
@@ -17,6 +18,7 @@ class Workspace(
     EventOperations,
     QueryOperations,
     ExportOperations,
+    InquiryOperations,
     MigrationOperations,
     PublishingOperations,
 ):

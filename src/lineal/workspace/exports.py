@@ -21,7 +21,7 @@ class ExportOperations(Folder):
         Each is an asset, a column or a glob. With `depth=0`, there are only those.
         """
         with self._selection(assets, upstream, downstream, depth) as selection:
-            return selection.graph
+            return selection.with_commits
 
     def export_as(
         self,
@@ -52,7 +52,12 @@ class ExportOperations(Folder):
     ) -> Iterator[Selection]:
         with self._store().reading() as connection:
             selection = Selection(
-                connection, assets, upstream=upstream, downstream=downstream, depth=depth
+                connection,
+                assets,
+                upstream=upstream,
+                downstream=downstream,
+                depth=depth,
+                root=self.root,
             )
             yield selection
         for warning in selection.warnings:

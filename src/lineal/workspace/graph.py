@@ -2,10 +2,15 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
 
 from lineal.explore import questions
+from lineal.explore.people import weighed
 from lineal.model.answers import Details, Filter, Lineage, ScanReport
 from lineal.model.assets import Asset
+from lineal.model.times import stamp_at
+from lineal.store.commits import CommitReader
 from lineal.store.graph import GraphReader
 from lineal.store.history import HistoryReader
 from lineal.workspace.folder import Folder, given
@@ -73,17 +78,53 @@ class GraphOperations(Folder):
             graph, history = GraphReader(connection), HistoryReader(connection)
             return questions.describe(graph, history, self.root, asset)
 
-    def impact(self, asset: str, *, depth: int | None = None) -> Lineage:
-        """Everything downstream of an asset."""
-        with self._graph() as graph:
-            return questions.impact(graph, asset, depth)
+    def impact(
+        self,
+        asset: str,
+        *,
+        depth: int | None = None,
+        at: str | datetime | None = None,
+        kind: str | None = None,
+    ) -> Lineage:
+        """Everything downstream of an asset, or all of one `kind`; the most severe first.
 
-    def trace(self, asset: str, *, depth: int | None = None) -> Lineage:
-        """Everything upstream of an asset."""
+        `at` a time, it goes by recorded runs alone, as they stood then.
+        """
         with self._graph() as graph:
-            return questions.trace(graph, asset, depth)
+            walked = _walk(graph, questions.impact, asset, depth, at, kind)
+            return weighed(graph, CommitReader(graph.connection, self.root), walked)
+
+    def trace(
+        self,
+        asset: str,
+        *,
+        depth: int | None = None,
+        at: str | datetime | None = None,
+        kind: str | None = None,
+    ) -> Lineage:
+        """Everything upstream of an asset, nearest first. `at` and `kind` are as for `impact`."""
+        with self._graph() as graph:
+            return _walk(graph, questions.trace, asset, depth, at, kind)
 
     def path(self, start: str, end: str) -> tuple[Asset, ...]:
         """A shortest way downstream from `start` to `end`; empty if there is none."""
         with self._graph() as graph:
             return questions.shortest_path(graph, start, end)
+
+
+def _walk(
+    graph: GraphReader,
+    ask: Callable[[GraphReader, str, int | None], Lineage],
+    asset: str,
+    depth: int | None,
+    at: str | datetime | None,
+    kind: str | None,
+) -> Lineage:
+    if time := stamp_at(at):
+        from lineal.explore.past.then import graph_at
+
+        with graph_at(graph.connection, time, asset) as (then, name):
+            walked = replace(ask(then, name, depth), at=time)
+    else:
+        walked = ask(graph, asset, depth)
+    return questions.of_kind(walked, kind) if kind else walked

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lineal.explore import questions
+from lineal.explore.code import with_commits
 from lineal.model.answers import Filter, Graph
 from lineal.model.queries import QueryResult
 from lineal.model.words import count
+from lineal.store.commits import CommitReader
 from lineal.store.database import Store
 from lineal.store.graph import GraphReader
 from lineal.store.history import HistoryReader
@@ -43,7 +46,7 @@ class QueryOperations(Folder):
         @contextmanager
         def view() -> Iterator[_Contents]:
             with store.reading() as connection:
-                yield _Contents(store, connection, self._say)
+                yield _Contents(store, connection, self.root, self._say)
 
         if store.path is None:
             self._say("There is no graph here yet. Run `lineal scan` in your project.")
@@ -53,14 +56,17 @@ class QueryOperations(Folder):
 class _Contents:
     """What Cypher sees: the graph, the runs that events record, and Lineal's own."""
 
-    def __init__(self, store: Store, connection: "Connection", say: Callable[[str], None]) -> None:
+    def __init__(
+        self, store: Store, connection: "Connection", root: Path, say: Callable[[str], None]
+    ) -> None:
         from lineal.store.records import Records
 
         self._store, self._connection, self._say = store, connection, say
         self._records = Records(connection)
+        self._commits = CommitReader(connection, root)
 
     def revision(self) -> str:
-        return GraphReader(self._connection).revision()
+        return GraphReader(self._connection).revision() + self._commits.revision()
 
     def runs_revision(self) -> str:
         return repr((HistoryReader(self._connection).revision(), self._records.runs()))
@@ -69,7 +75,7 @@ class _Contents:
         reader = GraphReader(self._connection)
         if (assets := reader.count(Filter())) >= _MANY:
             self._say(f"Copying {count(assets, 'asset')} for Cypher, since the graph has changed")
-        return questions.whole_graph(reader, column_edges=with_columns)
+        return with_commits(questions.whole_graph(reader, column_edges=with_columns), self._commits)
 
     def runs(self) -> Iterator["RecordedRun"]:
         yield from HistoryReader(self._connection).runs()

@@ -133,7 +133,8 @@ class GraphViews(Folder):
             known = graph.assets(assets)
             found = (known.get(text) or find_asset(graph, text) for text in assets)
             starts = [(one, column and find_column(graph, one, column)) for one in found]
-            selection = Selection(connection, starts, depth=None if lineage or not starts else 0)
+            depth = None if lineage or not starts else 0
+            selection = Selection(connection, starts, depth=depth, root=self.root)
             return format_named(format).write(selection), selection.warnings
 
     @contextmanager

@@ -35,6 +35,19 @@ class DocumentedColumn(_Lenient):
     name: str
     data_type: str | None = None
     constraints: list[Any] = []
+    # Changing these makes no plan stale.
+    tags: Any = Field((), exclude=True)
+    meta: dict[str, Any] = Field({}, exclude=True)
+    config: dict[str, Any] = Field({}, exclude=True)
+
+    @property
+    def labels(self) -> list[str]:
+        """Its tags, and the keys of its `meta` that are true, less any `contains_` or `is_`."""
+        given = (self.tags, self.config.get("tags") or ())
+        tags = {str(tag) for one in given for tag in ([one] if isinstance(one, str) else one)}
+        meta = {**self.meta, **(self.config.get("meta") or {})}
+        flags = (re.sub("^(contains|is|has)_", "", key) for key, on in meta.items() if on is True)
+        return sorted(tags.union(flags))
 
 
 class Node(_Lenient):

@@ -7,4 +7,4 @@ from lineal.model import graph_documents
 
 
 def write(selection: Selection) -> str:
-    return json.dumps(graph_documents.graph(selection.graph), indent=2) + "\n"
+    return json.dumps(graph_documents.graph(selection.with_commits), indent=2) + "\n"

@@ -23,12 +23,12 @@ def write(selection: Selection) -> str:
             about = f'for="{part}" attr.name="{name}" attr.type="{type}"'
             lines.append(f'  <key id="{part}_{name}" {about}/>')
     lines.append('  <graph id="lineage" edgedefault="directed">')
-    for asset in selection.graph.assets:
+    for asset in selection.with_commits.assets:
         lists = map(_list, (asset.owners, asset.tags, [column.name for column in asset.columns]))
         where = asset.origin.file, asset.origin.line
         values = asset.name, asset.name, asset.kind, *lists, asset.description, *where
         lines.append(_element("node", {"id": asset.id}, values))
-    for number, edge in enumerate(selection.graph.edges):
+    for number, edge in enumerate(selection.with_commits.edges):
         ends = {"id": f"e{number}", "source": edge.source, "target": edge.target}
         about_edge = edge.kind, edge.via, edge.traced, edge.basis, edge.provenance
         lines.append(_element("edge", ends, (*about_edge, edge.origin.file, edge.origin.line)))

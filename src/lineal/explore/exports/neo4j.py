@@ -12,7 +12,7 @@ _TYPES = {"STRING": "", "STRING[]": ":string[]", "INT64": ":long"}
 
 
 def write(selection: Selection) -> dict[str, str]:
-    graph = selection.graph
+    graph = selection.with_commits
     # The importer needs a file of nodes, even if there are none.
     lines: dict[str, list[str]] = {"Asset": []}
     for name, _, values in chain(asset_rows(graph), column_rows(graph)):

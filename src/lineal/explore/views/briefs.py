@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import TypedDict
 
 from lineal.clients.datahub.urns import parse
 from lineal.graph.naming import JOBS, feed_columns, system_of
 from lineal.model.assets import Asset
+from lineal.model.kinds import BOX_KINDS, DIAGRAM_KINDS, is_file
 from lineal.model.views import Brief, Tally
 from lineal.store.survey import Survey
 
@@ -27,14 +29,18 @@ class BriefFields(TypedDict):
 
 def briefs(graph: Survey, assets: Collection[Asset]) -> dict[str, Brief]:
     """By id, in the order given."""
-    engines = graph.integrations([asset.id for asset in assets if asset.kind == "job"])
+    systems = systems_of(graph, assets)
     shared, found = graph.shared_names({asset.name for asset in assets}), {}
     for asset in assets:
-        id = asset.id
-        system = _word(engines.get(id, "")) or _system(asset)
+        id, system = asset.id, systems[asset.id]
         namespace = asset.ref.namespace if asset.name in shared else ""
         found[id] = Brief(id, asset.name, asset.kind or "table", system, asset.owners, namespace)
     return found
+
+
+def systems_of(graph: Survey, assets: Collection[Asset]) -> dict[str, str]:
+    engines = graph.integrations([asset.id for asset in assets if asset.kind == "job"])
+    return {one.id: _word(engines.get(one.id, "")) or _system(one) for one in assets}
 
 
 def briefs_of(graph: Survey, ids: Collection[str]) -> list[Brief]:
@@ -62,7 +68,10 @@ def tallies(names: Iterable[str] | Counter[str]) -> list[Tally]:
 def _system(asset: Asset) -> str:
     ref = asset.ref
     if ref.id.startswith("urn:li:"):
-        return _word(parse(ref.id).platform) or "datahub"
+        with suppress(ValueError):
+            return _word(parse(ref.id).platform) or "datahub"
+    if asset.kind in BOX_KINDS or (asset.kind in DIAGRAM_KINDS and is_file(asset)):
+        return "pentaho" if (asset.origin.file or "").lower().endswith((".ktr", ".kjb")) else "hop"
     if ref.namespace:
         return _system_in(ref.namespace) or ("job" if asset.kind == "job" else "other")
     # SQL that was read with no warehouse does not say where its tables are.

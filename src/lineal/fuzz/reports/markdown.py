@@ -1,15 +1,13 @@
 """The report as Markdown, short enough for a pull request."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
+from lineal.files.markdown import escaped, table
 from lineal.fuzz.reports import story
 from lineal.model.faults import Campaign
 from lineal.model.runs import Run
 
 _MOST_MISSES, _MOST_LINES = 10, 40
-# An underscore inside a word is no emphasis.
-_MARKUP = re.compile(r"[\\`*\[\]<>|#&~$!]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def markdown(campaign: Campaign, run: Run) -> str:
@@ -21,7 +19,7 @@ def _lines(campaign: Campaign, run: Run) -> Iterator[str]:
     yield from _list("Lineage bugs", story.lineage_bugs(campaign))
     if misses := story.misses(campaign)[:_MOST_MISSES]:
         yield "\n### Worst misses\n"
-        yield from _table(
+        yield from table(
             ["table", "fault", "predicted", "observed", "new test"],
             (
                 [
@@ -35,7 +33,7 @@ def _lines(campaign: Campaign, run: Run) -> Iterator[str]:
             ),
         )
     yield "\n### Faults and tests\n"
-    yield from _table(
+    yield from table(
         ["fault", *story.COUNTED, "with new tests", "caught by"],
         (
             [
@@ -58,14 +56,5 @@ def _lines(campaign: Campaign, run: Run) -> Iterator[str]:
 def _list(title: str, lines: Sequence[str]) -> Iterator[str]:
     if lines:
         yield f"\n### {title}\n"
-        yield from (f"- {_text(line)}" for line in lines[:_MOST_LINES])
+        yield from (f"- {escaped(line)}" for line in lines[:_MOST_LINES])
         yield from [f"- and {len(lines) - _MOST_LINES:,} more"] if lines[_MOST_LINES:] else []
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    for cells in (header, ["---"] * len(header), *rows):
-        yield f"| {' | '.join(map(_text, cells))} |"
-
-
-def _text(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

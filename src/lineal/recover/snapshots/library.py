@@ -1,17 +1,17 @@
 """The snapshots that a workspace has, and which of them a recovery goes by."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
 from lineal.clients.s3 import is_s3
-from lineal.config import Config, expand, seconds_in
+from lineal.config import Config, expand
 from lineal.files.folders import absolute, relative
 from lineal.model.backups import Recorded, Snapshot
 from lineal.model.errors import InputError
+from lineal.model.times import moment
 from lineal.plans.documents import complete_id
 from lineal.recover.snapshots.shelves import Shelf, id_at
 from lineal.warehouses.base import Warehouse
@@ -56,10 +56,10 @@ class Library:
             self._read[self.named] = self._shelves[self.named].read(self.named)
         elif before is not None:
             self._refuse_unlisted()
-            moment = _moment(before)
-            self._until = id_at(moment.astimezone(UTC).isoformat(timespec="microseconds"))
+            time = moment(before)
+            self._until = id_at(time.astimezone(UTC).isoformat(timespec="microseconds"))
             if next(self._usable(), None) is None:
-                message = f"There is no healthy snapshot from before {moment:%Y-%m-%d %H:%M:%S %Z}."
+                message = f"There is no healthy snapshot from before {time:%Y-%m-%d %H:%M:%S %Z}."
                 raise InputError(message, "`lineal snapshots` lists them.")
 
     def all(self) -> Iterator[Snapshot]:
@@ -136,18 +136,3 @@ class Library:
             for one in snapshot.tables:
                 by_key.setdefault(one.key, []).append(one)
         return self._tables[snapshot.id].get(key, [])
-
-
-def _moment(given: str | datetime) -> datetime:
-    """A time with no zone is local, as the times that Lineal shows are."""
-    try:
-        if isinstance(given, str):
-            text = given.strip().removesuffix("ago")
-            seconds = None if text[-1:].isdigit() else seconds_in(text)
-            if seconds is not None:
-                return datetime.now().astimezone() - timedelta(seconds=seconds)
-            given = datetime.fromisoformat(re.sub(r"(?i)\s*(UTC|Z)$", "+00:00", text))
-        return given if given.tzinfo else given.astimezone()
-    except (ValueError, OverflowError):
-        hint = "Write 2026-03-01, '2026-03-01 14:30', 2026-03-01T13:30Z, or an age such as 6h."
-        raise InputError(f"{given} is not a time.", hint) from None

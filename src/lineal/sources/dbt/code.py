@@ -73,14 +73,17 @@ class Code:
         used = {k: v for k, v in self._variables.items() if k in names or "" in names}
         return digest(text, used, environment_of(text + canonical(used)))
 
-    def _with_macros(self, text: str) -> str:
+    def macros(self, text: str) -> list[Macro]:
+        """Those that a text can reach, but for dbt's own."""
         reached, todo = set[str](), list(self._named(text))
         while todo:
             if (name := todo.pop()) not in reached:
                 reached.add(name)
                 todo += self._calls[name]
-        macros = (macro.macro_sql for name in sorted(reached) for macro in self._macros[name])
-        return "\n".join([text, *macros])
+        return [macro for name in sorted(reached) for macro in self._macros[name]]
+
+    def _with_macros(self, text: str) -> str:
+        return "\n".join([text, *(macro.macro_sql for macro in self.macros(text))])
 
     def _named(self, text: str) -> set[str]:
         words = _WORD.findall(text.replace("\\n", " ").replace("\\t", " "))

@@ -129,6 +129,8 @@ class _Builder:
             aliases=tuple(aliases),
             owners=owners_of(node, self._obtained.manifest),
             tags=tuple(sorted({*node.tags, *(node.config.get("tags") or ())})),
+            files=tuple(sorted({self._origins.file(m) for m in self._code.macros(node.raw_code)})),
+            column_tags=tuple((c.name, tag) for c in node.columns.values() for tag in c.labels),
             columns=self._catalog.get(node.unique_id) or documented,
             partial=not self._catalog.get(node.unique_id),
             description=scrub(node.description),

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from lineal.clients.dbt.manifest import Node
+from lineal.clients.dbt.manifest import Macro, Node
 from lineal.files.folders import relative
 from lineal.files.text import read_text
 from lineal.model.assets import Origin
@@ -23,22 +23,22 @@ class Origins:
 
     def of(self, node: Node, *names: str) -> Origin:
         """In a YAML file, the line is found by following `names` down it."""
-        path = node.original_file_path.replace("\\", "/")
+        file = self.file(node)
         if self._project is None:
-            inside = (
-                ""
-                if node.package_name == self._root_package
-                else f"dbt_packages/{node.package_name}/"
-            )
-            return Origin(inside + path)
-        folder = self._packages.get(node.package_name, self._project.folder)
-        file = relative(folder / path, self._project.workspace)
-        if not path.endswith((".yml", ".yaml")):
+            return Origin(file)
+        if not file.endswith((".yml", ".yaml")):
             return Origin(file, 1)
         line = 0
         for name in filter(None, names):
             line = next((found for found in self._lines(file).get(name, ()) if found > line), line)
         return Origin(file, line or None)
+
+    def file(self, item: Node | Macro) -> str:
+        path, package = item.original_file_path.replace("\\", "/"), item.package_name
+        if self._project is None:
+            return path if package == self._root_package else f"dbt_packages/{package}/{path}"
+        folder = self._packages.get(package, self._project.folder)
+        return relative(folder / path, self._project.workspace)
 
     def first_line(self, node: Node) -> int:
         """The line of its file on which a node's code starts; 0 if it is not there as text."""

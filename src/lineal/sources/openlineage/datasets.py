@@ -45,6 +45,7 @@ def dataset_fragment(subject: Subject, fate: Fate, successor: Subject | None) ->
         _KINDS.get(kind.dataset_type.lower() if kind else "", named.kind),
         owners=owners_of(facets, problems),
         tags=tags_of(facets, problems),
+        column_tags=_column_tags(facets),
         columns=schema.columns,
         partial=bool(schema.names) and not schema.complete,
         description=description_of(facets),
@@ -124,6 +125,11 @@ def owners_of(facets: Facets, problems: list[str]) -> tuple[str, ...]:
 def tags_of(facets: Facets, problems: list[str]) -> tuple[str, ...]:
     facet = f.read(facets, "tags", f.Tags, problems)
     return _names(map(_tag, facet.tags or ())) if facet else ()
+
+
+def _column_tags(facets: Facets) -> tuple[tuple[str, str], ...]:
+    tags = facet.tags if (facet := f.read(facets, "tags", f.Tags)) else None
+    return tuple(sorted({(tag.field, _tag(tag)) for tag in tags or () if tag.field}))
 
 
 def description_of(facets: Facets) -> str:

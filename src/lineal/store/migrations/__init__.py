@@ -11,6 +11,7 @@ MIGRATIONS = (
     "m0004_surroundings",
     "m0005_listings",
     "m0006_usage",
+    "m0007_commits",
 )
 
 _version = table("store_version", column("version"))

@@ -1,0 +1,1 @@
+"""What has happened: an asset's timeline, the lineage at a time, and why something is wrong."""

@@ -1,0 +1,232 @@
+"""Rank what may have gone wrong with an asset, among all that is odd upstream of it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from lineal.explore.columns import column_lineage
+from lineal.explore.lookup import find_asset_or_column
+from lineal.explore.past import signs
+from lineal.explore.past.dossier import Archive, Dossier
+from lineal.explore.past.signs import Clock, Sign
+from lineal.graph import walk
+from lineal.graph.order import closure
+from lineal.model.assets import Asset, Edge
+from lineal.model.commits import Commit
+from lineal.model.history import RecordedRun
+from lineal.model.inquiries import Cause, Diagnosis, Symptom
+from lineal.model.kinds import BOX_KINDS, COMPUTE_KINDS, is_machinery
+from lineal.model.stamps import micros_of, now, stamp_of
+from lineal.model.words import some, span
+from lineal.store.graph import GraphReader
+
+_WINDOW_MICROS = 7 * 86_400 * 10**6
+_RUNS = 20
+_MOST_COMMITS = 5
+# A sign that weighs this much is a fault, and explains others downstream.
+_FAULT = 0.55
+_SEEN_NOW = {"missing": 0.95, "schema_change": 0.8, "failing_check": 0.68, "late_run": 0.7}
+
+
+@dataclass(frozen=True, slots=True)
+class Suspects:
+    """An asset and all that it depends on, each with its depth and its own parents among them."""
+
+    start: Asset
+    column: str | None
+    assets: Mapping[str, Asset]
+    depth: Mapping[str, int]
+    parents: Mapping[str, Sequence[str]]
+
+
+def suspects(graph: GraphReader, text: str) -> Suspects:
+    start, column = find_asset_or_column(graph, text)
+    within = None
+    if column is not None:
+        reached = column_lineage(graph, start, column, None, downstream=False).assets
+        within = {one.asset.id for one in reached}
+
+    def edges_to(ids: Collection[str]) -> list[Edge]:
+        edges = graph.edges_to(ids)
+        return [e for e in edges if within is None or e.source in within or e.kind == "writes"]
+
+    walked = walk.upstream([start.id], edges_to)
+    assets = {
+        id: asset
+        for id, asset in graph.assets(walked.depth).items()
+        if id == start.id or asset.kind not in COMPUTE_KINDS | BOX_KINDS
+    }
+    parents = defaultdict(list)
+    for id, children in walked.parents.items():
+        for child in children:
+            parents[child].append(id)
+    return Suspects(start, column, assets, walked.depth, {id: parents[id] for id in walked.depth})
+
+
+def diagnose(
+    archive: Archive,
+    among: Suspects,
+    symptoms: Sequence[Symptom],
+    since: str | None,
+    at: str | None,
+) -> Diagnosis:
+    """`symptoms` are what the warehouse shows now."""
+    return _Inquiry(archive, among, since, at).conclude(symptoms)
+
+
+class _Inquiry:
+    def __init__(
+        self, archive: Archive, among: Suspects, since: str | None, at: str | None
+    ) -> None:
+        self._archive, self._among, self._at = archive, among, at
+        self._dossier = Dossier(archive, among.assets.values(), at)
+        # Data first, so that a run stands under the table that it writes, and not under its job.
+        self._ids = sorted(
+            among.assets, key=lambda id: (is_machinery(among.assets[id]), among.depth[id], id)
+        )
+        self._runs = {id: self._dossier.runs(id, _RUNS) for id in self._ids}
+        time = at or now()
+        # If the runs stopped long ago, what went wrong did so then.
+        last = max((run.started for runs in self._runs.values() for run in runs), default=time)
+        since = since or stamp_of(micros_of(min(last, time)) - _WINDOW_MICROS)
+        self._clock = Clock(since, archive.runs.last_time(at) or time, time)
+
+    def conclude(self, symptoms: Sequence[Symptom]) -> Diagnosis:
+        found = self._signs(symptoms)
+        faulty = {id for id, sign in found if sign.weight >= _FAULT}
+        above = {id: closure([id], self._among.parents) for id in dict(found)}
+        commits = self._dossier.all_commits()
+        causes, blamed = list[Cause](), dict[str, Cause]()
+        for id, sign in found:
+            # Neither of two in a cycle explains the other, and nor does a table's own writer.
+            sources = [
+                one
+                for one in faulty & above[id]
+                if id not in above[one] and not is_machinery(self._among.assets[one])
+            ]
+            source = max(sources, key=lambda one: (self._among.depth[one], one), default=None)
+            cause = self._cause(id, sign, source)
+            for commit, suspect in () if source else self._between(id, sign, above[id], commits):
+                blamed[commit.hash] = max(blamed.get(commit.hash, suspect), suspect, key=_score)
+                said = (
+                    f"commit {commit.short} by {commit.person} came just before: {commit.subject}"
+                )
+                cause = replace(cause, evidence=(*cause.evidence, said))
+            causes.append(cause)
+        recent = [one for one in commits if one.landed >= self._clock.since] or commits[:1]
+        causes += (self._recent(one) for one in recent[:_MOST_COMMITS] if one.hash not in blamed)
+        causes += blamed.values()
+        causes.sort(key=lambda one: (one.score, one.time), reverse=True)
+        start, column, total = self._among.start, self._among.column, len(self._ids)
+        notes = tuple(self._notes())
+        return Diagnosis(start.name, start.id, column, (*causes,), total, self._clock.since, notes)
+
+    def _signs(self, symptoms: Sequence[Symptom]) -> list[tuple[str, Sign]]:
+        """A run that wrote several of the assets counts once."""
+        dossier, clock = self._dossier, self._clock
+        live: dict[str, list[Sign]] = defaultdict(list)
+        for one in symptoms:
+            live[one.asset].append(_seen_now(one, clock.now))
+        found: dict[object, tuple[str, Sign]] = {}
+        for id in self._ids:
+            runs = self._runs[id]
+            shifts = sorted(dossier.shifts(id, runs), key=lambda one: one.time)
+            recorded = (
+                *signs.in_runs(id, runs, clock),
+                *signs.in_assertions(id, [*runs, *dossier.tests(id, _RUNS)]),
+                *signs.in_shifts(shifts, clock),
+            )
+            kinds = {"row_count" if one.kind == "missing" else one.kind for one in live[id]}
+            for sign in (*live[id], *(one for one in recorded if one.kind not in kinds)):
+                is_the_runs = sign.run and sign.run.job and sign.kind != "failing_check"
+                owner = sign.run.id if sign.run and is_the_runs else id
+                found.setdefault((sign.kind, owner, sign.summary), (id, sign))
+        return list(found.values())
+
+    def _cause(self, id: str, sign: Sign, source: str | None) -> Cause:
+        assets, dossier = self._among.assets, self._dossier
+        return Cause(
+            kind=sign.kind,
+            asset=assets[id].name,
+            id=id,
+            depth=self._among.depth[id],
+            score=round(sign.weight * (0.55 if source else 1), 2),
+            summary=sign.summary,
+            system=dossier.system(id, sign.run),
+            person=dossier.person(id, sign.run),
+            time=sign.time,
+            evidence=sign.evidence,
+            follows=assets[source].name if source else None,
+        )
+
+    def _between(
+        self, id: str, sign: Sign, above: set[str], commits: Sequence[Commit]
+    ) -> Iterator[tuple[Commit, Cause]]:
+        """Those to its code, or to code upstream, from when it was last well to when it was not."""
+        if sign.weight < _FAULT or sign.kind in ("late_run", "missing"):
+            return
+        bad, files = sign.bad or sign.time, self._dossier.files
+        upstream = {file for one in above & files.keys() for file in files[one]}
+        good = sign.good or self._last_good(id, sign)
+        between = [one for one in commits if good and good < one.landed <= bad]
+        between = [one for one in between if not upstream.isdisjoint(one.files)]
+        between.sort(key=lambda one: files[id].isdisjoint(one.files))
+        for commit in between[:_MOST_COMMITS]:
+            is_own = not files[id].isdisjoint(commit.files)
+            name = self._among.assets[id].name
+            said = f"it landed after {name} was last well, and before this: {sign.summary}"
+            cause = self._of_commit(commit, 0.85 if is_own else 0.75)
+            yield commit, replace(cause, evidence=(said, *cause.evidence))
+
+    def _last_good(self, id: str, sign: Sign) -> str | None:
+        """For a change of columns, the run before the one that made it."""
+        earlier = (run for run in self._runs[id] if (run.ended or "") < sign.time)
+        return (
+            next((run.started for run in earlier), None) if sign.kind == "schema_change" else None
+        )
+
+    def _recent(self, commit: Commit) -> Cause:
+        since, end = micros_of(self._clock.since), micros_of(self._clock.now)
+        newness = (micros_of(commit.landed) - since) / max(1, end - since)
+        cause = self._of_commit(commit, 0.1 if newness < 0 else 0.2 + 0.2 * min(1, newness))
+        runs: Sequence[RecordedRun] = self._runs[cause.id]
+        if newness < 0:
+            said = (
+                f"the last change to this code, {span((end - micros_of(commit.landed)) / 1e6)} ago"
+            )
+            return replace(cause, evidence=(*cause.evidence, said))
+        if runs and runs[0].started < commit.landed:
+            return replace(cause, score=0.15, evidence=(*cause.evidence, "no run has had it yet"))
+        return cause
+
+    def _of_commit(self, commit: Commit, score: float) -> Cause:
+        files = self._dossier.files
+        id = next(id for id in self._ids if not files[id].isdisjoint(commit.files))
+        return Cause(
+            kind="commit",
+            asset=self._among.assets[id].name,
+            id=id,
+            depth=self._among.depth[id],
+            score=round(score, 2),
+            summary=f"commit {commit.short}: {commit.subject}",
+            system="git",
+            person=commit.person,
+            time=commit.landed,
+            evidence=(f"it changed {some(commit.files)}",),
+            commit=commit.hash,
+        )
+
+    def _notes(self) -> Iterator[str]:
+        if not any(self._runs.values()):
+            yield "No run of these is recorded, so none could be seen to fail or be late."
+        if not self._archive.commits.repositories:
+            yield "No commits are known: no scanned code is in a git repository."
+
+
+def _seen_now(symptom: Symptom, time: str) -> Sign:
+    weight = _SEEN_NOW.get(symptom.kind, 0.6)
+    return Sign(symptom.kind, weight, symptom.summary, time, ("seen just now",), good=symptom.good)
+
+
+def _score(cause: Cause) -> float:
+    return cause.score

@@ -1,0 +1,65 @@
+"""Look at some tables and run their checks, for someone who asks why one is wrong."""
+
+from collections.abc import Callable, Collection, Iterator
+
+from lineal.model.inquiries import CauseKind, Symptom
+from lineal.model.recipes import CheckResult
+from lineal.model.sightings import is_odd_count
+from lineal.model.words import count
+from lineal.recover.estate import Estate
+from lineal.recover.health import Health
+from lineal.warehouses.access import Readers
+
+_FLAWS: dict[str, CauseKind] = {
+    "exists": "missing",
+    "not empty": "missing",
+    "schema": "schema_change",
+}
+
+
+def find_symptoms(
+    estate: Estate, ids: Collection[str], say: Callable[[str], None]
+) -> tuple[list[Symptom], list[str]]:
+    """With a note of each check that could not be run. Nothing is written."""
+    checks = [check for own in estate.graph.checks(ids).values() for check in own]
+    estate.load({*ids, *(id for check in checks for id in check.reads)})
+    wanted = [
+        id
+        for id in sorted(estate.assets.keys() & ids)
+        if estate.condition(id) != "missing" or estate.should_exist(id)
+        if id in estate.states or estate.is_dbts(id)
+    ]
+    with Readers(estate.root, estate.config) as readers:
+        health = Health(estate, readers, (), (), say)
+        found = [_flaw(estate, id, flaw) for id in wanted for flaw in health.flaws(id)]
+        health.check(wanted)
+    notes = []
+    for check, result in health.outcomes:
+        said, good = result.message.partition("\n")[0], _last_well(estate, check.asset)
+        if check in health.errors:
+            notes.append(f"The check {check.name} could not be run: {said}")
+        elif check.action == "fresh" and result.status in ("failed", "warned"):
+            found.append(Symptom(check.asset, "late_run", f"it is late: {said}", good))
+        elif result.status == "failed":
+            found.append(
+                Symptom(check.asset, "failing_check", f"it fails {check.name}: {said}", good)
+            )
+    return [*found, *_recounted(estate, wanted)], notes
+
+
+def _flaw(estate: Estate, id: str, flaw: CheckResult) -> Symptom:
+    return Symptom(id, _FLAWS[flaw.name], flaw.message, _last_well(estate, id))
+
+
+def _recounted(estate: Estate, ids: Collection[str]) -> Iterator[Symptom]:
+    for id in ids:
+        state, before = estate.states.get(id), estate.last_rows.get(id, 0)
+        if state and state.rows and is_odd_count(before, state.rows):
+            summary = f"it has {count(state.rows, 'row')}, and had {before:,} when it was last seen"
+            yield Symptom(id, "row_count", summary, _last_well(estate, id))
+
+
+def _last_well(estate: Estate, id: str) -> str | None:
+    """A scan may have come after the fault. A healthy snapshot cannot have."""
+    found, seen = estate.healthy(id), estate.sightings.get(id)
+    return found[0].taken if found else seen.first_seen if seen else None

@@ -1,0 +1,1 @@
+"""git: the log of commits, and CODEOWNERS. Every scan reads them for the code that it found."""
