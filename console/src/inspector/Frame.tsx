@@ -34,3 +34,11 @@ export function Section({ title, children }: { title?: ReactNode; children: Reac
     </section>
   );
 }
+
+export function Notes({ notes }: { notes: string[] }) {
+  return notes.map((note) => (
+    <p key={note} className="muted said">
+      {note}
+    </p>
+  ));
+}

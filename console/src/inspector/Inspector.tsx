@@ -16,10 +16,13 @@ import { Status } from "../ui/Status";
 import { number, place } from "../ui/words";
 import { About } from "./About";
 import { Frame, Section } from "./Frame";
+import { History } from "./History";
 import { Listing } from "./Listing";
 import { Neighbours } from "./Neighbours";
+import { People } from "./People";
 import { RecordedRuns } from "./RecordedRuns";
 import { Schema } from "./Schema";
+import { Why } from "./Why";
 
 /** The picture of cards that the inspector stands beside, and how to act on it. */
 export interface Beside {
@@ -40,7 +43,7 @@ interface Props {
   onClose: () => void;
 }
 
-const TABS = ["about", "columns", "lineage", "sql", "runs"] as const;
+const TABS = ["about", "columns", "lineage", "sql", "runs", "why", "history", "people"] as const;
 
 export function Inspector({ id, isFocus, picture, onClose }: Props) {
   const query = useInspection(id);
@@ -69,6 +72,9 @@ export function Inspector({ id, isFocus, picture, onClose }: Props) {
               ],
               ["sql", "SQL"],
               ["runs", "Runs"],
+              ["why", "Why"],
+              ["history", "History"],
+              ["people", "People"],
             ]}
           >
             <div key={asset.id}>
@@ -76,6 +82,9 @@ export function Inspector({ id, isFocus, picture, onClose }: Props) {
               {tab === "columns" && <Schema asset={asset} picture={picture} />}
               {tab === "lineage" && <Neighbours asset={asset} picture={picture} />}
               {tab === "sql" && <Definition asset={asset} />}
+              {tab === "why" && <Why asset={asset.id} />}
+              {tab === "history" && <History asset={asset.id} />}
+              {tab === "people" && <People asset={asset.id} />}
               {tab === "runs" && (
                 <Section>
                   <RecordedRuns asset={asset.id} />

@@ -3,6 +3,7 @@ import {
   Box,
   BrainCircuit,
   ChartColumn,
+  Cloud,
   Cog,
   Columns3,
   Database,
@@ -20,13 +21,16 @@ import {
   NotebookText,
   Package,
   Play,
+  Plug,
   Radio,
   ScrollText,
   Server,
   ShieldCheck,
+  Shuffle,
   Table2,
   Tag,
   User,
+  Waypoints,
   Workflow,
 } from "lucide-react";
 
@@ -39,18 +43,22 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^ml|model|^feature/, BrainCircuit],
   [/^(job|application)$/, Cog],
   [/^task$/, ListChecks],
-  [/^pipeline$/, Workflow],
+  [/^(pipeline|workflow)$/, Workflow],
+  [/^(transform|action)$/, Shuffle],
+  [/^(account|region|zone|vpc)$/, Cloud],
+  [/^(host|connection|endpoint)$/, Plug],
+  [/^(label|relationship)$/, Waypoints],
   [/^notebook$/, NotebookText],
   [/_file$|^script$/, FileCode2],
   [/^wheel$/, Package],
   [/^query$/, FileSearch],
-  [/^cluster$/, Server],
+  [/^(cluster|ec2_instance)$/, Server],
   [/^cluster_policy$/, ShieldCheck],
   [/^init_script$/, ScrollText],
   [/^git_repo$/, FolderGit2],
-  [/^warehouse$/, Database],
+  [/^(warehouse|database|schema|rds_.*)$/, Database],
   [/^file$/, File],
-  [/path/, Folder],
+  [/path|^bucket$/, Folder],
   [/^(topic|stream)$/, Radio],
   [/^owner$/, User],
   [/^column$/, Columns3],
@@ -59,6 +67,8 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^steps$/, Layers],
 ];
 
+const MACHINES = /^(account|region|zone|vpc|ec2_instance|rds_.*|bucket|host|connection)$/;
+
 export function iconOf(kind: string): LucideIcon {
   return ICONS.find(([kinds]) => kinds.test(kind))?.[1] ?? Box;
 }
@@ -66,16 +76,20 @@ export function iconOf(kind: string): LucideIcon {
 export function kindName(kind: string): string {
   return kind
     .replaceAll("_", " ")
-    .replace(/^(ml|sql)\b/, (word) => word.toUpperCase())
+    .replace(/^(ml|sql|ec2|rds|vpc)\b/, (word) => word.toUpperCase())
     .replace(/^(python|lakeview)\b/, (word) => word[0]!.toUpperCase() + word.slice(1));
 }
 
 /** What qualifies a name, with its separator, and the last part. Together they are the name. */
 export function splitName({ name, kind }: { name: string; kind: string }): [string, string] {
-  if (/^(owner|tag|chart|pipeline|query|cluster_policy|warehouse|.*_dashboard)$/.test(kind))
-    return ["", name];
+  const box = /^(transform|action)$/.test(kind) && /^(.*?#)(.+)$/s.exec(name);
+  if (box) return [box[1]!, box[2]!];
+  const isDiagram = /\.(hpl|hwf|ktr|kjb|prpt)$/i.test(name);
+  const wholes = /^(owner|tag|chart|pipeline|query|cluster_policy|warehouse|.*_dashboard)$/;
+  if (!isDiagram && (wholes.test(kind) || MACHINES.test(kind))) return ["", name];
   const isPath =
-    /file$|path|^(notebook|wheel|task|cluster|init_script|git_repo)$/.test(kind) ||
+    isDiagram ||
+    /file$|path|^(endpoint|notebook|wheel|task|cluster|init_script|git_repo)$/.test(kind) ||
     name.includes("://");
   // A dot between quotes separates nothing.
   const found = (isPath ? /^(.*\/)([^/]+\/?)$/s : /^(.*?\.)("[^"]*"|[^."]+)$/s).exec(name);
@@ -86,5 +100,8 @@ export function splitName({ name, kind }: { name: string; kind: string }): [stri
 export function isMachinery({ id, kind }: { id: string; kind: string }): boolean {
   const kinds =
     /_file$|^(notebook|wheel|job|task|pipeline|query|cluster.*|init_script|git_repo|warehouse)$/;
-  return kinds.test(kind) && !/^(exposure|declared):/.test(id);
+  const others = /^(workflow|transform|action|database|schema)$/;
+  return (
+    [kinds, others, MACHINES].some((one) => one.test(kind)) && !/^(exposure|declared):/.test(id)
+  );
 }

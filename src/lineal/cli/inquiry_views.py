@@ -51,14 +51,7 @@ def timeline(screen: Screen, found: Timeline) -> None:
     for at, entry in enumerate(found.entries):
         if not at:
             screen.line()
-        is_bad = entry.kind == "check" and ": failed " in entry.summary
-        style = (
-            "bad"
-            if is_bad
-            else _STYLES[entry.run.status]
-            if entry.run and entry.kind != "commit"
-            else "name"
-        )
+        style = _STYLES.get(entry.outcome or "", "name")
         screen.beside(
             [local_time(entry.time), "  ", (f"{entry.kind:6}", style), "  "], entry.summary, 29
         )
@@ -93,7 +86,7 @@ def _load(screen: Screen, found: Timeline, at: str) -> None:
 def _facts(entry: Entry) -> list[str]:
     run, commit = entry.run, entry.commit
     if entry.kind == "commit" and commit:
-        first = f"first run {local_time(run.started)[0]}" if run else None
+        first = f"first recorded run {local_time(run.started)[0]}" if run else None
         return [*filter(None, [commit.short, entry.person, some(commit.files, 2), first])]
     ran = [run.host and f"on {run.host}", f"run {run.id}"] if run else []
     return [

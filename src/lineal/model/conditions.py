@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from lineal.model.inquiries import Symptom
+
 Look = Literal["no", "tables", "checks"]
 
 
@@ -30,3 +32,4 @@ class Condition:
     doubts: tuple[str, ...] = ()
     # Differs if the tables' sizes and columns do, or what events report.
     basis: str = ""
+    symptoms: tuple[Symptom, ...] = ()

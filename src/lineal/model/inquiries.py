@@ -45,7 +45,7 @@ class Person:
 
 
 @dataclass(frozen=True, slots=True)
-class PastRun:
+class RunGist:
     id: str
     job: str
     status: RecordedStatus
@@ -69,9 +69,11 @@ class Entry:
     summary: str
     system: str
     person: str | None = None
-    run: PastRun | None = None
+    run: RunGist | None = None
     commit: Commit | None = None
     inferred: bool = False
+    # Of a run or a check.
+    outcome: RecordedStatus | None = None
 
 
 @dataclass(frozen=True, slots=True)

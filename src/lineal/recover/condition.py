@@ -50,6 +50,7 @@ def condition_of(
         assets=ailments,
         sound=tuple(sorted((tables.keys() | reported.keys() | damage.passed) - unwell)),
         doubts=damage.doubts,
+        symptoms=damage.symptoms,
         basis=digest(repr(sorted(tables.items())), said),
     )
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from lineal.graph.order import closure, units
 from lineal.model.backups import differ
 from lineal.model.errors import QueryError
+from lineal.model.inquiries import Symptom
 from lineal.model.recipes import Check
 from lineal.model.words import count, some
 from lineal.recover.estate import Estate
 from lineal.recover.health import Health
 from lineal.recover.restoring import rows_beyond
 from lineal.recover.scope import no_warehouse
+from lineal.recover.symptoms import symptoms_in
 from lineal.warehouses.access import Readers
 
 _GROWN = "has grown"
@@ -27,6 +29,7 @@ class Damage:
     doubts: tuple[str, ...]
     # Those that passed a check.
     passed: frozenset[str] = frozenset()
+    symptoms: tuple[Symptom, ...] = ()
 
 
 def find_damage(
@@ -80,7 +83,9 @@ class _Finder:
         unexplained = {id for id in causes if id in broken and not estate.recipe(id)}
         self._doubts += self._shrunk(closure(causes, estate.children))
         passed = frozenset(c.asset for c, result in health.outcomes if result.status == "passed")
-        return Damage(frozenset(causes - unexplained), self._findings, tuple(self._doubts), passed)
+        symptoms = tuple(symptoms_in(estate, health, [id for id in ids if id in estate.states]))
+        doubts = tuple(self._doubts)
+        return Damage(frozenset(causes - unexplained), self._findings, doubts, passed, symptoms)
 
     def _blame(self) -> set[str]:
         """A check of several tables fails through the fault of any one."""

@@ -31,20 +31,29 @@ def find_symptoms(
     ]
     with Readers(estate.root, estate.config) as readers:
         health = Health(estate, readers, (), (), say)
-        found = [_flaw(estate, id, flaw) for id in wanted for flaw in health.flaws(id)]
         health.check(wanted)
-    notes = []
+    notes = [
+        f"The check {check.name} could not be run: {_gist(result)}"
+        for check, result in health.outcomes
+        if check in health.errors
+    ]
+    return list(symptoms_in(estate, health, wanted)), notes
+
+
+def symptoms_in(estate: Estate, health: Health, ids: Collection[str]) -> Iterator[Symptom]:
+    """The flaws of these, and the failures among whatever checks `health` has run."""
+    yield from (_flaw(estate, id, flaw) for id in ids for flaw in health.flaws(id))
     for check, result in health.outcomes:
-        said, good = result.message.partition("\n")[0], _last_well(estate, check.asset)
-        if check in health.errors:
-            notes.append(f"The check {check.name} could not be run: {said}")
-        elif check.action == "fresh" and result.status in ("failed", "warned"):
-            found.append(Symptom(check.asset, "late_run", f"it is late: {said}", good))
-        elif result.status == "failed":
-            found.append(
-                Symptom(check.asset, "failing_check", f"it fails {check.name}: {said}", good)
-            )
-    return [*found, *_recounted(estate, wanted)], notes
+        id, is_late = check.asset, check.action == "fresh"
+        if check not in health.errors and result.status == ("warned" if is_late else "failed"):
+            kind: CauseKind = "late_run" if is_late else "failing_check"
+            summary = f"it {'is late' if is_late else f'fails {check.name}'}: {_gist(result)}"
+            yield Symptom(id, kind, summary, _last_well(estate, id))
+    yield from _recounted(estate, ids)
+
+
+def _gist(result: CheckResult) -> str:
+    return result.message.partition("\n")[0]
 
 
 def _flaw(estate: Estate, id: str, flaw: CheckResult) -> Symptom:

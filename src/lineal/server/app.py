@@ -19,7 +19,16 @@ from lineal.server.documents.base import Failure, Health
 from lineal.server.guard import Guard
 from lineal.server.parameters import ensure_known
 from lineal.server.problems import Problems, on_invalid
-from lineal.server.routes import collector, exports, graph, history, migration, plans, runs
+from lineal.server.routes import (
+    collector,
+    exports,
+    graph,
+    history,
+    inquiries,
+    migration,
+    plans,
+    runs,
+)
 from lineal.server.services import Services
 
 
@@ -66,6 +75,7 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
         graph,
         exports,
         history,
+        inquiries,
         migration,
         plans,
         runs,

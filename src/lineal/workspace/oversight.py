@@ -1,15 +1,17 @@
 """What the console asks about damage and past work. It is no part of the Python API."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from lineal.explore.past.causes import diagnose, suspects
 from lineal.model.answers import Filter
 from lineal.model.conditions import Condition
 from lineal.model.errors import InputError, RefusedError
 from lineal.model.faults import Campaign
 from lineal.model.history import RecordedRun
+from lineal.model.inquiries import Diagnosis
 from lineal.model.plans import Plan
 from lineal.model.runs import RunRecord
 from lineal.model.stamps import digest
@@ -18,7 +20,7 @@ from lineal.plans.history import recorded_runs
 from lineal.store.graph import GraphReader
 from lineal.store.history import HistoryReader
 from lineal.store.records import Records
-from lineal.workspace.plans import PlanOperations
+from lineal.workspace.inquiries import InquiryOperations
 
 _NAMES_SHOWN = 5
 
@@ -30,7 +32,7 @@ class Gist:
     steps: int
 
 
-class Oversight(PlanOperations):
+class Oversight(InquiryOperations):
     def is_empty(self) -> bool:
         with self._graph() as graph:
             return not graph.listed(Filter(), 1, 0)
@@ -38,6 +40,18 @@ class Oversight(PlanOperations):
     def condition(self, give_way: Callable[[], None], *, checks: bool) -> Condition:
         """What is damaged, as a recovery would find it. `give_way` is told if a run is waiting."""
         return self._recoveries().condition(give_way, checks=checks)
+
+    def diagnosis(self, asset: str, condition: Condition) -> Diagnosis:
+        """`why`, with what the last look found in the place of another."""
+        with self._archive() as archive:
+            found = diagnose(
+                archive, suspects(archive.graph, asset), condition.symptoms, None, None
+            )
+        unseen = {
+            "no": f"No table was looked at. {condition.why_not or ''}".strip(),
+            "tables": "The checks have not been run. Recovery runs them, as does lineal why.",
+        }
+        return replace(found, notes=(*filter(None, [unseen.get(condition.looked)]), *found.notes))
 
     def revisions(self) -> tuple[str, str]:
         """One changes with the graph, and as a run starts or ends; the other, with events."""

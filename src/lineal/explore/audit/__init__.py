@@ -105,7 +105,8 @@ class _Auditor:
         source, target = self._assets[hop.source], self._assets[hop.target]
         movers = self._movers.get((hop.source, hop.target), {})
         is_dbts = target.defined and any(ref.namespace == "dbt" for ref in target.aliases)
-        commit = self._commits.get(hop.origin.file or "")
+        changes = filter(None, map(self._commits.get, (hop.origin.file or "", *target.files)))
+        commit = max(changes, key=lambda one: one.landed, default=None)
         step = Passage(
             "flow",
             *(source.name, hop.source_column, target.name, hop.target_column),

@@ -8,6 +8,7 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from lineal.explore.lookup import find_asset_or_column
+from lineal.graph.naming import JOBS, dataset_named
 from lineal.model.assets import Asset
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment
@@ -60,7 +61,18 @@ def _fragments(connection: Connection, time: str) -> dict[str, Fragment]:
         id: job_fragment(subject, [decode_shape(shapes[key]) for key in keys[id]], subjects)
         for id, subject in subjects(keys).items()
     }
-    return jobs | feed_fragments(past.writes_until(time))
+    edges = [edge for job in jobs.values() for edge in job.edges]
+    named = subjects({end for edge in edges for end in (edge.source, edge.target)})
+    mentions = (
+        dataset_named(one.namespace, one.name).mention()
+        for id, one in named.items()
+        if not id.startswith(JOBS)
+    )
+    return (
+        jobs
+        | {"datasets": Fragment(assets=tuple(mentions))}
+        | feed_fragments(past.writes_until(time))
+    )
 
 
 def _unmergeable(asset: Asset) -> Asset:

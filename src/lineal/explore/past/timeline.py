@@ -10,7 +10,7 @@ from lineal.model.assets import Asset
 from lineal.model.commits import COMMITS, Commit
 from lineal.model.errors import InputError
 from lineal.model.history import RecordedRun
-from lineal.model.inquiries import Entry, PastRun, Timeline
+from lineal.model.inquiries import Entry, RunGist, Timeline
 from lineal.model.kinds import BOX_KINDS, is_file, own_file
 from lineal.model.sightings import Shift
 from lineal.model.words import count, some
@@ -87,9 +87,9 @@ def _version(
     return next((one for one in commits if one.landed <= run.started), None), True
 
 
-def _past(run: RecordedRun, id: str) -> PastRun:
+def _past(run: RecordedRun, id: str) -> RunGist:
     when = run.started, run.ended
-    return PastRun(run.id, run.actor, run.status, *when, rows_of(run, id), run.host, error_of(run))
+    return RunGist(run.id, run.actor, run.status, *when, rows_of(run, id), run.host, error_of(run))
 
 
 def _run(
@@ -106,14 +106,22 @@ def _run(
     summary = ", ".join(fact for fact in facts if isinstance(fact, str))
     system, person = dossier.system(id, run), dossier.person(id, run)
     time = run.ended or run.started
-    return Entry(time, "run", summary, system, person, past, commit, inferred and bool(commit))
+    return Entry(
+        time, "run", summary, system, person, past, commit, inferred and bool(commit), run.status
+    )
 
 
 def _test(dossier: Dossier, id: str, run: RecordedRun) -> Entry:
     failed = failed_assertions(run, id)
     summary = f"{run.actor}: {f'failed {some(failed, 3)}' if failed else 'its checks passed'}"
     about = dossier.system(id, run), dossier.person(id, run), replace(_past(run, id), rows=None)
-    return Entry(run.ended or run.started, "check", summary, *about)
+    return Entry(
+        run.ended or run.started,
+        "check",
+        summary,
+        *about,
+        outcome="failed" if failed else "complete",
+    )
 
 
 def _commit(dossier: Dossier, id: str, commit: Commit) -> Entry:

@@ -38,10 +38,15 @@ class _Made:
 def changes_between(base: GraphReader, head: GraphReader) -> list[tuple[str, Alteration]]:
     """Each with its asset's id, the gravest first."""
     old, new = _made(base), _made(head)
+    lost = {
+        (id, key)
+        for id in old.keys() & new.keys()
+        for key in old[id].columns.keys() - new[id].columns.keys()
+    }
     found: list[tuple[str, Alteration]] = []
     for id in old.keys() | new.keys():
         if id in old and id in new:
-            found += ((id, change) for change in _between(old[id], new[id]))
+            found += ((id, change) for change in _between(old[id], new[id], lost))
         else:
             asset = (old.get(id) or new[id]).asset
             place = asset.origin.file, asset.origin.line
@@ -71,11 +76,18 @@ def _made(graph: GraphReader) -> dict[str, _Made]:
     return made
 
 
-def _between(old: _Made, new: _Made) -> Iterator[Alteration]:
+def _between(old: _Made, new: _Made, lost: set[tuple[str, str]]) -> Iterator[Alteration]:
+    """To lack an input that is `lost` is an effect of that, and no change of its own."""
     name, before, after, is_told = new.asset.name, old.columns, new.columns, False
     for key in (*before, *(key for key in after if key not in before), None):
         was, now = before.get(key or ""), after.get(key or "")
         olds, news = old.edges.get(key, []), new.edges.get(key, [])
+        olds = [
+            e
+            for e in olds
+            if (e.source, e.source_column.lower()) not in lost
+            or set(map(_gist, news)) - set(map(_gist, olds))
+        ]
         column = (now or was or Column("")).name or None
         origin = next((edge.origin for edge in news), new.asset.origin)
         if key and now is None:

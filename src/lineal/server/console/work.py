@@ -3,8 +3,10 @@
 from typing import Literal
 
 from fastapi import APIRouter
+from starlette.concurrency import run_in_threadpool
 
 from lineal.fuzz.reports import story
+from lineal.model.inquiries import Diagnosis
 from lineal.plans.outline import definitions, shown_parents
 from lineal.server.console.work_documents import (
     Activity,
@@ -19,7 +21,8 @@ from lineal.server.console.work_documents import (
 from lineal.server.documents.base import Paging, Text
 from lineal.server.documents.history import RecordedRun
 from lineal.server.documents.runs import RunRecord
-from lineal.server.problems import HttpError
+from lineal.server.problems import HttpError, looking_up
+from lineal.server.routes.graph import Name
 from lineal.server.routes.plans import Saved
 from lineal.server.routes.runs import Found
 from lineal.server.services import Served
@@ -31,6 +34,14 @@ router = APIRouter(prefix="/api/console", tags=["console"])
 async def get_condition(served: Served) -> Condition:
     """What is missing, emptied or reshaped, what events report, and what checks last found."""
     return Condition.model_validate(await served.lookout.condition())
+
+
+@router.get("/why")
+async def get_diagnosis(served: Served, asset: Name) -> Diagnosis:
+    """The likely root causes of trouble, by what is recorded and by the estate's condition."""
+    condition = await served.lookout.condition()
+    with looking_up():
+        return await run_in_threadpool(served.oversight.diagnosis, asset, condition)
 
 
 @router.post("/condition")

@@ -7,6 +7,7 @@ from pydantic import AliasChoices, AliasPath, Field, FiniteFloat
 
 from lineal.model import answers
 from lineal.model import assets as model
+from lineal.model.inquiries import Person, Severity
 from lineal.model.recipes import Check, Recipe
 from lineal.server.documents.base import (
     CountedPage,
@@ -105,6 +106,8 @@ class Reached(Document):
     columns: Names
     whole: bool
     parents: Names = Field(description="The ids that it is reached from, nearest first.")
+    severity: Severity | None
+    views: int
 
 
 class Hop(Located):
@@ -125,6 +128,8 @@ class Lineage(CountedPage):
     assets: Sequence[Reached]
     hops: Sequence[Hop] = Field(description="Those that touch this page's assets.")
     truncated: bool = Field(description="There is more beyond the depth that was asked for.")
+    people: Sequence[Person]
+    at: str | None
     findings: Sequence[Finding]
 
     @classmethod
@@ -142,6 +147,8 @@ class Lineage(CountedPage):
                 columns=one.columns,
                 whole=one.whole or walked.column is None,
                 parents=one.parents,
+                severity=one.severity,
+                views=one.views,
             )
             for one in page
         ]
@@ -168,6 +175,8 @@ class Lineage(CountedPage):
             assets=reached,
             hops=hops,
             truncated=walked.truncated,
+            people=walked.people,
+            at=walked.at,
             findings=Finding.each(walked.findings),
             **window.among(len(walked.assets)),
         )

@@ -14,6 +14,7 @@ router = APIRouter(prefix="/api/v1", tags=["graph"])
 # In the query and not the path, where browsers and proxies would tidy an id's slashes and dots.
 Name = Annotated[Text, Query(description="An id or the tail of a name, perhaps with `.column`.")]
 Depth = Annotated[int | None, Query(ge=0, le=SAFE, description="Go no further than so many hops.")]
+Time = Annotated[Text | None, Query(description="ISO 8601, or an age such as `6h`.")]
 
 
 async def _whole_unless_asked(
@@ -58,17 +59,31 @@ def show_asset(served: Served, asset: Name) -> Details:
 
 
 @router.get("/impact")
-def get_impact(served: Served, asset: Name, window: Whole, depth: Depth = None) -> Lineage:
-    """Everything downstream of an asset or a column, nearest first."""
+def get_impact(
+    served: Served,
+    asset: Name,
+    window: Whole,
+    depth: Depth = None,
+    at: Time = None,
+    kind: Text | None = None,
+) -> Lineage:
+    """Everything downstream of an asset or a column, the most severe first, and its people."""
     with looking_up():
-        return Lineage.of(served.workspace.impact(asset, depth=depth), window)
+        return Lineage.of(served.workspace.impact(asset, depth=depth, at=at, kind=kind), window)
 
 
 @router.get("/trace")
-def get_trace(served: Served, asset: Name, window: Whole, depth: Depth = None) -> Lineage:
+def get_trace(
+    served: Served,
+    asset: Name,
+    window: Whole,
+    depth: Depth = None,
+    at: Time = None,
+    kind: Text | None = None,
+) -> Lineage:
     """Everything upstream of an asset or a column, nearest first."""
     with looking_up():
-        return Lineage.of(served.workspace.trace(asset, depth=depth), window)
+        return Lineage.of(served.workspace.trace(asset, depth=depth, at=at, kind=kind), window)
 
 
 @router.get("/path")
