@@ -9,6 +9,7 @@ from pathlib import Path
 import duckdb
 from collector import collector
 from columns import peers, scale, scans
+from commits import commits
 from datahub import datahub
 from events import event_questions, events
 from faults import fuzz, fuzz_large
@@ -130,7 +131,7 @@ BENCHMARKS = {
     for function in (
         *(startup, questions, recovery, planning, backups),
         *(events, event_questions, collector),
-        *(peers, scans, scale, notebooks, datahub, fuzz, fuzz_large),
+        *(peers, scans, scale, notebooks, datahub, commits, fuzz, fuzz_large),
     )
 }
 

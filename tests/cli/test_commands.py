@@ -142,7 +142,7 @@ def test_a_terminal_is_asked(small, answer, status):
         (["run", "abc"], ["no plan abc"]),
         (["verify", "abc"], ["no run abc"]),
         (["scan", "nowhere"], ["does not exist"]),
-        (["scan", "--type", "cobol"], ["dbt, lineage_events, openlineage, sql"]),
+        (["scan", "--type", "cobol"], ["dbt, git"]),
         (["scan", "--vars", "{api_key: abc}"], ["credential"]),
         (["export", "--format", "xml"], ["--format json"]),
         (["export", "-o", "no/such/folder.json"], ["folder.json"]),

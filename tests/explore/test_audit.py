@@ -90,3 +90,31 @@ def test_dbts_column_tags_and_meta_count(shop):
     shop.workspace.scan("elsewhere/manifest.json")
     starts = shop.workspace.audit(tag="pii").starts
     assert [name.rpartition(".")[2] for name in starts] == ["tier", "country_code"]
+
+
+def test_datahubs_field_tags_and_terms_count(folder):
+    def aspect(name, value):
+        urn = "urn:li:dataset:(urn:li:dataPlatform:postgres,shop.people,PROD)"
+        return {
+            "entityType": "dataset",
+            "entityUrn": urn,
+            "changeType": "UPSERT",
+            "aspectName": name,
+            "aspect": {"json": value},
+        }
+
+    fields = [
+        {"fieldPath": "id"},
+        {"fieldPath": "email", "globalTags": {"tags": [{"tag": "urn:li:tag:pii"}]}},
+        {"fieldPath": "town"},
+    ]
+    edited = [
+        {"fieldPath": "town", "glossaryTerms": {"terms": [{"urn": "urn:li:glossaryTerm:PII"}]}}
+    ]
+    proposals = [
+        aspect("schemaMetadata", {"fields": fields}),
+        aspect("editableSchemaMetadata", {"editableSchemaFieldInfo": edited}),
+    ]
+    folder.write({"catalog.json": json.dumps(proposals)})
+    folder.workspace.scan("catalog.json")
+    assert folder.workspace.audit("pii").starts == ("shop.people.email", "shop.people.town")

@@ -70,7 +70,7 @@ def test_the_configuration_adds_owners_needs_and_assets(folder):
     reached = [
         (r.asset.name, r.asset.kind, r.asset.owners) for r in folder.workspace.impact("r").assets
     ]
-    assert reached == [("mart.a", "table", ("x@example.com",)), ("ml.churn", "ml_model", ())]
+    assert reached == [("ml.churn", "ml_model", ()), ("mart.a", "table", ("x@example.com",))]
 
 
 @pytest.mark.parametrize(

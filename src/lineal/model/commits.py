@@ -6,7 +6,8 @@ from typing import NamedTuple
 from lineal.model.assets import Asset
 from lineal.model.names import Ref
 
-COMMITS = "commit"
+# The type of source, and the namespace of a commit.
+GIT, COMMITS = "git", "commit"
 SHORT = 10
 
 

@@ -1,8 +1,6 @@
 """Read the chosen sources, look at the warehouse, and store it all in one transaction."""
 
-import gc
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,9 +14,9 @@ from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
 from lineal.scan.derived import derive
+from lineal.scan.garbage import few_collections
 from lineal.scan.recorder import StoreRecorder
-from lineal.scan.repositories import TYPE as GIT
-from lineal.scan.repositories import Repositories, top_of
+from lineal.scan.repositories import Repositories
 from lineal.scan.schemas import KnownSchemas
 from lineal.scan.selection import Selection, Selector
 from lineal.scan.warehouse import WarehouseView
@@ -36,17 +34,6 @@ from lineal.warehouses.locate import locate
 
 # Enough for schemas to go from one source to another and back, twice.
 _MOST_ROUNDS = 4
-
-
-@contextmanager
-def _few_collections() -> Iterator[None]:
-    """Syntax trees die young. The rest lives to the end, and need not be looked over again."""
-    usual = gc.get_threshold()
-    gc.set_threshold(20_000, 1_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _unread(spec: SourceSpec, error: InputError) -> Fragment:
@@ -80,17 +67,12 @@ class Scanner:
         )
 
     def scan(self, paths: Sequence[str], type: str | None, options: dict[str, str]) -> ScanReport:
-        if type == GIT:
-            return self._read_git(paths)
         report = self._read(self._selector.select(paths, type, options), look_again=True)
         followed = self._follow_git() if type is None else ()
         return replace(report, sources=(*report.sources, *followed))
 
     def forget(self, paths: Sequence[str], type: str | None) -> ScanReport:
-        if type == GIT:
-            self._repositories().forget([top_of(self._root, path) for path in paths or ["."]])
-        selection = Selection() if type == GIT else self._selector.without(paths, type)
-        return self._read(selection, look_again=False)
+        return self._read(self._selector.without(paths, type), look_again=False)
 
     def draft(self, like: Sequence[ScannedSource]) -> None:
         """Read only code, as another workspace with those sources does. No table is looked at."""
@@ -123,20 +105,9 @@ class Scanner:
             self._say("Reading DataHub, which no scan has yet")
             self._read(Selection({catalog.id: (catalog, True)}), look_again=False)
 
-    def _read_git(self, paths: Sequence[str]) -> ScanReport:
-        """Only the commits and CODEOWNERS, which is cheap enough for a hook."""
-        read = () if paths else self._follow_git()
-        tops = dict.fromkeys(top_of(self._root, path) for path in paths or ["."] * (not read))
-        read += tuple(self._repositories().read(top) for top in tops)
-        with self._open_store().writing() as connection:
-            derive(connection, self._root)
-            return ScanReport(read, *GraphReader(connection).size(), findings=())
-
     def _follow_git(self) -> tuple[SourceReport, ...]:
-        return tuple(self._repositories().follow()) if self._config.git.scan else ()
-
-    def _repositories(self) -> Repositories:
-        return Repositories(self._root, self._open_store(), self._say)
+        repositories = Repositories(self._root, self._open_store(), self._say)
+        return tuple(repositories.follow()) if self._config.git.scan else ()
 
     def _refresh_files(self, options: dict[str, str]) -> None:
         declared = self._stored.get(DECLARED.id)
@@ -169,7 +140,7 @@ class Scanner:
             self._say("The project has changed since the last scan; scanning what changed")
             self._read(selection, look_again=False)
 
-    @_few_collections()
+    @few_collections()
     def _read(self, selection: Selection, *, look_again: bool) -> ScanReport:
         store, context = self._open_store(), self._context(selection)
         specs = {id: spec for id, (spec, _) in selection.read.items()}

@@ -9,6 +9,7 @@ from lineal.clients.datahub.server import configured_address, spelled
 from lineal.clients.web import origin
 from lineal.config import FILE, Config, expand
 from lineal.files.folders import absolute, relative
+from lineal.model.commits import GIT
 from lineal.model.documents import dump
 from lineal.model.errors import InputError
 from lineal.model.fragments import ScannedSource, SourceSpec
@@ -171,7 +172,7 @@ class Selector:
 
     def _at(self, place: Path | str, type: str | None, options: dict[str, str]) -> list[SourceSpec]:
         if type is not None and type not in self._types:
-            known = ", ".join(sorted([*self._types, "git"]))
+            known = ", ".join(sorted([*self._types, GIT]))
             raise InputError(f"There is no type of source called {type}.", f"The types: {known}.")
         if isinstance(place, Path) and not place.exists():
             raise InputError(f"{place} does not exist.", "Give a project's folder or a file in it.")

@@ -4,16 +4,21 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from lineal.explore import questions
 from lineal.explore.people import weighed
 from lineal.model.answers import Details, Filter, Lineage, ScanReport
 from lineal.model.assets import Asset
+from lineal.model.commits import GIT
 from lineal.model.times import stamp_at
 from lineal.store.commits import CommitReader
 from lineal.store.graph import GraphReader
 from lineal.store.history import HistoryReader
 from lineal.workspace.folder import Folder, given
+
+if TYPE_CHECKING:
+    from lineal.scan.repositories import Repositories
 
 
 class GraphOperations(Folder):
@@ -37,6 +42,8 @@ class GraphOperations(Folder):
         `platform`, `domain`, `env` and `urn_prefix` choose among DataHub's entities.
         `on_progress` is told what is being done, how much of that is done, and of how much.
         """
+        if type == GIT:
+            return self._repositories().scan([os.fspath(path) for path in paths])
         options = given(dialect=dialect, target=target, profiles_dir=profiles_dir, vars=vars)
         filters = {"platform": platform, "domain": domain, "env": env, "urn_prefix": urn_prefix}
         options |= {k: v if isinstance(v, str) else "\n".join(v) for k, v in filters.items() if v}
@@ -44,6 +51,8 @@ class GraphOperations(Folder):
 
     def forget(self, *paths: str | os.PathLike[str], type: str | None = None) -> ScanReport:
         """Take out of the graph what was scanned at these paths or URLs. Lineage events stay."""
+        if type == GIT:
+            return self._repositories().forget([os.fspath(path) for path in paths])
         return self._scanner(None).forget([os.fspath(path) for path in paths], type)
 
     def ls(
@@ -110,6 +119,11 @@ class GraphOperations(Folder):
         """A shortest way downstream from `start` to `end`; empty if there is none."""
         with self._graph() as graph:
             return questions.shortest_path(graph, start, end)
+
+    def _repositories(self) -> "Repositories":
+        from lineal.scan.repositories import Repositories
+
+        return Repositories(self.root, self._store(create=True), self._say)
 
 
 def _walk(

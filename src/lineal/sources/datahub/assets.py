@@ -43,13 +43,15 @@ def assets_of(catalog: Catalog, origin: Origin, warehouses: Warehouses) -> dict[
         is_dataset = group[0].type == "dataset"
         bare = _dataset(group, namesakes[_key(group[0])]) if is_dataset else _other(group[0])
         labels = (catalog[urn] for one in group for urn in one.labels)
+        of_columns = (pair for one in group for pair in one.column_labels)
         owners = (catalog[urn] for one in group for urn in one.owners)
         assets[urn] = replace(
             bare,
             origin=next((one.origin for one in group if one.exists), origin),
             aliases=(*bare.aliases, *(Ref("", (one.urn,), True) for one in group if is_dataset)),
             owners=tuple(sorted({one.email or parse(one.urn).name for one in owners})),
-            tags=tuple(sorted({_PREFIXES.get(one.type, "") + label_of(one) for one in labels})),
+            tags=tuple(sorted({_tag(one) for one in labels})),
+            column_tags=tuple(sorted({(column, _tag(catalog[urn])) for column, urn in of_columns})),
             columns=next((one.columns for one in group if one.columns), ()),
             description=scrub(next((one.description for one in group if one.description), "")),
             url=masked_url(next((one.url for one in group if one.url), "")),
@@ -67,6 +69,10 @@ def assets_of(catalog: Catalog, origin: Origin, warehouses: Warehouses) -> dict[
 
 def label_of(entity: Entity) -> str:
     return entity.title or parse(entity.urn).name
+
+
+def _tag(label: Entity) -> str:
+    return _PREFIXES.get(label.type, "") + label_of(label)
 
 
 def _rival_names(tables: Mapping[str, Asset], warehouses: Warehouses) -> dict[str, set[str]]:

@@ -56,6 +56,7 @@ class Catalog:
     def unread(self) -> set[str]:
         """What is named by an entity that is kept, and is not among `entities`."""
         named = {u for e in self.kept() for u in (*e.names, *e.owners, *e.labels)}
+        named |= {urn for e in self.kept() for _, urn in e.column_labels}
         return {urn for urn in named - self.entities.keys() if parse(urn).type in ASPECTS}
 
     def _twins(self) -> Iterator[tuple[str, str]]:

@@ -17,7 +17,7 @@ ASSET_ASPECTS = {
     type: f"{_LABELS} {aspects}".split()
     for type, aspects in {
         "dataset": "datasetProperties editableDatasetProperties schemaMetadata upstreamLineage "
-        "siblings dataPlatformInstance",
+        "editableSchemaMetadata siblings dataPlatformInstance",
         "dataFlow": "dataFlowInfo",
         "dataJob": "dataJobInfo dataJobInputOutput",
         "chart": "chartInfo inputFields",
@@ -78,6 +78,8 @@ class Entity:
     owners: tuple[str, ...] = ()
     # Its tags, glossary terms and domains; of a domain, its parent.
     labels: tuple[str, ...] = ()
+    # Each is a column, and one of its tags or terms.
+    column_labels: tuple[tuple[str, str], ...] = ()
     siblings: tuple[str, ...] = ()
     links: set[Link] = field(default_factory=set)
     flows: tuple[Flow, ...] = ()
@@ -193,6 +195,15 @@ def _schema(entity: Entity, aspect: Mapping[str, Any]) -> None:
         for one in _items(aspect.get("fields"))
     }
     entity.columns = tuple(Column(name, type) for name, type in types.items())
+    _column_labels(entity, aspect)
+
+
+def _column_labels(entity: Entity, aspect: Mapping[str, Any]) -> None:
+    for one in _items(aspect.get("fields") or aspect.get("editableSchemaFieldInfo")):
+        column = column_of(_text(one["fieldPath"]))
+        for holder, key in (("globalTags", "tags"), ("glossaryTerms", "terms")):
+            listed = _items(one.get(holder, {}).get(key))
+            entity.column_labels += tuple((column, _urn(label)) for label in listed)
 
 
 def _assertion(entity: Entity, aspect: Mapping[str, Any]) -> None:
@@ -233,6 +244,7 @@ _READERS: dict[str, Callable[[Entity, Mapping[str, Any]], None]] = {
     "assertionInfo": _assertion,
     "dataPlatformInstance": _instance,
     "domains": _labels,
+    "editableSchemaMetadata": _column_labels,
     "globalTags": _labels,
     "glossaryTerms": _labels,
     "inputFields": _input_fields,
