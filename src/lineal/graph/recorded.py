@@ -10,6 +10,11 @@ from lineal.model.assets import Asset, Finding
 from lineal.model.names import DEFAULT_SCHEMAS, Name, Ref, fold
 from lineal.model.words import some
 
+# The namespace of the jobs that Hop's logs and execution records become.
+HOP_RUNS = "hop-runs"
+# Of the aliases by which a job says what it is of Hop's: a file, or a name of any kind.
+HOP_FILE, HOP_NAME = "hop-file", "hop"
+_HOP_KINDS = ("pipeline", "workflow", "transform")
 _EXPORTED = re.compile(r"\.(py|sql|scala|r|ipynb)$")
 
 
@@ -33,7 +38,8 @@ def join_recorded(names: Mapping[str, Asset], asset_of: dict[str, str]) -> list[
         return one.recorded, id not in made, *lesser, id
 
     linked = [(id, a.id) for id in sorted(asset_of) for a in names[id].links if a.id in asset_of]
-    for ends in (*_same_tables(roots, findings), *_same_notebooks(roots), *linked):
+    same = (*_same_tables(roots, findings), *_same_notebooks(roots), *_same_in_hop(roots, findings))
+    for ends in (*same, *linked):
         first, second = sorted((find(asset_of[id]) for id in ends), key=rank)
         if first != second and second not in made:
             leader[second] = first
@@ -97,6 +103,32 @@ def _same_notebooks(roots: Sequence[Asset]) -> Iterator[tuple[str, str]]:
             best = [id for id, shared in alike.items() if shared == most]
             if len(best) == 1 and (most > 1 or len(told) == 1):
                 yield one.id, best[0]
+
+
+def _same_in_hop(roots: Sequence[Asset], findings: list[Finding]) -> Iterator[tuple[str, str]]:
+    """A job of Hop's is the scanned file that ends most alike, or else the one of its name."""
+    known: dict[tuple[str, str], list[Asset]] = defaultdict(list)
+    for one in (one for one in roots if not one.recorded and one.kind in _HOP_KINDS):
+        for name in (alias.name for alias in one.aliases if alias.namespace == one.kind):
+            known[one.kind, name].append(one)
+            known[HOP_NAME, name].append(one)
+        if one.ref.namespace == "file":
+            known[HOP_FILE, one.ref.name.rpartition("/")[2]].append(one)
+    for job in (one for one in roots if known and one.recorded and one.kind == "job"):
+        told = {alias.namespace: known.get((alias.namespace, alias.name)) for alias in job.aliases}
+        found = told.pop(HOP_FILE, None)
+        if found:
+            alike = [_shared(_steps(job), _steps(one)) for one in found]
+            found = [one for one, n in zip(found, alike, strict=True) if n == max(alike)]
+        found = found or next(filter(None, told.values()), [])
+        if len(found) == 1:
+            yield job.id, found[0].id
+        elif found:
+            message = (
+                f"The runs of {job.name} could be those of {some(sorted(f.name for f in found))}, "
+                "so they are kept apart. Give each of those a name of its own."
+            )
+            findings.append(Finding("unresolved", message, job.id))
 
 
 def _steps(notebook: Asset) -> Name:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, Select, case, distinct, func, select, union
 
-from lineal.graph.naming import JOBS, LOCAL
+from lineal.graph.hosts import HOSTS
+from lineal.graph.naming import JOBS, LOCAL, job_id
+from lineal.graph.recorded import HOP_RUNS
 from lineal.model.history import (
     SCHEMA_SEEN,
     Assertion,
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 _runs, _writes = t.job_runs.c, t.writes.c
 _ARE_RUNS = _runs.status != "declared"
 _PAGE = 900
+_FROM_HOP = f"{job_id(HOP_RUNS, '')}%"
+_FACTS = ("parent", "error", "host", "user", "commit", "rows_read", "rows_written", "errors")
 
 
 class HistoryReader:
@@ -48,7 +52,7 @@ class HistoryReader:
         offset: int = 0,
     ) -> Iterator[RecordedRun]:
         """Newest first: all, or an asset's, or with `source` those behind the edge between two."""
-        runs, writes = select(t.job_runs).where(_ARE_RUNS), [select(t.writes)]
+        runs, writes = select(t.job_runs).where(_ARE_RUNS, _once()), [select(t.writes)]
         if asset is not None and source is not None:
             runs = runs.where(
                 _runs.shape.in_(_touching(source, "in", "job")),
@@ -171,8 +175,9 @@ class HistoryReader:
         named = select(t.mentions.c.ref).join_from(
             t.units, t.mentions, t.mentions.c.unit_id == t.units.c.id
         )
-        is_job = t.refs.c.asset_id.like(f"{JOBS}%")
-        kinds = (func.count(distinct(case((on, t.refs.c.asset_id)))) for on in (~is_job, is_job))
+        is_job = t.refs.c.ref.like(f"{JOBS}%")
+        is_data = ~is_job & ~t.refs.c.ref.like(f"{HOSTS}:%")
+        kinds = (func.count(distinct(case((on, t.refs.c.asset_id)))) for on in (is_data, is_job))
         ((datasets, jobs),) = rows(
             select(*kinds).where(t.refs.c.ref.in_(named.where(t.units.c.source_id == t.RECORDED)))
         )
@@ -188,7 +193,11 @@ class HistoryReader:
             commit_seq_max=cursor,
             jobs=jobs,
             statuses=dict(
-                sorted(rows(select(_runs.status, count).where(_ARE_RUNS).group_by(_runs.status)))
+                sorted(
+                    rows(
+                        select(_runs.status, count).where(_ARE_RUNS, _once()).group_by(_runs.status)
+                    )
+                )
             ),
             first=stamp_of(min(times)) if times else None,
             last=stamp_of(max(times)) if times else None,
@@ -210,6 +219,7 @@ class HistoryReader:
 
     def _recorded(self, rows: list[Any]) -> Iterator[RecordedRun]:
         states = [json.loads(row.data) if "data" in row._fields else None for row in rows]
+        self._add_what_hop_recorded(rows, states)
         refs: set[str] = set()
         for row, state in zip(rows, states, strict=True):
             if state is None:
@@ -225,6 +235,27 @@ class HistoryReader:
             assets.update((ref, (id, name)) for ref, id, name in found)
         for row, state in zip(rows, states, strict=True):
             yield _of_write(row, assets) if state is None else _of_job(row, state, assets)
+
+    def _add_what_hop_recorded(self, rows: list[Any], states: list[Any]) -> None:
+        """Hop's events have a run's datasets, and its own record has the host and the counts."""
+        told = {row.id: state for row, state in zip(rows, states, strict=True) if state}
+        query = select(_runs.id, _runs.data).where(_runs.job.like(_FROM_HOP))
+        for chunk in t.chunks(told):
+            for id, data in self._connection.execute(query.where(_runs.id.in_(chunk))):
+                told[id]["facts"] = json.loads(data).get("facts", {}) | told[id].get("facts", {})
+
+
+def _once() -> Any:
+    """Leaves out a record of Hop's if the same run of the same asset is known in another way."""
+    other, mine, theirs = t.job_runs.alias(), t.refs.alias(), t.refs.alias()
+    twin = select(other.c.id).where(
+        other.c.id == _runs.id,
+        ~other.c.job.like(_FROM_HOP) | (other.c.job < _runs.job),
+        mine.c.ref == _runs.job,
+        theirs.c.ref == other.c.job,
+        mine.c.asset_id == theirs.c.asset_id,
+    )
+    return ~_runs.job.like(_FROM_HOP) | ~twin.correlate(t.job_runs).exists()
 
 
 def _refs(asset: str) -> "Query":
@@ -277,8 +308,7 @@ def _of_job(row: Any, state: dict[str, Any], assets: dict[str, tuple[str, str]])
         inputs=tuple(uses("inputs")),
         outputs=outputs,
         operation=next((use.change for use in outputs if use.change), None),
-        parent=facts.get("parent"),
-        error=facts.get("error"),
+        **{name: facts.get(name) for name in _FACTS},
     )
 
 

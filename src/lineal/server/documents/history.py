@@ -90,6 +90,12 @@ class RecordedRun(Document):
     parent: str | None
     error: str | None
     commit_seq: Int64 | None
+    host: str | None
+    user: str | None
+    commit: str | None
+    rows_read: Int64 | None
+    rows_written: Int64 | None
+    errors: Int64 | None
 
 
 class RecordedRuns(Page):

@@ -136,6 +136,31 @@ class Sql(_Facet):
 class Location(_Facet):
     url: str | None = None
     path: str | None = None
+    version: str | None = None
+
+
+class DataSource(_Facet):
+    uri: str | None = None
+
+
+class HopJob(_Facet):
+    """Which of Hop's files a job is. `name` is what the file calls itself."""
+
+    kind: str = ""
+    name: str = ""
+    file: str = ""
+
+
+class HopRun(_Facet):
+    """What Hop's own records say of a run."""
+
+    host: str | None = None
+    address: str | None = None
+    user: str | None = None
+    parent: str | None = None
+    rows_read: int | None = None
+    rows_written: int | None = None
+    errors: int | None = None
 
 
 class ErrorMessage(_Facet):

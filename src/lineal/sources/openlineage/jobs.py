@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
+from lineal.graph.hosts import host_named
 from lineal.graph.naming import job_named
 from lineal.model.assets import NOWHERE, Asset, Origin
 from lineal.model.fragments import Fragment
@@ -16,8 +17,10 @@ from lineal.sources.openlineage.datasets import (
     tags_of,
 )
 from lineal.sources.openlineage.flows import Flows
+from lineal.sources.openlineage.hop import aliases_of
 from lineal.sources.openlineage.tally import (
     CALLER,
+    HOSTS,
     OWN,
     PARENT,
     Shape,
@@ -52,6 +55,7 @@ def job_fragment(subject: Subject, shapes: Sequence[Shape], subjects: Subjects) 
         named.name,
         named.kind,
         origin,
+        aliases=aliases_of(facets),
         owners=owners_of(facets, problems),
         tags=tags_of(facets, problems),
         description=description_of(facets),
@@ -92,6 +96,10 @@ def _add_run(flows: Flows, shape: Shape, subjects: Subjects, problems: list[str]
     job = shape.job
     flows.stated.clear()
     flows.closed.clear()
+    for address in f.read(shape.facets.get(OWN), HOSTS, list[str]) or ():
+        host = replace(host_named(address), recorded=True)
+        flows.mentions[host.id] = host
+        flows.add_edge(host.id, job, "uses", "table")
     dropped = {id for id in shape.outputs if is_drop(shape.facets.get(id))}
     inputs = dict.fromkeys(id for id in shape.inputs if id not in dropped)
     outputs = dict.fromkeys(shape.outputs)

@@ -13,6 +13,7 @@ from msgspec import Raw, Struct
 from lineal.graph.naming import dataset_named, job_id
 from lineal.model.history import SCHEMA_SEEN
 from lineal.sources.openlineage import facets as f
+from lineal.sources.openlineage import hop
 from lineal.sources.openlineage.events import Dataset, Event, Facets, Identified, encode
 
 # Among a shape's facets, those of the job; and among a job's, the job that it is a part of.
@@ -20,6 +21,8 @@ OWN = ""
 PARENT = "_parent"
 # Among a shape's own facets, the notebook and the job on Databricks that the run was a part of.
 CALLER = "_caller"
+# Among a shape's own facets, the names of the machine that the run was on.
+HOSTS = "_hosts"
 # Among a dataset's facets, the new name that a dataset event gave it.
 RENAMED_TO = "_renamedTo"
 # Facets of an output that tell what one run did, rather than what the dataset is.
@@ -66,7 +69,7 @@ class RunState(Struct, omit_defaults=True, gc=False):
 
     first: int
     last: int
-    # Its end, parent, caller and error.
+    # Its end, parent, caller, error, commit, and what `HopRun` has.
     facts: dict[str, tuple[int, Any]] = {}
     inputs: dict[str, dict[str, tuple[int, Any]]] = {}
     outputs: dict[str, dict[str, tuple[int, Any]]] = {}
@@ -126,14 +129,21 @@ class Tally:
             run = self.runs[key] = RunTally(RunState(time, time), {})
         state = run.state
         state.first, state.last = min(state.first, time), max(state.last, time)
-        if end := _ENDS.get(message.event_type or "") if message.run else "declared":
+        is_run = message.run is not None
+        if hop.is_from_hop(message):
+            message = hop.as_others_say_it(message)
+            own, is_run = hop.job_facets(message), not hop.is_of_an_action(message)
+        if end := _ENDS.get(message.event_type or "") if is_run else "declared":
             _note(state.facts, "end", time, end)
         for name, raw in own.items() if own else ():
             _keep(job.facets, name, time, raw)
             if name == "sql" or name == "lineage":
                 run.keep(OWN, name, time, raw)
+        if (code := f.read(own, "sourceCodeLocation", f.Location)) and code.version:
+            _note(state.facts, "commit", time, code.version)
         if message.run and message.run.facets:
             self._add_run_facets(message.run.facets, job, state, time)
+            _add_hop_run(message.run.facets, run, time)
         for dataset in message.inputs or ():
             self._add_use(dataset, state.inputs, None, time, SCHEMA_SEEN)
         is_sure = message.run is None or message.event_type in ("COMPLETE", "OTHER", None)
@@ -202,6 +212,15 @@ class Tally:
         elif subject.name != named.name or subject.namespace != named.namespace:
             _spell(subject, named)
         return subject
+
+
+def _add_hop_run(facets: Facets, run: RunTally, time: int) -> None:
+    if told := f.read(facets, "hopRun", f.HopRun):
+        for name, value in msgspec.structs.asdict(told).items():
+            if value is not None:
+                _note(run.state.facts, name, time, value)
+        if hosts := hop.hosts_of(told):
+            run.keep(OWN, HOSTS, time, Raw(encode(hosts)))
 
 
 def run_key(event: Event) -> tuple[str, str]:

@@ -1,0 +1,1 @@
+"""Apache Hop and Pentaho Data Integration: pipelines, workflows, and their runs."""

@@ -1,0 +1,141 @@
+"""Read a pipeline or a workflow, of Hop's or of Kettle's, into boxes and the hops between them."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from lineal.files.xml import BadXmlError, Element
+from lineal.model.assets import Finding, Origin
+from lineal.model.names import path_ref
+
+SUFFIXES = (".hpl", ".hwf", ".ktr", ".kjb")
+_KINDS = {
+    "pipeline": "pipeline",
+    "transformation": "pipeline",
+    "workflow": "workflow",
+    "job": "workflow",
+}
+_BOXES = "transform step actions/action entries/entry"
+
+
+@dataclass(slots=True, eq=False)
+class Box:
+    """A transform or an action. `before` and `after` name its neighbours along enabled hops."""
+
+    name: str
+    type: str
+    element: Element
+    before: list[str] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)
+    has_disabled_hop: bool = False
+
+
+class Hop(NamedTuple):
+    source: str
+    target: str
+    line: int
+
+
+@dataclass(slots=True, eq=False)
+class Diagram:
+    """`file` is its path from the workspace, and `name` is what it calls itself."""
+
+    file: str
+    kind: str
+    name: str
+    root: Element
+    boxes: dict[str, Box] = field(default_factory=dict)
+    hops: list[Hop] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def id(self) -> str:
+        return path_ref(self.file).id
+
+    @property
+    def box_kind(self) -> str:
+        return "transform" if self.kind == "pipeline" else "action"
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """Each with its default."""
+        listed = elements(self.root, "info/parameters/parameter parameters/parameter")
+        return {one.value("name"): one.value("default_value") for one in listed}
+
+    def running(self) -> list[Box]:
+        """The boxes that would run, each after those that lead to it, but for loops."""
+        if self.kind == "workflow":
+            starts = [box for box in self.boxes.values() if _is_start(box)]
+        else:
+            # One with no hop at all runs alone. One whose hops are all disabled does not.
+            live = (b for b in self.boxes.values() if b.before or b.after or not b.has_disabled_hop)
+            starts = sorted(live, key=lambda box: bool(box.before))
+        done, seen = list[Box](), set[str]()
+        for start in starts:
+            stack = [] if start.name in seen else [(start, iter(start.after))]
+            seen.add(start.name)
+            while stack:
+                name = next((name for name in stack[-1][1] if name not in seen), None)
+                if name is None:
+                    done.append(stack.pop()[0])
+                else:
+                    seen.add(name)
+                    stack.append((self.boxes[name], iter(self.boxes[name].after)))
+        return done[::-1]
+
+
+def elements(parent: Element, paths: str) -> list[Element]:
+    """`paths` has spaces between them, since tags differ from one version to another."""
+    return [one for path in paths.split() for one in parent.all(path)]
+
+
+def is_on(parent: Element, paths: str) -> bool:
+    return any(one.text.strip().lower() in ("y", "t", "true") for one in elements(parent, paths))
+
+
+def read_diagram(root: Element, file: str) -> Diagram:
+    if root.tag not in _KINDS:
+        problem = f"It is no pipeline or workflow: its outermost element is <{root.tag}>."
+        raise BadXmlError(file, root.line, "unparsed", problem, "Give it another suffix.")
+    name = root.value("info/name", "name")
+    if not name or is_on(root, "info/name_sync_with_filename name_sync_with_filename"):
+        name = PurePosixPath(file).stem
+    diagram = Diagram(file, _KINDS[root.tag], name, root)
+    for element in elements(root, _BOXES):
+        box = Box(element.value("name"), element.value("type"), element)
+        # Kettle draws one action twice by repeating it, with another number.
+        is_copy = element.value("nr") not in ("", "0")
+        if diagram.boxes.setdefault(box.name, box) is not box and not is_copy:
+            message = f"Two {diagram.box_kind}s are called {box.name}; only the first was read."
+            _tell(diagram, "unparsed", f"{message} Rename one.", element)
+    for element in elements(root, "order/hop hops/hop"):
+        _add_hop(diagram, element)
+    return diagram
+
+
+def _add_hop(diagram: Diagram, element: Element) -> None:
+    hop = Hop(element.value("from"), element.value("to"), element.line)
+    ends = [diagram.boxes[name] for name in hop[:2] if name in diagram.boxes]
+    if element.value("enabled").upper() == "N":
+        for box in ends:
+            box.has_disabled_hop = True
+    elif len(ends) < 2:
+        lost = hop.target if hop.source in diagram.boxes else hop.source
+        message = (
+            f"The hop from {hop.source} to {hop.target} leads nowhere: there is no "
+            f"{diagram.box_kind} called {lost}. Remove the hop, or draw it again."
+        )
+        _tell(diagram, "dangling", message, element)
+    elif hop.target not in ends[0].after:
+        ends[0].after.append(hop.target)
+        ends[1].before.append(hop.source)
+        diagram.hops.append(hop)
+
+
+def _tell(diagram: Diagram, code: str, message: str, element: Element) -> None:
+    diagram.findings.append(Finding(code, message, diagram.id, Origin(diagram.file, element.line)))
+
+
+def _is_start(box: Box) -> bool:
+    """In Kettle a dummy action has the same type."""
+    return box.type.upper() == "SPECIAL" and not is_on(box.element, "dummy")

@@ -1,0 +1,1 @@
+"""What Hop and Kettle recorded of their runs, as lineage events."""

@@ -1,0 +1,81 @@
+"""Read Hop's execution information, as its file and caching-file locations write it."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from lineal.files.text import MEGABYTE, read_text, text_of
+from lineal.model.errors import InputError
+from lineal.model.stamps import micros_of
+from lineal.sources.hop.runs.executions import Execution
+from lineal.sources.hop.runs.logs import first_error
+from lineal.sources.hop.shelf import member, objects, word
+
+# A file location has a folder for each run, with these two. A caching one has one file for both.
+EXECUTION, STATE = "execution.json", "state.json"
+_OF_A_FILE = re.compile(r'"executionType"\s*:\s*"(?:Pipeline|Workflow)"')
+_CACHED = re.compile(r'"execution"\s*:\s*\{')
+_MOST_BYTES = 256 * MEGABYTE
+
+
+def is_record(path: Path, head: bytes, *, named: bool) -> bool:
+    """Of a folder's two files the state counts, since that is the one that changes."""
+    try:
+        text = text_of(head, path)
+    except InputError:
+        text = head.decode("latin-1")
+    if not _OF_A_FILE.search(text):
+        return False
+    if path.name == EXECUTION:
+        return named or not path.with_name(STATE).exists()
+    return path.name == STATE or _CACHED.search(text) is not None
+
+
+def read_record(path: Path) -> Execution:
+    """Raises InputError or ValueError."""
+    if path.name in (EXECUTION, STATE):
+        execution = _document(path.with_name(EXECUTION))
+        state = _document(path.with_name(STATE)) if path.with_name(STATE).exists() else None
+    else:
+        cached = _document(path)
+        execution, state = member(cached, "execution"), member(cached, "executionState")
+    started = _time(execution, "executionStartDate") or _time(execution, "registrationDate")
+    id, name = word(execution, "id"), word(execution, "name")
+    if not (id and started and (name or word(execution, "filename"))):
+        raise ValueError("it has no id, name or start")
+    kind = word(execution, "executionType").lower()
+    found = Execution(id, kind, name, started, word(execution, "filename"))
+    for fact, key in (("host", "HostName"), ("address", "HostAddress"), ("user", "JavaUser")):
+        if (value := word(execution, "environmentDetails", key)) not in ("", "<unknown>", "?"):
+            found.facts[fact] = value
+    found.facts["parent"] = word(execution, "parentId") or None
+    _add_state(found, state)
+    return found
+
+
+def _add_state(found: Execution, state: Any) -> None:
+    for component in objects(member(state, "metrics")):
+        read, written, updated, errors = (
+            int(word(component, "metrics", header) or 0)
+            for header in ("Input", "Output", "Updated", "Errors")
+        )
+        found.add_counts(read, written + updated, errors)
+    status, ended = word(state, "statusDescription"), _time(state, "executionEndDate")
+    if ended or status.startswith(("Finished", "Stopped")):
+        is_failed = (
+            member(state, "failed") is True or "errors" in status or found.facts.get("errors")
+        )
+        found.end = "FAIL" if is_failed else "ABORT" if "Stopped" in status else "COMPLETE"
+        found.ended = ended or _time(state, "updateTime")
+        found.error = first_error(word(state, "loggingText"))
+
+
+def _document(path: Path) -> Any:
+    return json.loads(read_text(path, _MOST_BYTES))
+
+
+def _time(document: object, key: str) -> int:
+    """Milliseconds since 1970, unless the location was set to write dates out. 0 if absent."""
+    text = word(document, key)
+    return int(text) * 1000 if text.isdigit() else micros_of(text) if text else 0

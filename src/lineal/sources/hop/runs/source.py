@@ -1,0 +1,70 @@
+"""The source of type `hop_runs`."""
+
+import gzip
+import io
+import zlib
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from lineal.files.text import encoding_of
+from lineal.model.assets import Finding, Origin
+from lineal.model.errors import InputError
+from lineal.sources.base import Context
+from lineal.sources.hop.runs.executions import Execution
+from lineal.sources.hop.runs.logs import SIGN, read_log
+from lineal.sources.hop.runs.records import EXECUTION, is_record, read_record
+from lineal.sources.logs import LogSource, UnreadableError
+
+_BROKEN = (OSError, EOFError, zlib.error)
+_BATCH = 5_000
+
+
+class HopRunsSource(LogSource):
+    suffixes = (
+        ".json",
+        ".txt",
+        ".out",
+        *(f".log{turn}{gz}" for turn in ("", *(f".{n}" for n in range(10))) for gz in ("", ".gz")),
+    )
+
+    def is_log(self, path: Path, *, named: bool) -> bool:
+        is_json = path.suffix.lower() == ".json"
+        try:
+            with _opened(path) as file:
+                head = file.read(1 << 12 if is_json else 1 << 20 if named else 1 << 17)
+        except _BROKEN:
+            return False
+        if is_json:
+            return is_record(path, head, named=named)
+        # Beside a record lies its own log, which would count the run twice.
+        if not named and path.with_name(EXECUTION).exists():
+            return False
+        text = head.decode(encoding_of(head[:400]) or "utf-8", "replace")
+        signs = (line[:4000] for line in text.splitlines() if "tart" in line)
+        return any(map(SIGN.search, signs))
+
+    def is_export(self, path: Path) -> bool:
+        return False
+
+    def load(self, path: Path, file: str, context: Context) -> tuple[int, int, list[Finding]]:
+        try:
+            runs = [read_record(path)] if path.suffix.lower() == ".json" else _logged(path)
+            events = [event for run in runs for event in run.events()]
+        except (*_BROKEN, InputError, ValueError, RecursionError) as error:
+            origin = Origin(file, getattr(error, "lineno", None))
+            problem = f"It cannot be read as a record or a log of Hop's: {str(error).rstrip('.')}."
+            hint = "If Hop is still writing it, scan again later."
+            raise UnreadableError(origin, problem, hint) from None
+        batches = (events[start : start + _BATCH] for start in range(0, len(events), _BATCH))
+        return len(events), sum(map(context.record.events, batches)), []
+
+
+def _opened(path: Path) -> BinaryIO:
+    return cast(BinaryIO, gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def _logged(path: Path) -> list[Execution]:
+    with _opened(path) as file:
+        encoding = encoding_of(file.read(400)) or "utf-8"
+        file.seek(0)
+        return read_log(io.TextIOWrapper(file, encoding, "replace"))
