@@ -64,9 +64,12 @@ def _bulk_file(visit: Visit) -> None:
 def _set_variables(visit: Visit) -> None:
     shelf, file = visit.reader.shelf, in_workspace(visit.text("filename"))
     values = shelf.properties(absolute(shelf.root, file)) if file else {}
+    every = [(*pair, visit.text("file_variable_type")) for pair in values.items()]
     for item in visit.each("fields/field"):
-        values[visit.text("variable_name", item)] = visit.text("variable_value", item)
-    visit.outcome.variables |= values
+        name, value, scope = (visit.text(f"variable_{t}", item) for t in ("name", "value", "type"))
+        every.append((name, value, scope))
+    for name, value, scope in every:
+        visit.outcome.assign(name, value, is_local=scope.startswith("CURRENT"))
 
 
 def _copies(source: str, target: str, mask: str = "", each: str = "") -> Effect:
@@ -130,7 +133,9 @@ ACTIONS = by_type(
         "MYSQL_BULK_FILE": rule("writes a table to a file", _bulk_file),
         "NEO4J_CYPHER_SCRIPT": rule("runs Cypher", _cypher),
         "NEO4J_INDEX NEO4J_CONSTRAINT": rule("changes Neo4j's schema", connects(NEO4J)),
-        "CHECK_DB_CONNECTIONS NEO4J_CHECK_CONNECTIONS": rule("checks connections"),
+        "CONNECTED_TO_REPOSITORY CHECK_DB_CONNECTIONS NEO4J_CHECK_CONNECTIONS": rule(
+            "checks connections"
+        ),
         "COPY_FILES MOVE_FILES PGP_ENCRYPT_FILES PGP_DECRYPT_FILES": rule(
             "copies or moves files",
             _copies("source_filefolder", "destination_filefolder", "wildcard", "fields/field"),

@@ -36,6 +36,12 @@ class Outcome:
     result: Row | None = None
     # The rows that leave each transform.
     rows: dict[str, Row] = field(default_factory=dict)
+    # Those of its variables that last only to the end of the nearest workflow.
+    local: set[str] = field(default_factory=set)
+
+    def assign(self, name: str, value: str | None, *, is_local: bool) -> None:
+        self.variables[name] = value
+        self.local = self.local | {name} if is_local else self.local - {name}
 
 
 class Reader(Protocol):

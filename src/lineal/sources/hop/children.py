@@ -39,7 +39,8 @@ def run_child(visit: Visit, call: Call) -> tuple[Diagram, Outcome] | None:
     if child is None:
         return None
     outcome = visit.reader.run(child, call)
-    visit.outcome.variables |= outcome.variables
+    for name, value in outcome.variables.items():
+        visit.outcome.assign(name, value, is_local=name in outcome.local)
     return child, outcome
 
 
@@ -80,6 +81,9 @@ def _child(visit: Visit) -> Diagram | None:
     for paths, (kind, _) in _KETTLE.items() if file is None else ():
         called = reader.declared_as(kind, visit.text(paths))
         file = called[0].file if len(called) == 1 else file
+    if file is None and ("*" in shown or "://" in shown):
+        visit.tell("unresolved", f"runs {shown}, which is no single file of the project.")
+        return None
     if file is None:
         visit.tell("dangling", f"runs {shown}, which does not exist. Correct the path.")
         return None

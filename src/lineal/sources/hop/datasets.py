@@ -34,9 +34,9 @@ def file_at(path: str) -> Asset:
         return Asset(ref, inside, "path", external=True)
     path = path.replace("\\", "/")
     if "://" in path:
-        # Hop's S3 has three slashes, and Kettle's a host that is no bucket.
-        path = re.sub(r"^(s3[an]?|gs):///?(?:s3/)?", r"\1://", plain_url(path))
-    named = storage_named(path or "/", local=True)
+        # Hop may put three slashes before a bucket, and Kettle a host that is none.
+        path = re.sub(r"^(?!file|hdfs)([\w-]+):///?(?:s3/)?", r"\1://", plain_url(path))
+    named = storage_named(re.sub(r"(?<=[^:/])//+", "/", path) or "/", local=True)
     name = named.ref.name if path.startswith("file:") else named.name
     return Asset(named.ref, name, "path", external=True)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from lineal.files.xml import BadXmlError, Element
 from lineal.model.assets import Finding, Origin
 from lineal.model.names import path_ref
+from lineal.model.secrets import scrub_by_form
 
 SUFFIXES = (".hpl", ".hwf", ".ktr", ".kjb")
 _KINDS = {
@@ -101,20 +102,31 @@ def read_diagram(root: Element, file: str) -> Diagram:
     if not name or is_on(root, "info/name_sync_with_filename name_sync_with_filename"):
         name = PurePosixPath(file).stem
     diagram = Diagram(file, _KINDS[root.tag], name, root)
+    # By the name as it is written, since two may differ only in the spaces at their ends.
+    written: dict[str, Box] = {}
     for element in elements(root, _BOXES):
-        box = Box(element.value("name"), element.value("type"), element)
-        # Kettle draws one action twice by repeating it, with another number.
-        is_copy = element.value("nr") not in ("", "0")
-        if diagram.boxes.setdefault(box.name, box) is not box and not is_copy:
-            message = f"Two {diagram.box_kind}s are called {box.name}; only the first was read."
+        if (name := _exact(element, "name")) not in written:
+            shown = scrub_by_form(name if name.strip() in diagram.boxes else name.strip())
+            shown += " " * (shown in diagram.boxes)
+            written[name] = diagram.boxes[shown] = Box(shown, element.value("type"), element)
+        elif element.value("nr") in ("", "0"):  # Kettle draws an action twice by numbering it.
+            message = f"Two {diagram.box_kind}s are called {name}; only the first was read."
             _tell(diagram, "unparsed", f"{message} Rename one.", element)
     for element in elements(root, "order/hop hops/hop"):
-        _add_hop(diagram, element)
+        _add_hop(diagram, element, written)
     return diagram
 
 
-def _add_hop(diagram: Diagram, element: Element) -> None:
-    hop = Hop(element.value("from"), element.value("to"), element.line)
+def _exact(element: Element, tag: str) -> str:
+    return "".join(one.text for one in element.all(tag)[:1])
+
+
+def _add_hop(diagram: Diagram, element: Element, written: dict[str, Box]) -> None:
+    source, target = (
+        written[name].name if name in written else name.strip()
+        for name in (_exact(element, "from"), _exact(element, "to"))
+    )
+    hop = Hop(source, target, element.line)
     ends = [diagram.boxes[name] for name in hop[:2] if name in diagram.boxes]
     if element.value("enabled").upper() == "N":
         for box in ends:

@@ -68,7 +68,7 @@ def _files(shelf: Shelf, folder: Path, depth: int) -> list[Path]:
     found = []
     for path in shelf.listing(folder):
         if path.is_dir():
-            is_apart = path.name == "metadata" or (path / PROJECT_CONFIG).exists()
+            is_apart = path.name == "metadata" or shelf.has(path / PROJECT_CONFIG)
             found += _files(shelf, path, depth - 1) if depth and not is_apart else []
         elif path.name not in (PROJECT_CONFIG, HOP_CONFIG) and _lists_variables(path):
             document = shelf.json(path)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from lineal.sources.hop.variables import is_secret
+
 _STRING = r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|`[^`]*`"""
 _TOKEN = re.compile(rf"//[^\n]*|/\*.*?\*/|{_STRING}|[\w$]+|\+=|[=!<>]=+|\S|\n", re.S)
 _NAME = re.compile(r"[^\W\d][\w$]*")
@@ -38,7 +40,7 @@ def read_script(text: str, value_of: Callable[[str], str]) -> Script:
         if name not in script.texts:
             return value_of(name)
         known = script.texts[name]
-        return f"{{{name}}}" if known is None else known
+        return f"{{{name}}}" if known is None or is_secret(name) else known
 
     for statement, is_certain in _statements(tokens):
         words = statement[1:] if statement[0] in ("var", "let", "const") else statement

@@ -8,7 +8,7 @@ from lineal.model.assets import Asset, Finding, Origin, Schema
 from lineal.sources.hop.actions import ACTIONS
 from lineal.sources.hop.calls import Call, Outcome
 from lineal.sources.hop.children import file_of, named_file
-from lineal.sources.hop.diagrams import Box, Diagram, elements
+from lineal.sources.hop.diagrams import SUFFIXES, Box, Diagram, elements
 from lineal.sources.hop.drawing import Drawing
 from lineal.sources.hop.projects import Projects
 from lineal.sources.hop.rows import Field, Row, union
@@ -87,9 +87,8 @@ class DiagramReader:
         call = self._alone(diagram)
         variables, found = self._variables(diagram, call), []
         for box in diagram.running():
-            if "runs a" in _rule(diagram, box).does or box.type.startswith("Kafka"):
-                visit = Visit(self, diagram, box, call, Outcome(), variables)
-                found += [file_of(visit, path)] if (path := named_file(visit)) else []
+            path = named_file(visit := Visit(self, diagram, box, call, Outcome(), variables))
+            found += [file_of(visit, path)] if path.lower().endswith(SUFFIXES) else []
         return [file for file in found if file and file != diagram.file]
 
     def _variables(self, diagram: Diagram, call: Call) -> Variables:
@@ -97,13 +96,11 @@ class DiagramReader:
         for name, default in diagram.parameters.items():
             if default and not (call.passes_all and name in own):
                 # `${A}` as the default of A means the project's A.
-                own[name] = given.get(name, default.replace(f"${{{name}}}", "\0"))
-                if "\0" in (own[name] or ""):
-                    own[name] = call.inherited.resolve(default)
-        internal = internal_variables(diagram.file, diagram.kind, diagram.name)
-        return Variables(
-            call.project.values, own | dict(call.passed), {**call.inherited.internal, **internal}
-        )
+                value = call.inherited.resolve(default) if f"${{{name}}}" in default else default
+                own[name] = given.get(name, value)
+        internal: Values = internal_variables(diagram.file, diagram.kind, diagram.name)
+        internal = {**call.inherited.internal, **internal}
+        return Variables(call.project.values, own | dict(call.passed), internal, given)
 
     def _pipeline(self, diagram: Diagram, call: Call, variables: Variables) -> Outcome:
         outcome, sent = Outcome(), dict[tuple[str, str], Row]()
@@ -136,7 +133,11 @@ class DiagramReader:
             given, known = replace(call, result=outcome.result), variables.plus(outcome.variables)
             self._visit(Visit(self, diagram, box, given, outcome, known))
             after[box.name] = outcome
-        return _either([after[name] for name in after if not diagram.boxes[name].after])
+        ends = [after[name] for name in after if not diagram.boxes[name].after]
+        last = _either(ends or list(after.values())[-1:])
+        return Outcome(
+            {k: v for k, v in last.variables.items() if k not in last.local}, last.result
+        )
 
     def _visit(self, visit: Visit) -> None:
         injected = visit.call.injected.get(visit.box.name, {})
@@ -180,7 +181,7 @@ def _either(outcomes: list[Outcome]) -> Outcome:
     """Where branches meet, a variable that they set differently is known only to a run."""
     values: dict[str, str | None] = {}
     for one in outcomes:
-        own: Values = one.variables
-        values |= {k: v if values.get(k, v) == v else None for k, v in own.items()}
+        values |= {k: v if values.get(k, v) == v else None for k, v in one.variables.items()}
     results = [one.result for one in outcomes if one.result]
-    return Outcome(values, union(results) if results else None)
+    local = {name for one in outcomes for name in one.local}
+    return Outcome(values, union(results) if results else None, local=local)

@@ -52,8 +52,7 @@ def adds(names: str) -> Effect:
 
     def effect(visit: Visit) -> None:
         for name in visit.texts(names):
-            if name.lower() not in visit.row.fields:
-                visit.row.put(Field(name))
+            visit.row.add_beside(Field(name))
 
     return effect
 
@@ -103,9 +102,10 @@ def keeps(names: str, *, unless: str = "") -> Effect:
     return effect
 
 
-def drops(names: str, *, when: str = "") -> Effect:
+def drops(names: str, *, when: str = "", unless: str = "") -> Effect:
     def effect(visit: Visit) -> None:
-        for name in visit.texts(names) if not when or visit.is_on(when) else ():
+        is_due = (not when or visit.is_on(when)) and not visit.is_on(unless)
+        for name in visit.texts(names) if is_due else ():
             visit.row.fields.pop(name.lower(), None)
 
     return effect
@@ -119,6 +119,7 @@ def afresh(visit: Visit) -> None:
 def opaque(visit: Visit) -> None:
     """Any field may have gone into any other."""
     visit.row.doubt()
+    visit.row.open = {}
     visit.row.fields = {k: Field(f.name, f.sources) for k, f in visit.row.fields.items()}
 
 

@@ -26,6 +26,8 @@ class Variables:
     project: Values
     own: Values = field(default_factory=dict)
     internal: Values = field(default_factory=dict)
+    # The user's. They are among the project's, and also stand for what only a run knows.
+    given: Values = field(default_factory=dict)
 
     def plus(self, values: Values) -> "Variables":
         return replace(self, own={**self.own, **values}) if values else self
@@ -44,6 +46,7 @@ class Variables:
             name = (found[1] or found[2]).strip()
             layers = (self.internal, self.own, self.project)
             given = next((layer[name] for layer in layers if name in layer), None)
+            given = self.given.get(name) if given is None else given
             if given is None or is_secret(name) or given.startswith("Encrypted "):
                 return f"${{{name}}}"
             if name in within or len(within) > _DEEPEST or room < 0:
@@ -60,9 +63,9 @@ def is_secret(name: str) -> bool:
 
 
 def unset_in(text: str) -> list[str]:
-    """The variables in resolved text that the user could give."""
+    """The variables that are left in resolved text, but for those that only the engine has."""
     names = (found[1] or found[2] for found in VARIABLE.finditer(text))
-    return [n for n in dict.fromkeys(names) if not (is_secret(n) or n.startswith(_OF_THE_ENGINE))]
+    return [n for n in dict.fromkeys(names) if not n.startswith(_OF_THE_ENGINE)]
 
 
 def folder_value(folder: str) -> str:

@@ -89,7 +89,7 @@ class Visit:
         """A field's text, or a placeholder."""
         known = self.row.fields.get(name.lower())
         text = None if known is None or is_secret(name) else known.text
-        return f"{{{name}}}" if text is None else text
+        return f"{{{name or '…'}}}" if text is None else text
 
     def make(self, name: str, of: Iterable[Field], note: str, text: str | None = None) -> None:
         self.row.put(Field(name, noted(sources_of(of), self.box, note), text))
@@ -169,7 +169,9 @@ class Visit:
         """Whether a name is known in full. If it is not, that is a finding."""
         self.tell_unset(text)
         if not text:
-            self.tell("unresolved", f"names no {what}. Give it one, or remove it.")
+            is_filled = self.box.name in self.call.injected
+            hint = "Metadata injection may give it one." if is_filled else "Give it one."
+            self.tell("unresolved", f"names no {what}. {hint}")
         elif PLACEHOLDER.search(text):
             message = f"takes the name of its {what} from its rows, so only a run knows it: {text}."
             self.tell("unresolved", message)
@@ -182,10 +184,14 @@ class Visit:
     def tell_unset(self, text: str, origin: Origin | None = None, asset: str = "") -> None:
         origin = origin or self.origin
         for name in unset_in(text):
-            why = "gets its value in a run" if self.variables.is_set_by_run(name) else "is not set"
-            message = f"${{{name}}} {why}, so what it names is not known."
-            if not self.variables.is_set_by_run(name):
-                message += f" Set it in an environment file, or with --vars '{{{name}: VALUE}}'."
+            option = f"--vars '{{{name}: VALUE}}'"
+            if is_secret(name):
+                why, hint = "is taken for a credential", "If it is none, give it another name."
+            elif self.variables.is_set_by_run(name):
+                why, hint = "gets its value in a run", f"If that is always one, give {option}."
+            else:
+                why, hint = "is not set", f"Set it in an environment file, or with {option}."
+            message = f"${{{name}}} {why}, so what it names is not known. {hint}"
             finding = Finding("unresolved", message, asset or self.diagram.id, origin)
             self.reader.drawing.tell(finding, (origin.file, name))
 
@@ -193,15 +199,17 @@ class Visit:
         self, asset: Asset, connection: Connection | None, *, is_written: bool = False
     ) -> str:
         """Add a dataset with no edge to the box, and give its id."""
-        own = asset.name
+        own = asset.name if asset.ref.parts[-1] else ""
         for part in (connection.database, connection.schema) if connection else ():
             own = own.replace(part, "", 1) if "${" in part else own
         # An endpoint with a placeholder in its path is still one endpoint.
-        if asset.kind == "endpoint" and not asset.name.startswith("{"):
+        if asset.kind == "endpoint" and own[:1] not in ("", "{"):
             self.tell_unset(own)
         else:
             self.is_named(own, "file" if asset.kind == "path" else asset.kind)
-        if PLACEHOLDER.match(asset.ref.parts[-1]):
+        if not own:
+            asset = replace(asset, name=f"{{unnamed {asset.kind}}}")
+        if not own or PLACEHOLDER.match(asset.ref.parts[-1]):
             # Two boxes that each take a name from a field called `file` need not share a file.
             ref = Ref("computed", (f"{self.id}#{asset.name}",), exact=True)
             asset = replace(asset, ref=ref, aliases=(Ref("computed", (asset.name,), True),))

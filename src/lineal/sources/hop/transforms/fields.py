@@ -101,7 +101,9 @@ def _set_variables(visit: Visit) -> None:
     for item in visit.each(FIELDS):
         value = visit.value_of(visit.text("field_name", item))
         is_known = not PLACEHOLDER.search(value)
-        visit.outcome.variables[visit.text("variable_name", item)] = value if is_known else None
+        is_local = visit.text("variable_type", item).startswith("PARENT")
+        name = visit.text("variable_name", item)
+        visit.outcome.assign(name, value if is_known else None, is_local=is_local)
 
 
 def _normalise(visit: Visit) -> None:
@@ -176,7 +178,9 @@ RULES = {
         "numbers rows in groups", makes("resultfieldName", NAMES, "number by")
     ),
     "FieldSplitter": rule(
-        "splits a field", makes("name", "/splitfield", "split", each=FIELDS), drops("splitfield")
+        "splits a field",
+        makes("name", "/splitfield", "split", each=FIELDS),
+        drops("splitfield", unless="keep_split_field"),
     ),
     "SplitFieldToRows3 SplitFieldToRows": rule(
         "splits a field into rows", makes("newfield", "splitfield", "split"), adds("rownum_field")

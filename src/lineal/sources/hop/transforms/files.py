@@ -6,7 +6,7 @@ from dataclasses import replace
 from lineal.files.xml import Element
 from lineal.sources.hop.datasets import file_at, files_matching
 from lineal.sources.hop.rows import Field, Source, Trail, extended, sources_of
-from lineal.sources.hop.rules import Effect, adds, drops, makes, rule
+from lineal.sources.hop.rules import Effect, adds, afresh, drops, makes, rule
 from lineal.sources.hop.transforms.fields import FIELDS, NAMES
 from lineal.sources.hop.transforms.tables import pairs
 from lineal.sources.hop.visit import Visit
@@ -61,6 +61,8 @@ def _reads(flag: str = "", field: str = "", column: str = "name", name: str = "n
         is_named = visit.is_on(flag) if flag else bool(visit.inputs)
         files = _open(visit, visit.text(field) if is_named else "")
         items = visit.each(FIELDS)
+        if flag == "accept_filenames" and not visit.is_on("passing_through_fields"):
+            afresh(visit)
         for item in items:
             visit.row.put(
                 _from_files(visit, files, visit.text(column, item), visit.text(name, item))
@@ -90,6 +92,7 @@ def _parses(field: str, path_of: PathOf) -> Effect:
         else:
             sources = {Source(id, WHOLE): Trail() for id in _open(visit, name)}
             whole = Field(name, sources, is_document=True)
+        drops(field, when="removeSourceField")(visit)
         for item in visit.each(FIELDS):
             path, found = path_of(visit, item), dict[Source, Trail]()
             for source, trail in whole.sources.items():
@@ -97,7 +100,7 @@ def _parses(field: str, path_of: PathOf) -> Effect:
                     source = source._replace(column=_within(source.column, path))
                     visit.reader.drawing.add_column(source.dataset, source.column)
                 found[source] = extended(trail, visit.box, path)
-            visit.row.put(Field(visit.text("name", item), found, None, whole.is_document))
+            visit.row.add_beside(Field(visit.text("name", item), found, None, whole.is_document))
 
     return effect
 
@@ -130,9 +133,9 @@ def _file_names(visit: Visit) -> None:
         paths = [files_matching(folder, mask and visit.value_of(mask))]
     about = "short_filename path type exists ishidden isreadable iswriteable lastmodifiedtime size"
     for name in (*about.split(), "extension", "rooturi"):
-        visit.row.put(Field(name))
+        visit.row.add_beside(Field(name))
     for name in ("filename", "uri"):
-        visit.row.put(Field(name, text=paths[0] if len(paths) == 1 else None))
+        visit.row.add_beside(Field(name, text=paths[0] if len(paths) == 1 else None))
 
 
 def _writes(column: str = "name", field: str = "name") -> Effect:
@@ -172,7 +175,6 @@ RULES = {
     "JsonInput JsonNormalizeInput": rule(
         "reads JSON",
         _parses("valueField", _json_path),
-        drops("valueField", when="removeSourceField"),
         _ABOUT_THE_FILE,
     ),
     "YamlInput": rule("reads YAML", _parses("YamlField", _json_path), _ABOUT_THE_FILE),

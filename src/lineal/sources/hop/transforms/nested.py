@@ -115,6 +115,8 @@ def _inject(visit: Visit) -> None:
     ran = run_child(visit, replace(call_of(visit), injected=injected, inputs=inputs))
     row = ran and ran[1].rows.get(visit.text("source_transform source_step"))
     visit.row = union([row] if row else [])
+    for name in visit.texts("source_output_fields/source_output_field/source_output_field_name"):
+        visit.row.put(visit.field(name))
 
 
 RULES = {

@@ -50,7 +50,7 @@ def _request(method: str) -> Effect:
         for column, paths in ((WHOLE, "result/name"), ("headers", "result/response_header")):
             for name in visit.texts(paths):
                 answer = visit.column(visit.read(endpoint, connection), column, name)
-                visit.row.put(replace(answer, is_document=True))
+                visit.row.add_beside(replace(answer, is_document=True))
 
     return effect
 
@@ -163,8 +163,8 @@ RULES = {
     "CassandraInput CassandraOutput SSTableOutput RedisInput RedisOutput SplunkInput MailInput "
     "BeamBigtableInput BeamBigtableOutput BeamPublish BeamSubscribe BeamKinesisConsume "
     "BeamKinesisProduce BeamHiveCatalogInput AzureListener AzureWriter AwsSqSreader JmsConsumer "
-    "JmsProducer GoogleAnalytics DorisBulkLoader DataStreamInput DataStreamOutput SFTPPut "
-    "Neo4jLoad Neo4jImport Neo4jCypherBuilder": rule(
+    "JmsProducer Jms2Consumer Jms2Producer GoogleAnalytics DorisBulkLoader SFTPPut "
+    "DataStreamInput DataStreamOutput Neo4jLoad Neo4jImport Neo4jCypherBuilder": rule(
         "uses another system", unfollowed("exchanges rows with another system")
     ),
 }
