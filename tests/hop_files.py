@@ -1,6 +1,7 @@
 """Write small pipelines and workflows as Hop does, and read back their graph."""
 
 import json
+from itertools import pairwise
 from xml.sax.saxutils import escape
 
 
@@ -25,7 +26,7 @@ def fields(*listed):
 def _hops(boxes, hops):
     """By default each box leads to the next. A third item in a hop disables it."""
     names = [one["name"] for one in boxes]
-    pairs = zip(names, names[1:], strict=False) if hops is None else hops
+    pairs = pairwise(names) if hops is None else hops
     return {"hop": [{"from": h[0], "to": h[1], "enabled": "N" if h[2:] else "Y"} for h in pairs]}
 
 

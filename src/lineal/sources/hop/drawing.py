@@ -38,12 +38,14 @@ class Drawing:
         self._column_edges: dict[ColumnEdge, None] = {}
         self._findings: dict[object, Finding] = {}
 
-    def add_file(self, file: str, kind: str, declared: str = "", about: str = "") -> Asset:
-        """`graph/recorded.py` finds it by its declared name, in the namespace of its kind."""
+    def _add_file(
+        self, file: str, kind: str, declared: Iterable[str] = (), about: str = ""
+    ) -> Asset:
+        """`graph/recorded.py` finds it by a declared name, in the namespace of its kind."""
         name, base = file.removeprefix(self._prefix), posixpath.basename(file)
         typed = dict.fromkeys((name, base, posixpath.splitext(base)[0]))
         aliases = [Ref("hop", (one,), exact=True) for one in typed]
-        aliases += [Ref(kind, (declared,), exact=True)] * bool(declared)
+        aliases += [Ref(kind, (one,), exact=True) for one in dict.fromkeys(declared) if one]
         asset = Asset(
             path_ref(file), name, kind, Origin(file, 1), True, tuple(aliases), description=about
         )
@@ -53,11 +55,12 @@ class Drawing:
     def add_unread(self, file: str) -> str:
         """A file that cannot be read is still there to be run, and to have a history."""
         is_workflow = file.lower().endswith((".hwf", ".kjb"))
-        return self.add_file(file, "workflow" if is_workflow else "pipeline").id
+        return self._add_file(file, "workflow" if is_workflow else "pipeline").id
 
     def add_diagram(self, diagram: Diagram, descriptions: dict[str, str]) -> None:
         about = scrub_by_form(diagram.root.value("info/description", "description"))
-        whole = self.add_file(diagram.file, diagram.kind, diagram.name, about)
+        declared = diagram.name, diagram.root.value("info/name", "name")
+        whole = self._add_file(diagram.file, diagram.kind, declared, about)
         kind, base = diagram.box_kind, posixpath.basename(diagram.file)
         for box in diagram.boxes.values():
             name, origin = f"{whole.name}#{box.name}", Origin(diagram.file, box.element.line)

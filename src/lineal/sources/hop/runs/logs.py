@@ -32,12 +32,15 @@ _SAYS = re.compile(
     r"(?P<error>ERROR(?: \(version [^)]*\) )?: ?))"
 )
 _ERROR = re.compile(r" - ERROR(?: \(version [^)]*\) )?: ?(.+)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _IDS = uuid.uuid5(uuid.NAMESPACE_URL, "urn:lineal-hop-runs")
 
 
 @dataclass(slots=True, eq=False)
 class _Open:
     run: Execution
+    # What its own lines start with, which is mostly its name.
+    subject: str
     # Kettle logs no end for a transformation.
     is_kettles: bool
     has_failed: bool = False
@@ -52,7 +55,8 @@ def first_error(text: str) -> str:
 def read_log(lines: Iterable[str]) -> list[Execution]:
     log = _Log()
     for line in lines:
-        if (found := _LINE.search(line[:4000].rstrip())) and (says := _SAYS.search(found[2])):
+        found = _LINE.search(_COLOUR.sub("", line[:4000]).rstrip())
+        if found and (says := _SAYS.search(found[2])):
             log.add(found[1], found[2][: says.start()], says, found[2][says.end() :])
     for one in log.open:
         if one.has_failed and one.run.kind == "pipeline":
@@ -72,7 +76,7 @@ class _Log:
             self._time = int(datetime.fromisoformat(stamp.replace("/", "-")).timestamp()) * 10**6
         except (ValueError, OverflowError):
             return
-        own = next((one for one in reversed(self.open) if one.run.name == subject), None)
+        own = next((one for one in reversed(self.open) if one.subject == subject), None)
         pipelines = [one for one in self.open if one.run.kind == "pipeline"]
         if says["start"]:
             self._start(stamp, subject, says, rest.removesuffix("]"), pipelines)
@@ -121,7 +125,7 @@ class _Log:
             one.is_mixed = True
         if name:
             self.runs.append(run)
-            self.open.append(_Open(run, is_kettles, is_mixed=bool(others)))
+            self.open.append(_Open(run, subject, is_kettles, is_mixed=bool(others)))
 
     def _between_actions(
         self, subject: str, rest: str, pipelines: list[_Open], *, is_result: bool
@@ -134,8 +138,8 @@ class _Log:
             # Each of these lines has the result of all that followed, so the last is the run's.
             workflow.has_failed = "[false]" in rest
 
-    def _find(self, kind: str, name: str) -> _Open | None:
-        same = (one for one in self.open[::-1] if (one.run.kind, one.run.name) == (kind, name))
+    def _find(self, kind: str, subject: str) -> _Open | None:
+        same = (one for one in self.open[::-1] if (one.run.kind, one.subject) == (kind, subject))
         return next(same, None)
 
     def _close(self, ending: list[_Open], *, at_last_line: bool) -> None:
