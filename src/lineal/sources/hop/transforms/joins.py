@@ -77,5 +77,7 @@ RULES = {
         "compares two streams",
         shapes("keys/key", "join"),
         makes("flag_field", "values/value", "difference in"),
+        makes("diff-field", "values/value", "difference in"),
+        makes("renameTo", "sourceField", each="passthrough-fields/passthrough-field"),
     ),
 }
