@@ -179,7 +179,8 @@ def lineage(screen: Screen, walked: Lineage, side: str) -> None:
         screen.table([*rows, [("no owner", "dim"), count(unowned, "asset")]] if unowned else rows)
     inquiry_views.people(screen, walked.people)
     findings(screen, walked.findings)
-    can_recover = side == "downstream" and total and not (start.recorded or is_machinery(start))
+    is_ours = not (start.recorded or start.external or is_machinery(start))
+    can_recover = side == "downstream" and total and is_ours
     screen.next(["recover" if can_recover else "show", start.name])
 
 

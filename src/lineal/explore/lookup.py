@@ -3,12 +3,12 @@
 from lineal.graph.identity import matching
 from lineal.model.assets import FILE_KINDS, Asset
 from lineal.model.errors import InputError
-from lineal.model.kinds import is_machinery
+from lineal.model.kinds import DIAGRAM_KINDS, is_machinery
 from lineal.model.names import join_name, split_name
 from lineal.store.graph import GraphReader
 
 _MOST_LISTED = 20
-_SUFFIXES = (".py", ".sql", ".ipynb", ".whl")
+_SUFFIXES = (".py", ".sql", ".ipynb", ".whl", ".hpl", ".hwf", ".ktr", ".kjb", ".prpt")
 
 
 def find_asset(graph: GraphReader, text: str) -> Asset:
@@ -53,7 +53,11 @@ def find_asset_or_column(graph: GraphReader, text: str) -> tuple[Asset, str | No
 def _code_called(graph: GraphReader, text: str) -> Asset | None:
     """A file or a task, by the last parts of its path. As in `%run`, the suffix may be left out."""
     tails = tuple(f"/{text.removeprefix('./')}{suffix}".lower() for suffix in ("", *_SUFFIXES))
-    names = [n for n in graph.names([*FILE_KINDS, "task"]) if f"/{n}".lower().endswith(tails)]
+    names = [
+        n
+        for n in graph.names([*FILE_KINDS, *DIAGRAM_KINDS, "task", "report"])
+        if f"/{n}".lower().endswith(tails)
+    ]
     if len(set(names)) > 1:
         raise _ambiguous(text, names)
     return asset_called(graph, names[0]) if names else None

@@ -13,7 +13,7 @@ from lineal.graph.provenance import distinct
 from lineal.model.answers import Details, Graph, Lineage, NamedEdge, Reached
 from lineal.model.assets import Asset, ColumnEdge, Edge, Failure
 from lineal.model.errors import InputError
-from lineal.model.kinds import COMPUTE_KINDS, RUNNER_KINDS, is_file, is_machinery
+from lineal.model.kinds import BOX_KINDS, COMPUTE_KINDS, RUNNER_KINDS, is_file, is_machinery
 from lineal.model.migration import failures_of
 from lineal.store.graph import GraphReader
 from lineal.store.history import HistoryReader
@@ -160,10 +160,19 @@ def _lineage(graph: GraphReader, start: Asset, walked: walk.Walk) -> Lineage:
         for id in walked.carriers - walked.uncoded
         if not any(is_machinery(assets[parent]) for parent in walked.parents.get(id, ()))
     }
+    # From a machine or a file, other files stand for their boxes.
+    is_coarse = is_machinery(start) and start.kind not in BOX_KINDS
+    boxes = {
+        id
+        for id, asset in assets.items()
+        if is_coarse and asset.kind in BOX_KINDS and asset.origin.file != start.origin.file
+    }
     reached = [
         Reached(asset, walked.depth[id], tuple(walked.parents[id]))
         for id, asset in assets.items()
-        if id != start.id and not (asset.kind in ("sql_file", "job") and id in definitions)
+        if id != start.id
+        and id not in boxes
+        and not (asset.kind in ("sql_file", "job") and id in definitions)
     ]
     reached.sort(key=lambda one: (one.depth, one.asset.name, one.asset.id))
     findings = tuple(one for one in graph.findings(assets) if not one.of_columns)

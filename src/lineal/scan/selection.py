@@ -251,7 +251,7 @@ class Selector:
                 f"No {type or 'installed'} source reads this URL: {origin(place)}",
                 f"Give a folder or a file, or say what it is with --type: {', '.join(kinds)}.",
             )
-        wanted = f"{type} source" if type else "dbt project, SQL, notebook, job or lineage file"
+        wanted = f"{type} source" if type else "dbt project, SQL, notebook, pipeline, report or log"
         return InputError(
             f"Found nothing to scan: there is no {wanted} in {place}.",
             "Run `lineal scan` in your project, or give its path. `lineal demo` makes one to try.",

@@ -47,7 +47,7 @@ def test_a_relationship_is_fed_by_its_rows_and_its_ends(folder, only_link):
 def test_labels_that_differ_in_case_stay_apart(folder):
     output = box("Out", "Neo4JOutput", connection="graph", from_=node("POST", "id", "n.id"))
     found = scanned(folder, cypher("match (n:Post) return n.id", "n.id"), output)
-    assert found.columns() == {"POST.id": {"Post.id"}}
+    assert found.columns() == {"POST.id": {"Post.id"}, "Post.id": {"POST.id"}}
     assert {code for code, _, _ in found.findings} == {"case"}
     assert folder.workspace.show("Post").asset.name == "Post"
 

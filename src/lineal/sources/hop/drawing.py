@@ -124,6 +124,7 @@ class Drawing:
             self.tell(finding)
 
     def fragment(self) -> Fragment:
+        doubts = [*self._alike_but_for_case()]
         feeding = {(edge.source, edge.via) for edge in self._edges.values()}
         edges = (
             # What a file does with a dataset's columns is known if it moves them somewhere.
@@ -136,7 +137,7 @@ class Drawing:
             assets=tuple(map(self._with_columns, self.assets.values())),
             edges=tuple(edges),
             column_edges=tuple(self._column_edges),
-            findings=(*self._findings.values(), *self._alike_but_for_case()),
+            findings=(*self._findings.values(), *doubts),
         )
 
     def _with_columns(self, asset: Asset) -> Asset:
@@ -153,13 +154,25 @@ class Drawing:
                 alike[asset.id.lower()].append(asset)
         for group in (group for group in alike.values() if group[1:]):
             names = " and ".join(sorted(one.name for one in group))
-            unwritten = [one.name for one in group if one.id not in self._written]
-            message = (
-                f"The {_GRAPH_KINDS[group[0].kind]} {names} differ only in case, and Neo4j keeps "
-                f"them apart. {f'Nothing here writes {unwritten[0]}. ' if unwritten else ''}"
-                "If one is meant, spell it one way."
-            )
-            yield from (Finding("case", message, one.id, one.origin) for one in group)
+            written = [one for one in group if one.id in self._written]
+            unwritten = [one for one in group if one not in written] * (len(written) == 1)
+            kinds, first = _GRAPH_KINDS[group[0].kind], (written or group)[0]
+            said = [f"The {kinds} {names} differ only in case, and Neo4j keeps them apart."]
+            for one in unwritten:
+                self._presume(first, one)
+                said += [f"Nothing here writes {one.name}, so it is drawn as fed by {first.name}."]
+            message = " ".join([*said, "If one is meant, spell it one way."])
+            yield from (Finding("case", message, one.id, one.origin) for one in unwritten or group)
+
+    def _presume(self, written: Asset, read: Asset) -> None:
+        """Lineage that a slip of case had cut would hide just what the slip puts at risk."""
+        self.join(written.id, read.id, "feeds", read.origin, traced="columns")
+        said = f"presumed: {written.name} and {read.name} differ only in case"
+        for name in list(self._columns[read.id]):
+            if name in self._columns[written.id]:
+                self.join_columns(
+                    ColumnEdge(written.id, name, read.id, name, "direct", said, read.origin)
+                )
 
 
 def box_ref(diagram: Diagram, box: Box) -> Ref:
