@@ -8,10 +8,10 @@ from lineal.migrate.needs import Needs
 from lineal.model.kinds import (
     COMPUTE_KINDS,
     DATA_KINDS,
-    RUNNER_KINDS,
     files_run_by,
     is_file,
     is_machinery,
+    is_runner,
 )
 
 ONLY_FOR_ORPHANS = "only orphans run it"
@@ -79,8 +79,11 @@ def _known_to_run(needs: Needs, unread: dict[str, str]) -> set[str]:
     running = {id for edge in seen for id in (edge.source, edge.target, edge.via) if id}
     commanded = {file for one in assets.values() if one.task for file in files_run_by(one.task)}
     running.update(id for id, a in assets.items() if a.origin.file in commanded and is_file(a))
+    # Something outside Hop starts its workflows, and where there are none, its pipelines.
+    workflows = [id for id, one in assets.items() if one.kind == "workflow"]
+    running.update(workflows or (id for id, one in assets.items() if one.kind == "pipeline"))
     # Where no scheduler is known, a SQL file is its tables' definition, as a dbt model's file is.
-    if not any(asset.kind in RUNNER_KINDS and is_machinery(asset) for asset in assets.values()):
+    if not any(map(is_runner, assets.values())):
         made: dict[str, set[str]] = defaultdict(set)
         for id, writers in needs.writers.items():
             for writer in writers:

@@ -19,8 +19,15 @@ from lineal.migrate.scope import scope_of
 from lineal.migrate.waves import Waves
 from lineal.migrate.weights import critical_chain, waiting
 from lineal.model.assets import Asset, Finding
-from lineal.model.kinds import RUNNER_KINDS, is_file, is_machinery
+from lineal.model.kinds import (
+    BOX_KINDS,
+    INFRASTRUCTURE_KINDS,
+    is_file,
+    is_machinery,
+    is_runner,
+)
 from lineal.model.migration import Migrant, Migration, failures_of
+from lineal.model.names import path_ref
 from lineal.store.graph import GraphReader
 
 _NO_JOBS = (
@@ -33,21 +40,35 @@ def schedule(
 ) -> Migration:
     shown = relative(mapping, root) if mapping else ""
     moves, warnings = read_mapping(mapping, shown) if mapping else ([], [])
-    assets = {id: one for id, one in sorted(graph.assets().items()) if one.kind != "commit"}
-    needs = Needs(assets, graph.edges_from(None))
+    every = graph.assets()
+    assets = {id: one for id, one in sorted(every.items()) if not _stays(one) or one == start}
+    boxes = {
+        id: path_ref(one.origin.file or "").id for id, one in every.items() if one.kind in BOX_KINDS
+    }
+    boxes = {id: file for id, file in boxes.items() if id not in assets}
+    # What a transform or an action needs, its file does.
+    edges = (
+        replace(edge, target=boxes[edge.target]) if edge.target in boxes else edge
+        for edge in graph.edges_from(None)
+    )
+    needs = Needs(assets, edges)
     ids = scope_of(needs, start.id) if start else assets.keys()
     unused = orphans(needs)
     names = {id: asset.name for id, asset in assets.items()}
     waves = Waves({id: needs.parents[id] for id in assets if id in ids}, names, unused)
     weights = waiting(waves)
-    migrants = list(_migrants(needs, waves, weights, unused, _findings(graph, assets), Links(root)))
+    migrants = list(
+        _migrants(needs, waves, weights, unused, _findings(graph, assets, boxes), Links(root))
+    )
     matched = match(moves, assets, shown) if mapping else None
     if matched:
         outdated = set(graph.edges_naming(matched.old_spellings))
         migrants = list(with_progress(migrants, needs, waves, matched, outdated))
     by_id = {one.id: one for one in migrants}
-    if not any(one.kind in RUNNER_KINDS and is_machinery(one) for one in assets.values()):
-        is_code = (is_file(assets[id]) and assets[id].kind != "sql_file" for id in unused)
+    if not any(map(is_runner, assets.values())):
+        is_code = (
+            is_file(assets[id]) and assets[id].kind not in ("sql_file", "pipeline") for id in unused
+        )
         warnings += [_NO_JOBS] * any(is_code)
     return Migration(
         assets=tuple(migrants),
@@ -59,6 +80,11 @@ def schedule(
         warnings=tuple(warnings),
         revision=graph.revision(),
     )
+
+
+def _stays(asset: Asset) -> bool:
+    """A part of a file moves with it, and machines are not what is moved."""
+    return asset.kind in BOX_KINDS | INFRASTRUCTURE_KINDS - {"connection"} and is_machinery(asset)
 
 
 def narrowed(
@@ -121,11 +147,13 @@ def _migrants(
             )
 
 
-def _findings(graph: GraphReader, assets: Mapping[str, Asset]) -> dict[str, list[Finding]]:
+def _findings(
+    graph: GraphReader, assets: Mapping[str, Asset], boxes: Mapping[str, str]
+) -> dict[str, list[Finding]]:
     """By asset. One that names none is about the file that it is in."""
     files = {asset.origin.file: id for id, asset in assets.items() if is_file(asset)}
     found = defaultdict(list)
     for finding in graph.findings():
         if id := finding.asset or (finding.origin.file and files.get(finding.origin.file)):
-            found[id].append(finding)
+            found[boxes.get(id, id)].append(finding)
     return found

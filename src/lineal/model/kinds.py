@@ -52,6 +52,11 @@ def is_file(asset: Asset) -> bool:
     return is_diagram or (asset.kind in FILE_KINDS and is_machinery(asset))
 
 
+def is_runner(asset: Asset) -> bool:
+    """Whether a scheduler starts files of code by it."""
+    return asset.kind in RUNNER_KINDS and is_machinery(asset) and not is_file(asset)
+
+
 def own_file(asset: Asset) -> str | None:
     """The file of code that defines it. The first to mention a table is not that table's."""
     is_own = asset.defined or (asset.kind in CODE_KINDS and is_machinery(asset))

@@ -14,7 +14,7 @@ from lineal.files.folders import absolute
 from lineal.graph.order import cycles
 from lineal.graph.walk import downstream
 from lineal.model.assets import RELATION_KINDS, Asset, Edge, Origin
-from lineal.model.kinds import is_catalogued
+from lineal.model.kinds import BOX_KINDS, is_catalogued
 from lineal.model.names import DECLARED, Ref, split_name
 from lineal.model.recipes import Recipe
 from lineal.model.sightings import Sighting, TableState
@@ -77,7 +77,9 @@ class Estate:
         parents: dict[str, set[str]] = {id: set() for id in assets}
         edges = self.graph.edges_to(assets)
         for edge in edges:
-            if edge.kind == "writes" and (edge.basis != "code" or edge.source in self.programs):
+            program = self.programs.get(edge.source)
+            is_whole = program.kind not in BOX_KINDS if program else edge.basis != "code"
+            if edge.kind == "writes" and is_whole:
                 self.writers[edge.target].add(edge.source)
         for edge in self._heeded(edges):
             recipes = self.recipes.get(edge.target, [])

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from lineal.graph.naming import JOBS
+from lineal.model.kinds import BOX_KINDS
 from lineal.model.views import Side
 from lineal.store.survey import Survey, Tie
 
@@ -81,9 +82,13 @@ class Neighbourhood:
             if tie.kind != "changed":
                 own[tie[near] or ""].append(tie)
         carried = {(tie[near], tie.via) for tie in ties if tie.via}
-        # A SQL file that writes a table is its definition, even if it reads nothing.
-        writers = (tie for tie in ties if side == "up" and tie.kind == "writes")
-        kinds = self._graph.kinds_of({w.source for w in writers if (w[1], w[0]) not in carried})
+        # A SQL file that writes a table is its definition, even if it reads nothing. A pipeline
+        # stands for its transforms.
+        hidden = BOX_KINDS | ({"sql_file"} if side == "up" else set())
+        code = (
+            tie for tie in ties if tie.kind == _LAST[side] and (tie[near], tie[far]) not in carried
+        )
+        kinds = self._graph.kinds_of({tie[far] or "" for tie in code})
         for id in ids:
             onward, ends = set(), set()
             for tie in own[id]:
@@ -91,7 +96,7 @@ class Neighbourhood:
                 if tie.kind != _LAST[side]:
                     onward.add(other)
                 elif other in self._named or not (
-                    (id, other) in carried or kinds.get(other) == "sql_file"
+                    (id, other) in carried or kinds.get(other) in hidden
                 ):
                     ends.add(other)
             found = dict.fromkeys(sorted(onward), True) | dict.fromkeys(
