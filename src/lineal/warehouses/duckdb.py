@@ -127,6 +127,11 @@ class DuckDBFile:
             self.key(tuple(row[:3])): Schema(tuple(row[3]), tuple(row[4]), True) for row in rows
         }
 
+    def answers(self, *queries: str) -> list[Sequence[Sequence[Any]]]:
+        """The rows of each. The file is held only meanwhile."""
+        with self._reading() as connection:
+            return [_Reader(connection).query(sql) for sql in queries]
+
     @contextlib.contextmanager
     def _reading(self) -> "Iterator[duckdb.DuckDBPyConnection]":
         import duckdb

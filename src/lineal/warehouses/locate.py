@@ -36,6 +36,9 @@ class Warehouses:
         is_other = asset.kind not in kinds if namespace == DECLARED else asset.kind == "function"
         if asset.ref.exact or asset.external or is_other:
             return None
+        # Only a scan of its database knows of it, which does not make it the project's.
+        if asset.recorded and asset.observed and "://" in namespace:
+            return None
         if namespace in self.known or namespace in ("", DECLARED):
             return self.known.get(namespace, self.default)
         # A catalog gives only the platform, and so the name must tell the rest.

@@ -1,0 +1,55 @@
+"""A database, by its URL."""
+
+from pathlib import Path
+
+from lineal.files.folders import absolute, relative
+from lineal.model.assets import Origin
+from lineal.model.errors import InputError, QueryError, UnreachableError
+from lineal.model.fragments import Fragment, SourceSpec
+from lineal.sources.base import Context
+from lineal.sources.database.catalog import Catalog
+from lineal.sources.database.urls import FILES, DatabaseUrl, is_database
+from lineal.sources.remote import UrlSource
+
+
+class DatabaseSource(UrlSource):
+    def address(self, url: str, *, named: bool) -> str | None:
+        return DatabaseUrl.of(url).public if is_database(url, named=named) else None
+
+    def read(self, spec: SourceSpec, context: Context) -> Fragment:
+        from lineal.sources.database.fragment import draft_of, summary_of
+
+        url = DatabaseUrl.of(context.typed.get(spec.id, spec.path))
+        try:
+            catalog = _catalog(url, context.root)
+        except UnreachableError as error:
+            is_locked_out = not url.secrets and "password" in error.message.lower()
+            hint = _how_to_sign_in(url) if is_locked_out else error.hint
+            raise InputError(url.gist(error.message), hint) from None
+        except QueryError as error:
+            message = f"Cannot read the catalog of {url.public}: {url.gist(error.message)}"
+            raise InputError(message, "Nothing was changed. Scan it again.") from None
+        draft = draft_of(catalog, Origin(spec.path), context.progress)
+        return draft.fragment(summary_of(catalog))
+
+
+def _catalog(url: DatabaseUrl, root: Path) -> Catalog:
+    from lineal.sources.database import duckdb, inspected, postgres
+
+    if url.engine not in FILES:
+        return (postgres if url.engine == "postgresql" else inspected).read_server(url)
+    path = absolute(root, Path(url.where[1:]).expanduser())
+    if not path.is_file():
+        hint = "After three slashes a path starts at the workspace. An absolute one takes four."
+        raise InputError(f"{path} is not a file.", hint)
+    reader = duckdb if url.engine == "duckdb" else inspected
+    catalog: Catalog = reader.read_file(path, f"{url.engine}://{relative(path, root)}")
+    return catalog
+
+
+def _how_to_sign_in(url: DatabaseUrl) -> str:
+    others = ", or set PGPASSWORD, or use ~/.pgpass" * (url.engine == "postgresql")
+    return (
+        "Lineal stores no password. Give it in the URL again, or write the URL under [[sources]] "
+        f"in lineal.toml with ${{NAME}} for the password{others}."
+    )

@@ -1,0 +1,82 @@
+"""Name a database on a server, and its tables, as dbt and OpenLineage do."""
+
+from dataclasses import dataclass, replace
+
+from lineal.graph.hosts import container_named, host_named
+from lineal.model.assets import Origin
+from lineal.model.names import Name, Ref, qualify
+from lineal.sources.draft import Draft
+
+# What a driver or a service calls a platform, and what OpenLineage does.
+_PLATFORMS = {
+    "postgresql": "postgres",
+    "aurora-postgresql": "postgres",
+    "aurora": "mysql",
+    "mariadb": "mysql",
+    "sqlserver": "mssql",
+    "mssqlnative": "mssql",
+    "azuredb": "mssql",
+    "redshift-serverless": "redshift",
+    "hive2": "hive",
+}
+_PORTS = {"postgres": 5432, "mysql": 3306, "redshift": 5439, "mssql": 1433, "oracle": 1521}
+_USUAL_SCHEMAS = {"postgres": "public", "redshift": "public", "mssql": "dbo"}
+# These have one level above a table, which they call a database.
+_FLAT = frozenset({"mysql", "hive", "clickhouse", "teradata"})
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Any part may be empty, and all are where a connection is known only by its name."""
+
+    namespace: str = ""
+    host: str = ""
+    database: str = ""
+
+    @staticmethod
+    def on(engine: str, host: str, port: object = None, database: str = "") -> "Place":
+        platform = _PLATFORMS.get(engine.lower(), engine.lower())
+        port = port or _PORTS.get(platform)
+        where = f"://{host.lower()}{f':{port}' if port else ''}" if host else ""
+        return Place(platform + where, host, database)
+
+    @property
+    def platform(self) -> str:
+        return self.namespace.partition("://")[0]
+
+    @property
+    def is_flat(self) -> bool:
+        return self.platform in _FLAT
+
+    @property
+    def dialect(self) -> str:
+        """Empty if the parser has none for it."""
+        from lineal.sources.dbt.models import dialect_of
+
+        return dialect_of(self.platform)
+
+    def table(self, name: Name, schema: str = "") -> Ref:
+        """`schema` is where a bare name is, if not in the platform's usual one."""
+        schema = schema or _USUAL_SCHEMAS.get(self.platform, "")
+        if self.is_flat:
+            name = qualify(name, "", schema or self.database)
+        elif schema or name[1:]:
+            name = qualify(name, self.database, schema)
+        return Ref(self.namespace, name)
+
+    def hold(self, draft: Draft, table: Ref, origin: Origin) -> None:
+        """Add what a table needs: its host, database and schema."""
+        above = self.containers(draft, table.parts[:-1], origin)
+        if above:
+            draft.link(above, "uses", table.id, origin, basis="reported")
+
+    def containers(self, draft: Draft, parts: Name, origin: Origin) -> str:
+        """Add the host, and the database and the schema in `parts`. Gives the id of the last."""
+        ids = [draft.add(host_named(self.host, origin))] if self.host else []
+        for length in range(1, len(parts) + 1):
+            container = container_named(self.namespace, *parts[:length], origin=origin)
+            if len(parts) == 1 and not self.is_flat and parts[0] != self.database:
+                container = replace(container, kind="schema")
+            ids.append(draft.add(container))
+        draft.chain(*ids, origin=origin)
+        return ids[-1] if ids else ""
