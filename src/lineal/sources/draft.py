@@ -1,6 +1,7 @@
 """Gather a fragment piece by piece, with nothing in it twice."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from lineal.model.assets import (
@@ -16,6 +17,9 @@ from lineal.model.assets import (
 )
 from lineal.model.fragments import Fragment
 from lineal.model.secrets import scrub
+
+# In place of a column: only which rows there are matters, as to `count(*)`.
+ROWS = "*"
 
 
 class Use(NamedTuple):
@@ -62,15 +66,14 @@ class Draft:
 
     def chain(self, *ids: str, origin: Origin) -> None:
         """Each is needed by the next. An empty id is passed over."""
-        named = list(filter(None, ids))
-        for needed, needing in zip(named, named[1:], strict=False):
+        for needed, needing in pairwise(filter(None, ids)):
             self.link(needed, "uses", needing, origin)
 
     def feed(self, uses: Iterable[Use], target: str, column: str | None, origin: Origin) -> None:
         """With no `column`, they shape all of the target."""
         for use in uses:
             self.link(use.asset, "feeds", target, origin, "columns" if use.column else "table")
-            if use.column:
+            if use.column not in ("", ROWS):
                 self.flow(use, target, column, origin)
 
     def flow(

@@ -37,14 +37,13 @@ def _catalog(url: DatabaseUrl, root: Path) -> Catalog:
     from lineal.sources.database import duckdb, inspected, postgres
 
     if url.engine not in FILES:
-        return (postgres if url.engine == "postgresql" else inspected).read_server(url)
+        return (postgres.read_server if url.engine == "postgresql" else inspected.read_server)(url)
     path = absolute(root, Path(url.where[1:]).expanduser())
     if not path.is_file():
         hint = "After three slashes a path starts at the workspace. An absolute one takes four."
         raise InputError(f"{path} is not a file.", hint)
-    reader = duckdb if url.engine == "duckdb" else inspected
-    catalog: Catalog = reader.read_file(path, f"{url.engine}://{relative(path, root)}")
-    return catalog
+    read = duckdb.read_file if url.engine == "duckdb" else inspected.read_file
+    return read(path, f"{url.engine}://{relative(path, root)}")
 
 
 def _how_to_sign_in(url: DatabaseUrl) -> str:

@@ -12,7 +12,8 @@ _QUERIES = (
     f"select schema_name from duckdb_schemas() where {_OWN} "
     "and schema_name not in ('information_schema', 'pg_catalog')",
     f"select schema_name, table_name, comment, null from duckdb_tables() where {_OWN} union all "
-    f"select schema_name, view_name, comment, sql from duckdb_views() where {_OWN} and not internal",
+    "select schema_name, view_name, comment, sql from duckdb_views() "
+    f"where {_OWN} and not internal",
     "select schema_name, table_name, column_name, data_type, comment from duckdb_columns() "
     f"where {_OWN} and not internal and column_name is not null order by column_index",
     "select schema_name, table_name, constraint_column_names, referenced_table, "
