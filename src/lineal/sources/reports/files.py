@@ -1,0 +1,48 @@
+"""Find reports and schemas."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from lineal.files.folders import hash_file, walk
+from lineal.files.text import encoding_of
+
+REPORT = ".prpt"
+
+_HEAD = 1 << 14
+_PROLOG = re.compile(r"<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*>", re.S)
+# Other formats have a root of this name, each in a namespace of its own.
+_ROOT = re.compile(r"""\W*<Schema\b(?![^>]*\sxmlns\s*=\s*["'](?![^"']*mondrian))[^>]*>""")
+_PARTS = re.compile(r"<(Cube|VirtualCube|Dimension|PhysicalSchema)\b")
+
+
+def report_files(path: Path, excluded: set[Path]) -> Iterator[Path]:
+    listed = walk(path, excluded.__contains__) if path.is_dir() else [(path.parent, [path.name])]
+    for folder, names in listed:
+        for name in names:
+            if name.lower().endswith((REPORT, ".xml", ".mondrian")):
+                file = folder / name
+                if file not in excluded and (is_report(name) or is_schema(file)):
+                    yield file
+
+
+def is_report(file: str) -> bool:
+    return file.lower().endswith(REPORT)
+
+
+def is_schema(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            head = file.read(_HEAD)
+    except OSError:
+        return False
+    text = head.decode(encoding_of(head[:400]) or "utf-8", "replace")
+    if "<Schema" not in text:
+        return False
+    text = _PROLOG.sub("", text)
+    return bool(_ROOT.match(text) and _PARTS.search(text))
+
+
+def stamps_of_others(revision: str, root: Path) -> dict[str, str]:
+    """A source's revision lists the files that its reports name, one to a line."""
+    return {file: hash_file(root / file) for file in revision.splitlines()}
