@@ -42,7 +42,8 @@ def test_tables_and_views_are_read_from_every_page(folder, project):
     (orders,) = folder.workspace.ls("orders")
     assert orders.id == f"bigquery:{PROJECT}.raw.orders"
     assert [one.type for one in orders.columns] == ["INT64", "INT64", "STRUCT<email STRING>"]
-    assert (orders.owners, orders.tags) == (("ingest",), ("owner:ingest", "pii", "policy:77"))
+    assert (orders.owners, orders.tags) == (("ingest",), ("owner:ingest", "pii"))
+    assert orders.column_tags == (("buyer", "policy:77"),)
     assert not any("Authorization" in one.headers for one in project.requests)
 
 

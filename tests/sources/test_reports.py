@@ -99,7 +99,7 @@ def test_a_report_reads_the_tables_that_other_sources_know(folder):
         {
             "a.sql": "create table mart.orders as select id, person, net from raw.orders",
             "r.prpt": sql_report(
-                "select name, net from orders join people p on p.id = person", "name", "net"
+                "select name, net from mart.orders join people p on p.id = person", "name", "net"
             ),
         }
     )

@@ -60,7 +60,6 @@ def _relation(table: Record) -> Relation:
     view = table.get("view") or table.get("materializedView") or {}
     bases = (table.get(key) for key in ("snapshotDefinition", "cloneDefinition"))
     tags = [f"{key}:{value}" if value not in ("", "true") else key for key, value in labels.items()]
-    tags += (tag for field in fields for tag in _policies(field))
     tags += ["materialized"] * ("materializedView" in table)
     page = urlencode({"p": name[0], "d": name[1], "t": name[2], "page": "table"})
     return Relation(
@@ -74,6 +73,7 @@ def _relation(table: Record) -> Relation:
         needs=[name_of(base["baseTableReference"]) for base in bases if base],
         files=list(table.get("externalDataConfiguration", {}).get("sourceUris", ())),
         tags=tuple(sorted(set(tags))),
+        column_tags=tuple(sorted({(one["name"], tag) for one in fields for tag in _policies(one)})),
         owners=tuple(labels[key] for key in ("owner", "team") if labels.get(key)),
         url=f"https://console.cloud.google.com/bigquery?{page}",
     )

@@ -31,6 +31,7 @@ class Relation:
     needs: list[Name] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     tags: tuple[str, ...] = ()
+    column_tags: tuple[tuple[str, str], ...] = ()
     owners: tuple[str, ...] = ()
     url: str = ""
 

@@ -66,6 +66,7 @@ class _Builder:
             self._origin,
             owners=relation.owners,
             tags=relation.tags,
+            column_tags=relation.column_tags,
             columns=tuple(relation.columns),
             observed=True,
             description=scrub(f"{relation.comment}\n\n{comments}".strip()),

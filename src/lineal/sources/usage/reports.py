@@ -7,7 +7,7 @@ from functools import cached_property
 from lineal.files.folders import relative
 from lineal.model.assets import Asset, Origin
 from lineal.model.errors import InputError
-from lineal.model.names import DECLARED, Ref, path_ref
+from lineal.model.names import DECLARED, Ref, is_tail, join_name, path_ref, split_name
 from lineal.sources.base import Context
 from lineal.sources.reports.bundles import Bundle
 from lineal.sources.reports.files import REPORT, is_report, report_files
@@ -23,7 +23,7 @@ class Reports:
     """A Pentaho report comes before a table of the same name, which nobody looks at."""
 
     def __init__(self, context: Context) -> None:
-        self._root = context.root
+        self._root, self._headings = context.root, [*map(split_name, context.config.assets)]
         self._steps = {file: _steps(file) for file in scanned_reports(context)}
 
     def named(self, text: str, origin: Origin) -> Asset:
@@ -31,6 +31,10 @@ class Reports:
         files = self._by_path(_steps(text)) or self._titles.get(text.lower(), [])
         if len(files) == 1:
             return Asset(path_ref(files[0]), files[0], origin=origin)
+        # Names in lineal.toml are not resolved against each other.
+        headings = [one for one in self._headings if is_tail(split_name(text), one)]
+        if len(headings) == 1:
+            return Asset(Ref(DECLARED, headings[0]), join_name(headings[0]), origin=origin)
         is_dotted = re.fullmatch(r"[\w-]+(\.[\w-]+)+", text) and not is_report(text)
         # Exact, so that one that is not found is not looked for in the warehouse.
         ref = Ref(DECLARED, tuple(text.split(".")) if is_dotted else (text,), exact=True)
