@@ -115,7 +115,7 @@ def test_a_report_reads_the_tables_that_other_sources_know(folder):
         ("jdbc:sqlserver://db\\one:1444;databaseName=shop;password=x", "mssql://db:1444", "shop"),
         ("jdbc:jtds:sqlserver://db/shop;user=me", "mssql://db:1433", "shop"),
         ("jdbc:oracle:thin:me/pw@db:1522:shop", "oracle://db:1522", "shop"),
-        ("jdbc:postgresql://me:p/w@db/shop", "", ""),
+        ("jdbc:postgresql://me:p/w@db/shop", "postgres://db:5432", "shop"),
         ("jdbc:hsqldb:mem:shop", "", ""),
     ],
 )

@@ -14,13 +14,11 @@ _PLATFORMS = {
     "aurora": "mysql",
     "mariadb": "mysql",
     "sqlserver": "mssql",
-    "mssqlnative": "mssql",
     "azuredb": "mssql",
     "redshift-serverless": "redshift",
-    "hive2": "hive",
 }
 _PORTS = {"postgres": 5432, "mysql": 3306, "redshift": 5439, "mssql": 1433, "oracle": 1521}
-_USUAL_SCHEMAS = {"postgres": "public", "redshift": "public", "mssql": "dbo"}
+_USUAL_SCHEMAS = {"postgres": "public", "redshift": "public", "snowflake": "public", "mssql": "dbo"}
 # These have one level above a table, which they call a database.
 _FLAT = frozenset({"mysql", "hive", "clickhouse", "teradata"})
 
@@ -32,6 +30,7 @@ class Place:
     namespace: str = ""
     host: str = ""
     database: str = ""
+    schema: str = ""
 
     @staticmethod
     def on(engine: str, host: str, port: object = None, database: str = "") -> "Place":
@@ -56,8 +55,8 @@ class Place:
         return dialect_of(self.platform)
 
     def table(self, name: Name, schema: str = "") -> Ref:
-        """`schema` is where a bare name is, if not in the platform's usual one."""
-        schema = schema or _USUAL_SCHEMAS.get(self.platform, "")
+        """`schema` is where a bare name is, if not in the usual one."""
+        schema = schema or self.schema or _USUAL_SCHEMAS.get(self.platform, "")
         if self.is_flat:
             name = qualify(name, "", schema or self.database)
         elif schema or name[1:]:

@@ -1,25 +1,18 @@
-"""Tell from a JDBC URL which database it is. Nothing else of it is kept."""
+"""Tell which database a report's connection leads to, by the name that Hop's would have."""
 
-import re
-
+from lineal.files.xml import Element
 from lineal.sources.database.places import Place
-
-_ORACLE = re.compile(
-    r"jdbc:oracle:.*@(?://)?(?P<host>[\w.-]+)(?::(?P<port>\d+))?[:/](?P<name>[\w.$]+)"
-)
-_SERVER = re.compile(
-    r"jdbc:(?:jtds:)?(?P<engine>\w+)(?::\w+)?://(?:[^/;?]*@)?(?P<host>[\w.-]+|\[[\w:]+\])"
-    r"(?:\\\w+)?(?::(?P<port>\d+))?(?=[/;?,]|$)[^/;?]*(?:/(?P<name>[\w$-]+)(?=[/;?:]|$))?"
-)
-_DATABASE = re.compile(r"[;?&/,](?:databaseName|database|db)=([\w$-]+)", re.I)
+from lineal.sources.hop.connections import Connection, from_kettle
 
 
 def place_at(url: str) -> Place:
-    """An embedded database, or a URL of another form, is in no known place."""
-    if found := _ORACLE.match(url):
-        return Place.on("oracle", found["host"], found["port"], found["name"])
-    if not (found := _SERVER.match(url)):
+    """Of a JDBC URL, which is what a connection by JNDI comes down to."""
+    lookup = [Element("access", 0, text="JNDI"), Element("database", 0, text="it")]
+    return place_of(from_kettle(Element("", 0, children=lookup), "", {"it/url": url}, str))
+
+
+def place_of(connection: Connection) -> Place:
+    """One that is embedded, is known only by name, or has an unset variable is in no place."""
+    if not (connection.host or connection.system == "bigquery") or "${" in connection.place:
         return Place()
-    named = _DATABASE.search(url)
-    database = named[1] if named else found["name"] or ""
-    return Place.on(found["engine"], found["host"], found["port"], database)
+    return Place(connection.namespace, connection.host, connection.database, connection.schema)

@@ -3,6 +3,8 @@
 from lineal.files.xml import Element
 from lineal.sources.database.places import Place
 from lineal.sources.draft import Use
+from lineal.sources.hop.connections import from_kettle
+from lineal.sources.reports.connections import place_of
 from lineal.sources.reports.reading import Reading
 from lineal.sources.selects import Selected
 
@@ -35,8 +37,6 @@ def rows_of(transformation: Element, step: str, what: str, reading: Reading) -> 
 
 def _place(transformation: Element, name: str) -> Place:
     for one in transformation.all("connection"):
-        host, port, database = (one.value(key) for key in ("server", "port", "database"))
-        is_set = "${" not in host + port + database and one.value("access") != "JNDI"
-        if one.value("name") == name and host and is_set:
-            return Place.on(one.value("type"), host, port if port.isdigit() else None, database)
+        if one.value("name") == name:
+            return place_of(from_kettle(one, "", {}, str))
     return Place()

@@ -29,7 +29,9 @@ class UsageSource:
         return [file for file in files if is_usage(file, named=False)]
 
     def digest(self, spec: SourceSpec, context: Context) -> str:
-        return digest(hash_file(context.path(spec)), scanned_reports(context), [*context.config.assets])
+        return digest(
+            hash_file(context.path(spec)), scanned_reports(context), [*context.config.assets]
+        )
 
     def read(self, spec: SourceSpec, context: Context) -> Fragment:
         stamp = self.digest(spec, context)
