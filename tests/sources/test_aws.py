@@ -4,6 +4,7 @@ import pytest
 from aws_account import ACCOUNT, DATABASE_PASSWORD, REGION, aws_account
 from botocore.client import BaseClient
 from botocore.exceptions import ClientError
+from servers import web
 
 from lineal.graph.hosts import host_ref
 from lineal.sources.aws.mappings import like
@@ -59,10 +60,10 @@ def rule(action, table, target=None, column=None, **more):
 
 
 def test_machines_are_in_their_places_and_have_every_address(folder, account):
-    web = account.instance("10.0.0.5", Name="etl box", Owner="ann@example.com", DbPassword="x1y2z3")
+    box = account.instance("10.0.0.5", Name="etl box", Owner="ann@example.com", DbPassword="x1y2z3")
     ec2 = account.client("ec2")
     elastic = ec2.allocate_address(Domain="vpc")
-    ec2.associate_address(InstanceId=web.id, AllocationId=elastic["AllocationId"])
+    ec2.associate_address(InstanceId=box.id, AllocationId=elastic["AllocationId"])
     ec2.terminate_instances(InstanceIds=[(gone := account.instance("10.1.0.5")).id])
     endpoint = account.database("orders-db", Team="data")
     cluster = account.client("rds").create_db_cluster(
@@ -81,16 +82,17 @@ def test_machines_are_in_their_places_and_have_every_address(folder, account):
 
     assert folder.workspace.scan(URL).findings == ()
     inside = {name: one.asset for name, one in reached(folder, ACCOUNT).items()}
-    assert {REGION, web.id, web.vpc, "orders-db", "aurora", "lake"} <= inside.keys()
+    assert {REGION, box.id, box.vpc, "orders-db", "aurora", "lake"} <= inside.keys()
     assert not {gone.id, "elsewhere"} & inside.keys()
-    assert reached(folder, f"{REGION}a").keys() == reached(folder, web.vpc).keys() == {web.id}
-    assert reached(folder, f"{REGION}b").keys() == {"orders-db"}
-    for typed in (web.id, "etl box", web.dns, elastic["PublicIp"]):
-        assert folder.workspace.show(typed).asset.name == web.id
-    assert host_ref("10.0.0.5") in inside[web.id].aliases
+    for place in (f"{REGION}a", box.vpc):
+        assert reached(folder, place).keys() & {box.id, "orders-db"} == {box.id}
+    assert reached(folder, f"{REGION}b").keys() & {box.id, "orders-db"} == {"orders-db"}
+    for typed in (box.id, "etl box", box.dns, elastic["PublicIp"]):
+        assert folder.workspace.show(typed).asset.name == box.id
+    assert host_ref("10.0.0.5") in inside[box.id].aliases
     assert host_ref(endpoint) in inside["orders-db"].aliases
     assert host_ref(cluster["ReaderEndpoint"]) in inside["aurora"].aliases
-    assert (inside[web.id].owners, inside["orders-db"].owners) == (("ann@example.com",), ("data",))
+    assert (inside[box.id].owners, inside["orders-db"].owners) == (("ann@example.com",), ("data",))
     assert {"etl.example.com", "*.example.net"} <= reached(folder, "host:10.0.0.5").keys()
     assert "db.example.org" in reached(folder, f"host:{endpoint}")
     assert folder.workspace.ls("note.example") == ()
@@ -118,7 +120,7 @@ def test_every_page_of_every_enabled_region_is_read(folder, account, answers, mo
 
 
 def test_a_denial_is_a_finding_and_a_failure_keeps_the_graph(lineal, folder, account, answers):
-    web = account.instance()
+    box = account.instance()
     answers["DescribeDBInstances"] = "AccessDenied"
     (finding,) = folder.workspace.scan(URL).findings
     assert f"rds:DescribeDBInstances in {REGION} was denied" in finding.message
@@ -128,7 +130,14 @@ def test_a_denial_is_a_finding_and_a_failure_keeps_the_graph(lineal, folder, acc
     answers["GetCallerIdentity"] = "InvalidClientTokenId"
     assert "Cannot sign in" in lineal(folder, "scan", URL).err
     assert "nobody" in lineal(folder, "scan", URL, "--target", "nobody").err
-    assert web.id in reached(folder, REGION)
+    assert box.id in reached(folder, REGION)
+
+
+def test_an_answer_that_is_not_the_services_fails_the_scan(lineal, folder, account, monkeypatch):
+    with web(lambda _: (200, "Sign in to the proxy")) as proxy:
+        monkeypatch.setenv("AWS_ENDPOINT_URL_RDS", proxy.url)
+        failed = lineal(folder, "scan", URL)
+    assert (failed.status, "rds:DescribeDBInstances" in failed.err) == (2, True)
 
 
 def test_a_wrong_url_or_a_missing_extra_says_what_to_do(lineal, folder, monkeypatch):

@@ -193,12 +193,14 @@ def test_a_projects_own_database_changes_no_plan(warehouse):
     warehouse.workspace.scan()
 
     def plans():
+        """A table may be shown by a fuller name, which is no part of what a plan is bound to."""
         fuzz = [warehouse.workspace.fuzz(seed=1).id] if warehouse.dialect == "duckdb" else []
-        return [warehouse.workspace.recover("totals").id, *fuzz]
+        plan = warehouse.workspace.recover("totals")
+        return [[step.id for step in plan.steps], plan.fingerprint, *fuzz]
 
     before = plans()
     warehouse.workspace.scan(getattr(warehouse, "url", "duckdb:///shop.duckdb"))
     assert plans() == before
     warehouse.sql("drop table idle; drop table totals")
     run = warehouse.recover()
-    assert (run.status, [step.asset for step in run.steps][-1]) == ("succeeded", "totals")
+    assert (run.status, len(run.steps)) == ("succeeded", len(before[0]))

@@ -79,7 +79,8 @@ class Aws:
         try:
             client = self._client(service, region)
             yield client
-        except (BotoCoreError, ClientError, ResponseParserError) as error:
+        # botocore raises the last on an answer that is well-formed, and not the service's.
+        except (BotoCoreError, ClientError, ResponseParserError, KeyError) as error:
             names = client.meta.method_to_api_mapping if client else {}
             asked = f"{service}:{names.get(action, action)} in {region}"
             told = error.response.get("Error", {}) if isinstance(error, ClientError) else {}

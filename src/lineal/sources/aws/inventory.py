@@ -46,14 +46,19 @@ class Visit:
     def inventory(self, named: list[str]) -> Inventory:
         regions = self._regions(named)
         found = self._each("Listing regions", self._region, regions)
-        buckets = self._each(
-            "Listing buckets", self._bucket, self.listing("s3", "", "list_buckets", "Buckets")
-        )
+
+        def wanted(buckets: list[Record]) -> list[Record]:
+            return [
+                one for one in buckets if not named or one.get("BucketRegion") in (None, *named)
+            ]
+
+        listed = wanted(self.listing("s3", "", "list_buckets", "Buckets"))
+        buckets = wanted(self._each("Listing buckets", self._bucket, listed))
         zones = self.listing("route53", "", "list_hosted_zones", "HostedZones")
         records = self._each("Listing DNS records", self._records, zones)
         return Inventory(
             dict(zip(regions, found, strict=True)),
-            [one for one in buckets if not named or one["BucketRegion"] in (None, *named)],
+            buckets,
             [record for listed in records for record in listed],
         )
 

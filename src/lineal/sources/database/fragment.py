@@ -90,7 +90,9 @@ class _Builder:
             spellings.append((*(written[:-1] or view.name[:1]), "main", written[-1]))
         found = next((name for name in spellings if fold(name) in self._relations), None)
         id, schema = self._table(found or own)
-        if not found and own[:-1] == view.name[:-1] and not own[-1].endswith("*"):
+        # A partition is not listed, and nor is a wildcard for many tables.
+        is_there = found or own in view.needs or own[-1].endswith("*")
+        if not is_there and own[:-1] == view.name[:-1]:
             message = f"{join_name(view.name)} reads {join_name(written)}, which is not listed."
             self._draft.note("unresolved", message, self._ref(view.name).id, self._origin)
         return id, schema

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from functools import cached_property
+from unicodedata import normalize
 
 from lineal.files.folders import relative
 from lineal.model.assets import Asset, Origin
@@ -58,4 +59,4 @@ class Reports:
 
 
 def _steps(path: str) -> list[str]:
-    return re.split(r"[/\\]", path.lower().removesuffix(REPORT))
+    return re.split(r"[/\\]", normalize("NFC", path).lower().removesuffix(REPORT))

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from lineal.files.delimited import records, tidy
 from lineal.files.text import MEGABYTE
@@ -78,7 +79,9 @@ class _Tally:
 
     def add(self, line: int | None, row: dict[str, str]) -> None:
         row = {
-            role: " ".join(text.split()) for role, text in row.items() if text.lower() not in _BLANK
+            role: normalize("NFC", " ".join(text.split()))
+            for role, text in row.items()
+            if text.lower() not in _BLANK
         }
         times = _COUNT.fullmatch(row.get("count", "1"))
         if "report" not in row or "user" not in row:
