@@ -4,7 +4,7 @@ import pytest
 from aws_account import ACCOUNT, DATABASE_PASSWORD, REGION, aws_account
 from botocore.client import BaseClient
 from botocore.exceptions import ClientError
-from servers import web
+from servers import free_port, web
 
 from lineal.graph.hosts import host_ref
 from lineal.sources.aws.mappings import like
@@ -189,6 +189,17 @@ def test_a_wildcard_stands_for_the_tables_that_a_task_has_loaded(folder, account
     answers |= {"DescribeReplicationTasks": tasks, "DescribeTableStatistics": statistics}
     assert folder.workspace.scan(URL).findings == ()
     assert folder.feeds() == {(f"shop.hr.{t}", f"s3://lake/in/hr/{t}") for t in ("pay", "staff")}
+
+
+def test_a_wildcard_stands_for_the_tables_that_other_sources_know(folder, account):
+    rules = [rule("include", "hr.%"), rule("remove-column", "%.%", "column", "tax%")]
+    account.task(
+        "all", SHOP | {"ServerName": "127.0.0.1", "Port": (port := free_port())}, LAKE, rules
+    )
+    toml = f'[warehouse]\nurl = "postgresql://127.0.0.1:{port}/shop"\n'
+    folder.write({"lineal.toml": toml, "a.sql": "create table shop.hr.pay (net int, tax_id int)"})
+    folder.workspace.scan(URL, ".")
+    assert folder.column_lineage()[0] == {"dw.hr.pay.net": {"shop.hr.pay.net"}}
 
 
 @pytest.mark.parametrize(

@@ -189,7 +189,7 @@ def test_a_projects_own_database_changes_no_plan(warehouse):
     script = "create table totals as select id, sum(amount) as total from orders group by id"
     warehouse.write({"lineal.toml": WAREHOUSE, "totals.sql": script})
     warehouse.sql(f"{SHOP} insert into orders values (1, null, 5), (2, null, 7); {script}")
-    warehouse.sql("create table idle (a int)")
+    warehouse.sql("create view by_hand as select * from totals; create table idle (a int)")
     warehouse.workspace.scan()
 
     def plans():
@@ -201,6 +201,6 @@ def test_a_projects_own_database_changes_no_plan(warehouse):
     before = plans()
     warehouse.workspace.scan(getattr(warehouse, "url", "duckdb:///shop.duckdb"))
     assert plans() == before
-    warehouse.sql("drop table idle; drop table totals")
+    warehouse.sql("drop table idle; drop view by_hand; drop table totals")
     run = warehouse.recover()
     assert (run.status, len(run.steps)) == ("succeeded", len(before[0]))

@@ -103,7 +103,9 @@ def test_a_report_reads_the_tables_that_other_sources_know(folder):
             ),
         }
     )
-    assert folder.workspace.scan(".", "duckdb:///shop.duckdb").findings == ()
+    folder.database.rename(folder.root / "shop.data")
+    folder.workspace.scan("duckdb:///shop.data")
+    assert folder.workspace.scan().findings == ()
     assert reached(folder, "raw.orders.net")["r.prpt"] == {"net"}
     assert reached(folder, "shop.main.people.name") == {"r.prpt": {"name"}}
 

@@ -27,6 +27,8 @@ from lineal.warehouses.locate import locate
 # `emptied`: it had rows before. `broken`: a view whose table is gone. `unknown`: out of our sight.
 Condition = Literal["present", "empty", "emptied", "missing", "broken", "unknown"]
 
+_INSPECTED = ("database", "bigquery")
+
 _NOTHING_SAID = AssetSection()
 
 
@@ -42,6 +44,8 @@ class Estate:
             root, config, self.sources.values(), sighted_warehouses(connection)
         )
         self._has_dbt = any(spec.type == "dbt" for spec in self.sources.values())
+        # A view that only a database's own catalog knows of is no part of the project.
+        self._inspected = {s.path for s in self.sources.values() if s.type in _INSPECTED}
         self._sql_sources = {
             absolute(root, spec.path): id for id, spec in self.sources.items() if spec.type == "sql"
         }
@@ -249,7 +253,7 @@ class Estate:
             ends = edge.source, edge.target, edge.via
             if edge.basis == "code" and self.programs.keys().isdisjoint(ends):
                 firm.append(edge)
-            elif edge.kind == "feeds":
+            elif edge.kind == "feeds" and (edge.via or edge.origin.file not in self._inspected):
                 said.append(edge)
         built = self.graph.recipes({edge.target for edge in said})
         known = {(edge.source, edge.target) for edge in firm}

@@ -198,7 +198,9 @@ class Scanner:
         for _ in range(_MOST_ROUNDS):
             for id in due:
                 spec = specs[id]
-                asking = replace(context, schema=schemas.asked_by(id))
+                asking = replace(
+                    context, schema=schemas.asked_by(id), tables=schemas.listed_for(id)
+                )
                 try:
                     schemas.take(id, self._source(spec).read(spec, asking))
                 except InputError as error:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import cache
 
 from sqlalchemy import Connection
@@ -10,6 +11,7 @@ from lineal.graph.identity import same_as
 from lineal.model.assets import Asset, Schema
 from lineal.model.errors import UnreachableError
 from lineal.model.fragments import Fragment
+from lineal.model.names import Name
 from lineal.store.graph import GraphReader
 from lineal.store.sightings import read_sightings
 from lineal.warehouses.base import Warehouse
@@ -29,6 +31,7 @@ class KnownSchemas:
         self._connection, self._warehouses, self._stored = connection, warehouses, set(stored)
         self._catalog = cache(_catalog)
         self._by_leaf: dict[str, dict[str, list[Asset]]] = {}
+        self._listed: dict[str, dict[str, frozenset[Name]]] = {}
         self._answers: dict[str, dict[Asset, Schema]] = {}
 
     def asked_by(self, source: str) -> Callable[[Asset], Schema]:
@@ -40,6 +43,23 @@ class KnownSchemas:
             return answers[table]
 
         return schema
+
+    def listed_for(self, source: str) -> Callable[[str], frozenset[Name]]:
+        listed = self._listed[source] = {}
+
+        def tables(namespace: str) -> frozenset[Name]:
+            if namespace not in listed:
+                listed[namespace] = self._tables(namespace, source)
+            return listed[namespace]
+
+        return tables
+
+    def _tables(self, namespace: str, asker: str) -> frozenset[Name]:
+        found = [a for id, fresh in self.fragments.items() if id != asker for a in fresh.assets]
+        found += GraphReader(self._connection).mentions_in(namespace, self._stored - {asker})
+        return frozenset(
+            one.ref.parts for one in found if one.ref.namespace == namespace and one.kind == "table"
+        )
 
     def take(self, source: str, fragment: Fragment) -> None:
         self.fragments[source] = fragment
@@ -53,11 +73,16 @@ class KnownSchemas:
     def have_changed_for(self, source: str) -> bool:
         if self.fragments.keys() == {source}:
             return False
+        if any(self._tables(place, source) != was for place, was in self._listed[source].items()):
+            return True
         answers = self._answers[source].items()
         return any(self._schema(table, source) != schema for table, schema in answers)
 
     def _schema(self, table: Asset, asker: str) -> Schema:
-        described = same_as(table, self._described(table.ref.leaf, asker))
+        named = self._described(table.ref.leaf, asker)
+        described = same_as(table, named)
+        if all(one.partial for one in described):
+            described += same_as(replace(table, recorded=True), filter(_is_inspected, named))
         best = min(described, key=lambda one: (one.partial, not one.defined, one.id), default=table)
         warehouse = self._warehouses.of(table)
         if warehouse is None or (best.defined and not best.partial):
@@ -75,9 +100,15 @@ class KnownSchemas:
         if others := self._stored - {asker}:
             for id, asset in GraphReader(self._connection).mentions(leaf, others):
                 reread = self.fragments[id].only or () if id in self.fragments else ()
-                if asset.columns and not asset.observed and asset.origin.file not in reread:
+                is_told = not asset.observed or _is_inspected(asset)
+                if asset.columns and is_told and asset.origin.file not in reread:
                     found.append(asset)
         return found
+
+
+def _is_inspected(asset: Asset) -> bool:
+    """Whether a scan of its database gave it. What a look at the warehouse gives is pinned."""
+    return asset.recorded and asset.observed and not asset.pinned
 
 
 def _catalog(warehouse: Warehouse) -> dict[str, Schema]:

@@ -11,6 +11,7 @@ from lineal.files.folders import absolute, relative
 from lineal.model.assets import Asset, Schema
 from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
 from lineal.model.history import Write
+from lineal.model.names import Name
 from lineal.sources.openlineage.events import Event
 from lineal.warehouses.locate import Warehouses
 
@@ -39,6 +40,8 @@ class Context:
     record: Recorder
     # A table's columns, as the warehouse or another source knows them.
     schema: Callable[[Asset], Schema] = lambda _: Schema()
+    # The tables that other sources know in a namespace.
+    tables: Callable[[str], frozenset[Name]] = lambda _: frozenset()
     # By a source's id, its URL as the user gave it to this scan. It may hold a password.
     typed: Mapping[str, str] = field(default_factory=dict, repr=False)
 

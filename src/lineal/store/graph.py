@@ -126,6 +126,16 @@ class GraphReader:
         rows = self._connection.execute(query)
         return [(source, decode_asset(data)) for source, data in rows if source in sources]
 
+    def mentions_in(self, namespace: str, sources: Collection[str]) -> list[Asset]:
+        """What these sources say of the assets whose ids begin with a namespace."""
+        query = (
+            select(t.units.c.source_id, t.mentions.c.data)
+            .join_from(t.mentions, t.units, t.units.c.id == t.mentions.c.unit_id)
+            .where(t.mentions.c.ref.startswith(namespace, autoescape=True))
+        )
+        rows = self._connection.execute(query)
+        return [decode_asset(data) for source, data in rows if source in sources]
+
     def findings(self, ids: Collection[str] | None = None) -> list[Finding]:
         """The findings about these assets, or all of them; by file and line."""
         query = select(t.findings, t.refs.c.asset_id).outerjoin(

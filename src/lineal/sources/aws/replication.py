@@ -82,9 +82,12 @@ class _Task:
     def _selected(
         self, visit: Visit, region: str, mappings: Mappings, source: _Endpoint
     ) -> list[Pair]:
-        """A wildcard stands for the tables that the task has loaded."""
+        """A wildcard stands for the tables that other sources know, or that the task has loaded."""
         pairs = {pair for rule in mappings.selections if (pair := rule.only)}
         wild = [rule for rule in mappings.selections if not rule.only]
+        known = self._context.tables(source.place.namespace) if wild and source.place.host else ()
+        tails = {(name[-2], name[-1]) for name in known if name[1:]}
+        pairs.update(pair for pair in tails if source.place.table(pair).parts in known)
         if wild and self._task.get("Status") not in ("creating", "ready"):
             pairs.update(self._loaded(visit, region))
         if idle := [f"{r.schema}.{r.table}" for r in wild if not any(map(r.fits, pairs))]:

@@ -94,9 +94,9 @@ def from_kettle(element: Element, file: str, jndi: dict[str, str], resolve: Reso
     found = replace(found, schema=resolve(options.get("PREFERRED_SCHEMA_NAME", "")))
     if element.value("access").upper() == "JNDI":
         url = jndi.get(f"{database}/url")
-        return _at_url(found, url) if url else replace(found, system="jndi", location=database)
+        return at_url(found, url) if url else replace(found, system="jndi", location=database)
     if found.system.upper() == "GENERIC":
-        return _at_url(found, resolve(options.get("CUSTOM_URL", "")))
+        return at_url(found, resolve(options.get("CUSTOM_URL", "")))
     return _at(found, resolve(element.value("server")), resolve(element.value("port")), database)
 
 
@@ -114,7 +114,7 @@ def from_metadata(kind: str, name: str, metadata: Metadata, resolve: Resolve) ->
         schema = schema or (word(document, "username") if system == "ORACLE" else "")
         found = replace(found, system=system or "jdbc", schema=resolve(schema))
         if url := given("manualUrl") or resolve(word(options, "CUSTOM_URL")):
-            return _at_url(found, url)
+            return at_url(found, url)
         return _at(found, given("hostname"), given("port"), given("databaseName"))
     if kind == "restconnection":
         url = plain_url(given("base_url", "baseUrl"))
@@ -146,7 +146,7 @@ def _at(found: Connection, host: str, port: str, database: str) -> Connection:
     return replace(found, system=system, host=host, port=port, database=database.lstrip("/:"))
 
 
-def _at_url(found: Connection, url: str) -> Connection:
+def at_url(found: Connection, url: str) -> Connection:
     parts = re.match(r"jdbc:(\w+):(.*)", url.strip(), re.S)
     if parts is None:
         unset = re.match(r"\$\{[^}]*\}", url)

@@ -163,6 +163,10 @@ class HopRun(_Facet):
     errors: int | None = None
 
 
+class BigQueryJob(_Facet):
+    user: str | None = None
+
+
 class ErrorMessage(_Facet):
     message: str
 

@@ -160,6 +160,8 @@ class Tally:
         environment = f.read(facets, "environment-properties", f.Environment)
         if environment and (caller := environment.properties) and (caller.notebook or caller.job):
             _note(state.facts, CALLER, time, caller)
+        if (query := f.read(facets, "bigquery_job", f.BigQueryJob)) and query.user:
+            _note(state.facts, "user", time, query.user)
         if error := f.read(facets, "errorMessage", f.ErrorMessage):
             _note(state.facts, "error", time, error.message)
 

@@ -1,14 +1,11 @@
 """Tell which database a report's connection leads to, by the name that Hop's would have."""
 
-from lineal.files.xml import Element
 from lineal.sources.database.places import Place
-from lineal.sources.hop.connections import Connection, from_kettle
+from lineal.sources.hop.connections import Connection, at_url
 
 
 def place_at(url: str) -> Place:
-    """Of a JDBC URL, which is what a connection by JNDI comes down to."""
-    lookup = [Element("access", 0, text="JNDI"), Element("database", 0, text="it")]
-    return place_of(from_kettle(Element("", 0, children=lookup), "", {"it/url": url}, str))
+    return place_of(at_url(Connection("", ""), url))
 
 
 def place_of(connection: Connection) -> Place:

@@ -45,11 +45,7 @@ class Reading:
         table = Asset(ref, ref.name, origin=Origin(self.origin.file))
         if place.namespace:
             place.hold(self.draft, ref, table.origin)
-        schema = self.schema(table)
-        # A database's own catalog is kept apart from what code says.
-        if not schema.complete and (seen := self.schema(replace(table, recorded=True))).complete:
-            schema = seen
-        return self.draft.add(table), schema
+        return self.draft.add(table), self.schema(table)
 
     def select(self, what: str, sql: str, place: Place, dialect: str = "") -> Selected:
         """`what` is the query, as a finding would call it."""
