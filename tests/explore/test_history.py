@@ -118,3 +118,16 @@ def test_the_last_dbt_run_is_known_and_a_macro_is_part_of_a_model(shop):
     summaries = [one.summary for one in shop.workspace.history("stg_payments").entries]
     assert summaries == ["dbt run completed", "Touch the macro", "Start"]
     assert [one.summary for one in shop.workspace.history("stg_orders").entries] == ["Start"]
+
+
+def test_a_run_that_never_ended_is_over_once_its_job_runs_again(past):
+    take(past, run("lost", 20)[0])
+    assert [past.workspace.history("clean", at=at(m)).load.run.id for m in (40, 500)] == [
+        "lost",
+        "r2",
+    ]
+
+
+def test_a_run_that_fails_before_it_names_a_table_is_still_that_tables(past):
+    take(past, event("load", "bare", "FAIL", 200))
+    assert past.workspace.history("clean").entries[0].summary == "load failed"

@@ -1,10 +1,12 @@
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
-from lineage import about, at, dataset, event, schema, take
+from lineage import BASE, DB, about, at, dataset, event, schema, take
 from repositories import Repository
 
 DAY = 1440
+MINUTES_TO_NOW = (datetime.now(UTC) - BASE) // timedelta(minutes=1)
 SQL = {
     "clean.sql": "create table clean as select id, amount from raw.orders;",
     "mart.sql": "create table mart as select sum(amount) as total from clean;",
@@ -24,6 +26,10 @@ def daily(job, days, reads, table, rows=None, minute=0):
 def failure(job, day, reads, table, message="disk full"):
     said = {"errorMessage": {"message": message, "programmingLanguage": "sql"}}
     return event(job, f"{job}-{day}", "FAIL", day * DAY, reads, [table], said)
+
+
+def in_the_shop(events):
+    return json.loads(json.dumps(events).replace(DB, "duckdb://shop.duckdb"))
 
 
 def causes(folder, asset="mart", **options):
@@ -138,7 +144,7 @@ def test_the_commit_between_the_last_good_run_and_the_first_bad_is_blamed(shop):
     shop.edit("mart.sql", ";", "; -- later")
     shop.repo.commit("Afterwards", "dev3", 4 * DAY + 60)
     runs = daily("load", range(5), [], "clean", {4: 9})
-    take(shop, *json.loads(json.dumps(runs).replace("postgres://db:5432", "duckdb://shop.duckdb")))
+    take(shop, *in_the_shop(runs))
     found = shop.workspace.why("mart").causes
     assert [(c.kind, c.asset) for c in found[:2]] == [("commit", "clean"), ("row_count", "clean")]
     assert (found[0].commit, found[0].person) == (guilty, "dev2 <dev2@example.com>")
@@ -180,3 +186,62 @@ def test_a_locked_warehouse_is_a_note_and_not_an_error(shop, lineal):
     with shop.locked():
         result = lineal(shop, "why", "mart")
     assert (result.status, "The tables were not looked at" in result.out) == (0, True)
+
+
+@pytest.mark.parametrize("empty", [range(56, 60), range(20, 60), [45, 59]])
+def test_an_outage_is_no_less_odd_for_being_long_or_not_the_first(folder, empty):
+    take(folder, *daily("load", range(60), ["src"], "mart", dict.fromkeys(empty, 0)))
+    assert causes(folder) == [("row_count", "mart")]
+
+
+def test_the_commit_before_a_long_run_of_failures_is_found(shop):
+    shop.edit("clean.sql", ";", " where error('no');")
+    guilty = shop.repo.commit("Break it", "dev2", 2 * DAY + 60)
+    take(
+        shop,
+        *in_the_shop(
+            [
+                *daily("load", range(3), [], "clean"),
+                *(failure("load", d, [], "clean") for d in range(3, 40)),
+            ]
+        ),
+    )
+    found = shop.workspace.why("mart").causes
+    assert (found[0].evidence[2], found[1].commit) == (
+        "37 runs in a row have not completed",
+        guilty,
+    )
+
+
+def test_a_change_of_schema_is_laid_to_the_commit_of_that_table(shop):
+    shop.edit("clean.sql", "id, ", "id as key, ")
+    guilty = shop.repo.commit("Rename", "dev2", MINUTES_TO_NOW - 60)
+    shop.edit("mart.sql", ";", "; -- harmless")
+    shop.repo.commit("Comment", "dev3", MINUTES_TO_NOW - 30)
+    shop.sql("alter table clean rename id to key")
+    assert shop.workspace.why("mart").causes[0].commit == guilty
+
+
+def test_a_change_that_a_job_has_outlived_does_not_explain_its_failure(folder):
+    shapes = [
+        about(dataset("clean", schema=schema(*names)), m) for m, names in ((0, "ab"), (DAY, "a"))
+    ]
+    take(
+        folder,
+        *shapes,
+        *daily("sum", range(4), ["clean"], "mart"),
+        failure("sum", 4, ["clean"], "mart"),
+    )
+    assert causes(folder, at=at(4 * DAY + 1)) == [
+        ("failed_run", "mart"),
+        ("schema_change", "clean"),
+    ]
+
+
+def test_one_jobs_success_does_not_cover_anothers_failure_and_the_future_is_not_known(folder):
+    take(folder, event("other", "other-3", "START", 3 * DAY - 9), failure("other", 3, [], "mart"))
+    take(folder, *daily("sum", range(4), [], "mart", minute=5))
+    assert [c.summary for c in folder.workspace.why("mart", at=at(3 * DAY + 9)).causes] == [
+        "the newest run of other failed"
+    ]
+    assert causes(folder, at=at(3 * DAY - 1)) == []

@@ -180,3 +180,30 @@ def test_codeowners_own_what_a_file_defines_and_not_what_it_reads(folder, repo):
 )
 def test_codeowners_patterns(rules, path, owners):
     assert " ".join(CodeOwners(rules).of(path)) == owners
+
+
+def test_a_branch_that_was_read_lands_again_when_it_is_merged(folder, repo):
+    repo.git("switch", "-c", "side")
+    touch(folder, "sql/orders.sql")
+    repo.commit("On the side", minute=20)
+    folder.workspace.scan()
+    repo.git("switch", "main")
+    repo.git("merge", "--no-ff", "side", "-m", "Merge", minute=600)
+    assert subjects(folder) == ["On the side", "Start"]
+    assert folder.workspace.history("orders").entries[0].time[:16] == at(600)[:16]
+
+
+def test_a_file_keeps_its_commits_where_a_merge_moves_it_or_undoes_its_move(folder, repo):
+    repo.git("switch", "-c", "side")
+    repo.git("mv", "sql/orders.sql", "sql/discarded.sql")
+    repo.commit("Rename", minute=1)
+    repo.git("switch", "main")
+    repo.git("merge", "--no-ff", "--no-commit", "--strategy=ours", "side")
+    repo.git("mv", "sql/other.sql", "other.sql")
+    repo.commit("Merge", minute=2)
+    touch(folder, "sql/orders.sql")
+    repo.commit("Later", minute=3)
+    assert (subjects(folder), subjects(folder, "other")) == (
+        ["Later", "Rename", "Start"],
+        ["Start"],
+    )

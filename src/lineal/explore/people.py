@@ -125,7 +125,7 @@ def _add_developers(roll: _Roll, files: Mapping[str, set[str]], commits: CommitR
         for file in own:
             behind[file].add(id)
     for file, (name, email), numbers, last in commits.authors(behind):
-        if not name.endswith("[bot]"):
+        if (name or email) and not name.endswith("[bot]"):
             one = roll.called(email or name, name)
             one.changed |= behind[file]
             one.commits.update(numbers)

@@ -63,7 +63,7 @@ class Commit:
         return (
             f"{self.author} <{self.email}>"
             if self.author and self.email
-            else self.author or self.email
+            else self.author or self.email or "unknown"
         )
 
     @property

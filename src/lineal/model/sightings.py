@@ -66,6 +66,14 @@ class Shift:
     # Each column, with its old type and its new one.
     retyped: tuple[tuple[str, str, str], ...] = ()
     rows: tuple[int, int] | None = None
+    # When it was last seen as it had been, if that is known.
+    after: str | None = None
+
+    @property
+    def columns(self) -> set[str]:
+        """Those that it concerns, in lower case."""
+        names = (*self.added, *self.removed, *(name for name, _, _ in self.retyped))
+        return set(map(str.lower, names))
 
     def __str__(self) -> str:
         if self.rows:

@@ -61,6 +61,12 @@ class Collector:
                 tally.add(event)
             self._save_runs(tally.runs)
             self._save_subjects(tally)
+            self._log.put_schemas(
+                [
+                    (id, reader, short_digest(raw), *span, raw.decode())
+                    for (id, reader, raw), span in tally.schemas.items()
+                ]
+            )
             for key, refs in large.items():
                 self._log.forget_if_unused(key, refs)
         return new

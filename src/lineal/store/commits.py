@@ -4,10 +4,11 @@ A file has a number that it keeps through renames. `paths` gives it for each pat
 been, so to ask for a file's commits is one lookup.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from posixpath import basename
 from typing import Any
 
 from sqlalchemy import Connection
@@ -191,18 +192,28 @@ class CommitReader:
         return tuple(sorted(relative(self._root / top / path, self._root) for top, path in rows))
 
     def _numbered(self, files: Collection[str]) -> dict[int, str]:
-        inside: dict[int, dict[str, str]] = defaultdict(dict)
+        inside: dict[str, dict[str, str]] = defaultdict(dict)
         for file in files if self._ids else ():
             if (place := self._tops.place(self._root, file)) and place[0] in self._ids:
-                inside[self._ids[place[0]]][place[1]] = file
-        query = (
-            "SELECT file, path FROM paths WHERE repository = ? AND path IN (?) AND NOT is_former"
-        )
-        return {
-            number: paths[path]
-            for id, paths in inside.items()
-            for number, path in t.rows_among(self._connection, query, paths, id)
-        }
+                inside[place[0]][place[1]] = file
+        query = "SELECT path, file FROM paths WHERE repository = ? AND path IN (?)"
+        numbered: dict[int, str] = {}
+        for top, paths in inside.items():
+            found = dict(t.rows_among(self._connection, query, paths, self._ids[top]))
+            found |= self._moved(top, paths.keys() - found.keys())
+            numbered |= {number: paths[path] for path, number in found.items()}
+        return numbered
+
+    def _moved(self, top: str, paths: set[str]) -> dict[str, int]:
+        """A merge, or a move that is not committed, may have taken a file to another folder."""
+        query = "SELECT path, file FROM paths WHERE repository = ? AND NOT is_former"
+        names, gone = Counter(map(basename, paths)), defaultdict(list)
+        for path, file in (
+            self._connection.exec_driver_sql(query, (self._ids[top],)) if paths else ()
+        ):
+            if names[basename(path)] == 1 and not Path(top, path).exists():
+                gone[basename(path)].append(file)
+        return {path: own[0] for path in paths if len(own := gone[basename(path)]) == 1}
 
 
 def _commit(row: Sequence[Any], files: Collection[str]) -> Commit:

@@ -44,6 +44,12 @@ class EventLog:
     def put_runs(self, rows: Sequence[Row]) -> None:
         self._put(t.job_runs, rows, "id", "job")
 
+    def put_schemas(self, rows: Sequence[Row]) -> None:
+        """A schema is stored once, with the span of time in which it was seen."""
+        wider = "first = min(first, excluded.first), last = max(last, excluded.last)"
+        ending = f"ON CONFLICT (ref, reader, digest) DO UPDATE SET {wider}"
+        t.insert_rows(self._connection, t.schemas, rows, ending)
+
     def subjects(self, ids: Collection[str]) -> Iterator[tuple[str, str]]:
         return self._rows("SELECT id, data FROM subjects WHERE id IN (?)", ids)
 

@@ -75,7 +75,7 @@ class HistoryReader:
             *(one.order_by(_writes.ts_micros.desc(), _writes.digest.desc()) for one in writes),
         ]
         results = (self._connection.execute(query.limit(most)) for query in queries)
-        rows = islice(merge(*results, key=_time, reverse=True), offset, most)
+        rows = islice(merge(*results, key=time_of, reverse=True), offset, most)
         while page := list(islice(rows, _PAGE)):
             yield from self._recorded(page)
 
@@ -90,7 +90,7 @@ class HistoryReader:
             t.shapes, t.job_runs, (_runs.shape == t.shapes.c.id) & (_runs.time == last)
         )
         rows = self._connection.execute(query.where(_runs.status.in_(ended))).all()
-        yield from self._recorded(sorted(rows, key=_time))
+        yield from self._recorded(sorted(rows, key=time_of))
 
     def events(self, run: str | None, after: int, limit: int | None) -> Iterator[StoredEvent]:
         """In the order in which they came."""
@@ -267,7 +267,7 @@ def _touching(asset: str, *sides: str) -> "Query":
     return query.where(t.touches.c.side.in_(sides)) if sides else query
 
 
-def _time(row: Any) -> int:
+def time_of(row: Any) -> int:
     return int(row.time if "data" in row._fields else row.ts_micros)
 
 

@@ -1,27 +1,32 @@
-"""Read recorded runs by what they did to one asset, and as they stood at a time."""
+"""Read recorded runs by what they did to assets, and as they stood at a time.
+
+A question may be about thousands of assets, so these are plain SQL: to build each statement would
+take longer than to run it.
+"""
 
 import json
 from collections.abc import Collection, Iterator
-from heapq import merge
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sqlalchemy import func, select
-
-from lineal.graph.naming import dataset_named
 from lineal.model.assets import Column
 from lineal.model.history import RecordedRun, Write
 from lineal.model.stamps import micros_of, stamp_of
 from lineal.store import tables as t
 from lineal.store.events import ADDS, REPLACES
-from lineal.store.history import HistoryReader, _refs, _time, _touching
+from lineal.store.history import HistoryReader, time_of
 
-if TYPE_CHECKING:
-    from lineal.store.history import Query
-
-_runs, _writes, _events = t.job_runs.c, t.writes.c, t.events.c
-_FIRST = func.json_extract(_runs.data, "$.first")
 _END_OF_TIME = (1 << 63) - 1
+_REFS = "SELECT ref FROM refs WHERE asset_id = ?1"
+_FIRST = "json_extract(data, '$.first')"
+_RUNS = f"""
+    SELECT * FROM job_runs WHERE status != 'declared'
+    AND shape IN (SELECT shape FROM touches WHERE ref IN ({_REFS}) AND side IN ({{}}))"""
+_MAKING = _RUNS.format("'out', 'job'")
+_NEWEST = f"AND {_FIRST} <= ?2 ORDER BY time DESC, id DESC LIMIT ?3"
+_TESTING = f"""{_RUNS.format("'in'")} AND instr(data, '"assertions":') {_NEWEST}"""
+_WRITES = f"""
+    SELECT * FROM writes WHERE target IN ({_REFS}) AND ts_micros <= ?2
+    ORDER BY ts_micros DESC LIMIT ?3"""
 _THEN = f"""
     WITH newest AS (
         SELECT job, max(time) AS time FROM job_runs WHERE weight = {REPLACES} AND time <= ?1
@@ -31,70 +36,54 @@ _THEN = f"""
         weight = {REPLACES} AND job_runs.time = newest.time
         OR weight = {ADDS} AND job_runs.time >= coalesce(newest.time, job_runs.time))"""
 
+Runs = dict[str, list[RecordedRun]]
+
 
 class PastReader(HistoryReader):
-    """Runs are newest first. Those `until` a time had begun by then."""
+    """Runs are by asset, and newest first. Those `until` a time had begun by then."""
 
-    def making(self, asset: str, until: str | None, limit: int) -> list[RecordedRun]:
+    def making(self, assets: Collection[str], until: str | None, limit: int) -> Runs:
         """Those that wrote a dataset, or were of a job."""
-        runs = self._among(_touching(asset, "out", "job"), until).limit(limit)
-        wanted = _writes.target.in_(_refs(asset)), _writes.ts_micros <= _micros(until)
-        writes = select(t.writes).where(*wanted).order_by(_writes.ts_micros.desc()).limit(limit)
-        results = (self._connection.execute(query).all() for query in (runs, writes))
-        return list(self._recorded([*islice(merge(*results, key=_time, reverse=True), limit)]))
+        return self._each(assets, (f"{_MAKING} {_NEWEST}", _WRITES), _micros(until), limit)
 
-    def reading(
-        self, asset: str, until: str | None, limit: int, *, asserting: bool = False
-    ) -> list[RecordedRun]:
-        query = self._among(_touching(asset, "in"), until)
-        query = query.where(_runs.data.contains('"assertions":')) if asserting else query
-        return list(self._recorded([*self._connection.execute(query.limit(limit))]))
+    def testing(self, assets: Collection[str], until: str | None, limit: int) -> Runs:
+        """Those that read a dataset, and asserted something."""
+        return self._each(assets, (_TESTING,), _micros(until), limit)
 
-    def first_after(self, asset: str, time: str) -> RecordedRun | None:
-        """Of those that `making` gives."""
-        later = _runs.time >= micros_of(time), micros_of(time) <= _FIRST
-        query = self._among(_touching(asset, "out", "job"), None).where(*later).order_by(None)
-        rows = self._connection.execute(query.order_by(_runs.time).limit(1)).all()
-        return next(self._recorded([*rows]), None)
+    def first_after(self, assets: Collection[str], time: str) -> Runs:
+        """The first to begin since, of those that `making` gives."""
+        query = f"{_MAKING} AND time >= ?2 AND {_FIRST} >= ?2 ORDER BY time LIMIT ?3"
+        return self._each(assets, (query,), micros_of(time), 1)
 
     def with_runs(self, assets: Collection[str]) -> set[str]:
         """Those that some event names."""
-        named = select(t.units.c.id).where(t.units.c.source_id == t.RECORDED)
-        query = select(t.refs.c.asset_id).join(t.mentions, t.mentions.c.ref == t.refs.c.ref)
-        query = query.where(t.mentions.c.unit_id.in_(named))
-        chunks = (query.where(t.refs.c.asset_id.in_(chunk)) for chunk in t.chunks(assets))
-        return {id for chunk in chunks for id in self._connection.scalars(chunk)}
+        query = (
+            "SELECT asset_id FROM refs JOIN mentions USING (ref) JOIN units ON id = unit_id "
+            "WHERE source_id = ? AND asset_id IN (?)"
+        )
+        return {id for (id,) in t.rows_among(self._connection, query, assets, t.RECORDED)}
 
     def last_time(self, until: str | None) -> str | None:
         """When anything at all was last recorded."""
-        times = (
-            self._connection.scalar(select(func.max(column)).where(column <= _micros(until)))
-            for column in (_runs.time, _writes.ts_micros)
+        query = (
+            "SELECT max(time) FROM job_runs WHERE time <= ?1 "
+            "UNION ALL SELECT max(ts_micros) FROM writes WHERE ts_micros <= ?1"
         )
+        times = self._connection.exec_driver_sql(query, (_micros(until),)).scalars()
         last = max((time for time in times if time is not None), default=None)
         return None if last is None else stamp_of(last)
 
-    def schemas(self, asset: str, run: str, side: str) -> tuple[Column, ...]:
-        """The columns that a run's last word gives one of its `inputs` or `outputs`."""
-        refs = set(self._connection.scalars(_refs(asset)))
-        events = sorted((one.event for one in self.events(run, 0, None)), key=_event_time)
-        said = (_columns(dataset, refs) for event in events for dataset in event.get(side) or ())
-        return next(filter(None, [*said][::-1]), ())
-
-    def declared_schemas(
+    def schemas(
         self, assets: Collection[str]
-    ) -> Iterator[tuple[str, str, tuple[Column, ...]]]:
-        """Oldest first, from dataset events: the asset, the time and the columns."""
+    ) -> Iterator[tuple[str, str, str, str, tuple[Column, ...]]]:
+        """The asset, the job that read it or else "", the first and last time, and the columns."""
         query = (
-            "SELECT asset_id, time, subject, body FROM events JOIN refs ON ref = subject "
-            "WHERE seq IN (SELECT seq FROM events WHERE subject IN "
-            "(SELECT ref FROM refs WHERE asset_id IN (?)))"
+            "SELECT asset_id, reader, first, last, data FROM refs JOIN schemas USING (ref) "
+            "WHERE asset_id IN (?)"
         )
-        for id, time, ref, body in sorted(
-            map(tuple, t.rows_among(self._connection, query, assets))
-        ):
-            if columns := _columns(json.loads(body).get("dataset") or {}, {ref}):
-                yield id, stamp_of(time), columns
+        for id, reader, first, last, data in t.rows_among(self._connection, query, assets):
+            if columns := _columns(json.loads(data)):
+                yield id, reader, stamp_of(first), stamp_of(last), columns
 
     def shapes_at(self, time: str) -> list[tuple[str, int]]:
         """Each job, with each shape that made up its lineage then."""
@@ -103,31 +92,30 @@ class PastReader(HistoryReader):
 
     def writes_until(self, time: str) -> list[Write]:
         """One for each source and target."""
-        until = _writes.ts_micros <= micros_of(time)
-        one = select(func.min(_writes.seq)).where(until).group_by(_writes.source, _writes.target)
-        query = select(*(_writes[name] for name in Write._fields)).where(_writes.seq.in_(one))
-        return [Write(*row) for row in self._connection.execute(query)]
+        one = "SELECT min(seq) FROM writes WHERE ts_micros <= ? GROUP BY source, target"
+        query = f"SELECT {', '.join(Write._fields)} FROM writes WHERE seq IN ({one})"
+        return [Write(*row) for row in self._connection.exec_driver_sql(query, (micros_of(time),))]
 
-    def _among(self, shapes: "Query", until: str | None) -> "Query":
-        query = select(t.job_runs).where(_runs.status != "declared", _runs.shape.in_(shapes))
-        query = query if until is None else query.where(micros_of(until) >= _FIRST)
-        return query.order_by(_runs.time.desc(), _runs.id.desc())
+    def _each(
+        self, assets: Collection[str], queries: tuple[str, ...], time: int, limit: int
+    ) -> Runs:
+        run, found = self._connection.exec_driver_sql, dict[str, list[Any]]()
+        for id in assets:
+            rows = [row for query in queries for row in run(query, (id, time, limit)).all()]
+            found[id] = sorted(rows, key=time_of, reverse=True)[:limit]
+        distinct = list(dict.fromkeys(row for rows in found.values() for row in rows))
+        runs = dict(zip(distinct, self._recorded(distinct), strict=True))
+        return {id: [runs[row] for row in rows] for id, rows in found.items()}
 
 
 def _micros(until: str | None) -> int:
     return _END_OF_TIME if until is None else micros_of(until)
 
 
-def _event_time(event: dict[str, Any]) -> str:
-    return str(event.get("eventTime"))
-
-
-def _columns(dataset: dict[str, Any], refs: Collection[str]) -> tuple[Column, ...]:
+def _columns(facet: Any) -> tuple[Column, ...]:
     """A facet may hold anything."""
     try:
-        if dataset_named(dataset["namespace"], dataset["name"]).id not in refs:
-            return ()
-        fields = dataset["facets"]["schema"]["fields"]
+        fields = facet["fields"]
         return tuple(Column(str(one["name"]), str(one.get("type") or "") or None) for one in fields)
     except (KeyError, TypeError, AttributeError):
         return ()

@@ -81,7 +81,7 @@ class _Auditor:
     def __init__(self, archive: Archive, assets: dict[str, Asset], tag: str | None) -> None:
         self._archive, self._assets, self._tag = archive, assets, tag
         self._dossier = Dossier(archive, assets.values(), None)
-        self._runs = {id: self._dossier.runs(id, _RUNS) for id in assets}
+        self._runs = self._dossier.runs(assets, _RUNS)
         edges = [edge for edge in archive.graph.edges_to(assets) if edge.via]
         names = archive.graph.names_of({edge.via or "" for edge in edges})
         self._movers: dict[tuple[str, str], dict[str | None, str]] = defaultdict(dict)

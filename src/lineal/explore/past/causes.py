@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from lineal.explore.columns import column_lineage
 from lineal.explore.lookup import find_asset_or_column
@@ -21,7 +22,7 @@ from lineal.model.words import some, span
 from lineal.store.graph import GraphReader
 
 _WINDOW_MICROS = 7 * 86_400 * 10**6
-_RUNS = 20
+_RUNS, _MOST_RUNS = 20, 500
 _MOST_COMMITS = 5
 # A sign that weighs this much is a fault, and explains others downstream.
 _FAULT = 0.55
@@ -37,14 +38,19 @@ class Suspects:
     assets: Mapping[str, Asset]
     depth: Mapping[str, int]
     parents: Mapping[str, Sequence[str]]
+    # The columns that matter, in lower case, of those assets of which not all may.
+    used: Mapping[str, set[str]]
 
 
 def suspects(graph: GraphReader, text: str) -> Suspects:
     start, column = find_asset_or_column(graph, text)
-    within = None
+    within, used = None, {}
     if column is not None:
-        reached = column_lineage(graph, start, column, None, downstream=False).assets
-        within = {one.asset.id for one in reached}
+        lineage = column_lineage(graph, start, column, None, downstream=False)
+        within = {one.asset.id for one in lineage.assets}
+        # A column that is gone is a finding, and no longer in the lineage.
+        sure = (one for one in lineage.assets if not (one.whole or lineage.findings))
+        used = {one.asset.id: set(map(str.lower, one.columns)) for one in sure}
 
     def edges_to(ids: Collection[str]) -> list[Edge]:
         edges = graph.edges_to(ids)
@@ -56,11 +62,11 @@ def suspects(graph: GraphReader, text: str) -> Suspects:
         for id, asset in graph.assets(walked.depth).items()
         if id == start.id or asset.kind not in COMPUTE_KINDS | BOX_KINDS
     }
-    parents = defaultdict(list)
+    parents: dict[str, list[str]] = {id: [] for id in walked.depth}
     for id, children in walked.parents.items():
         for child in children:
             parents[child].append(id)
-    return Suspects(start, column, assets, walked.depth, {id: parents[id] for id in walked.depth})
+    return Suspects(start, column, assets, walked.depth, parents, used)
 
 
 def diagnose(
@@ -84,7 +90,10 @@ class _Inquiry:
         self._ids = sorted(
             among.assets, key=lambda id: (is_machinery(among.assets[id]), among.depth[id], id)
         )
-        self._runs = {id: self._dossier.runs(id, _RUNS) for id in self._ids}
+        runs = self._dossier.runs(self._ids, _RUNS)
+        short = [id for id, own in runs.items() if own[_RUNS - 1 :] and signs.is_all_bad(id, own)]
+        runs |= self._dossier.runs(short, _MOST_RUNS)
+        self._runs = {id: [_as_of(run, at) for run in own] for id, own in runs.items()}
         time = at or now()
         # If the runs stopped long ago, what went wrong did so then.
         last = max((run.started for runs in self._runs.values() for run in runs), default=time)
@@ -93,24 +102,16 @@ class _Inquiry:
 
     def conclude(self, symptoms: Sequence[Symptom]) -> Diagnosis:
         found = self._signs(symptoms)
-        faulty = {id for id, sign in found if sign.weight >= _FAULT}
+        faults = [(id, sign) for id, sign in found if sign.weight >= _FAULT]
         above = {id: closure([id], self._among.parents) for id in dict(found)}
         commits = self._dossier.all_commits()
         causes, blamed = list[Cause](), dict[str, Cause]()
         for id, sign in found:
-            # Neither of two in a cycle explains the other, and nor does a table's own writer.
-            sources = [
-                one
-                for one in faulty & above[id]
-                if id not in above[one] and not is_machinery(self._among.assets[one])
-            ]
-            source = max(sources, key=lambda one: (self._among.depth[one], one), default=None)
+            source = self._explanation(id, sign, faults, above)
             cause = self._cause(id, sign, source)
             for commit, suspect in () if source else self._between(id, sign, above[id], commits):
                 blamed[commit.hash] = max(blamed.get(commit.hash, suspect), suspect, key=_score)
-                said = (
-                    f"commit {commit.short} by {commit.person} came just before: {commit.subject}"
-                )
+                said = f"commit {commit.short} by {commit.person} came before: {commit.subject}"
                 cause = replace(cause, evidence=(*cause.evidence, said))
             causes.append(cause)
         recent = [one for one in commits if one.landed >= self._clock.since] or commits[:1]
@@ -121,20 +122,36 @@ class _Inquiry:
         notes = tuple(self._notes())
         return Diagnosis(start.name, start.id, column, (*causes,), total, self._clock.since, notes)
 
+    def _explanation(
+        self, id: str, sign: Sign, faults: Sequence[tuple[str, Sign]], above: Mapping[str, set[str]]
+    ) -> str | None:
+        """The furthest fault upstream since which the asset has not been well.
+
+        Neither of two in a cycle explains the other, and nor does a table's own writer.
+        """
+        sources = [
+            one
+            for one, fault in faults
+            if one in above[id]
+            and id not in above[one]
+            and not is_machinery(self._among.assets[one])
+            if fault.kind != "schema_change" or (sign.good or "") <= fault.time
+        ]
+        return max(sources, key=lambda one: (self._among.depth[one], one), default=None)
+
     def _signs(self, symptoms: Sequence[Symptom]) -> list[tuple[str, Sign]]:
         """A run that wrote several of the assets counts once."""
-        dossier, clock = self._dossier, self._clock
+        dossier, clock, tests = self._dossier, self._clock, self._dossier.tests(_RUNS)
         live: dict[str, list[Sign]] = defaultdict(list)
         for one in symptoms:
             live[one.asset].append(_seen_now(one, clock.now))
         found: dict[object, tuple[str, Sign]] = {}
         for id in self._ids:
             runs = self._runs[id]
-            shifts = sorted(dossier.shifts(id, runs), key=lambda one: one.time)
             recorded = (
                 *signs.in_runs(id, runs, clock),
-                *signs.in_assertions(id, [*runs, *dossier.tests(id, _RUNS)]),
-                *signs.in_shifts(shifts, clock),
+                *signs.in_assertions(id, [*runs, *tests[id]]),
+                *signs.in_shifts(dossier.shifts(id), self._among.used.get(id), clock),
             )
             kinds = {"row_count" if one.kind == "missing" else one.kind for one in live[id]}
             for sign in (*live[id], *(one for one in recorded if one.kind not in kinds)):
@@ -167,23 +184,23 @@ class _Inquiry:
             return
         bad, files = sign.bad or sign.time, self._dossier.files
         upstream = {file for one in above & files.keys() for file in files[one]}
-        good = sign.good or self._last_good(id, sign)
-        between = [one for one in commits if good and good < one.landed <= bad]
-        between = [one for one in between if not upstream.isdisjoint(one.files)]
-        between.sort(key=lambda one: files[id].isdisjoint(one.files))
-        for commit in between[:_MOST_COMMITS]:
-            is_own = not files[id].isdisjoint(commit.files)
-            name = self._among.assets[id].name
+        earlier = [
+            one for one in commits if one.landed <= bad and not upstream.isdisjoint(one.files)
+        ]
+        own = [one for one in earlier if not files[id].isdisjoint(one.files)]
+        name = self._among.assets[id].name
+        if sign.good:
             said = f"it landed after {name} was last well, and before this: {sign.summary}"
-            cause = self._of_commit(commit, 0.85 if is_own else 0.75)
+            ranked = (one for one in dict.fromkeys([*own, *earlier]) if one.landed > sign.good)
+            blamed = [(one, 0.85 if one in own else 0.75) for one in islice(ranked, _MOST_COMMITS)]
+        else:
+            # The commit that made a file has changed no column.
+            said = f"it is the last change to the code of {name} before this: {sign.summary}"
+            score = 0.85 if sign.kind == "schema_change" else 0.55
+            blamed = [(one, score) for one in own[:-1][:1] if one.landed >= self._clock.since]
+        for commit, score in blamed:
+            cause = self._of_commit(commit, score)
             yield commit, replace(cause, evidence=(said, *cause.evidence))
-
-    def _last_good(self, id: str, sign: Sign) -> str | None:
-        """For a change of columns, the run before the one that made it."""
-        earlier = (run for run in self._runs[id] if (run.ended or "") < sign.time)
-        return (
-            next((run.started for run in earlier), None) if sign.kind == "schema_change" else None
-        )
 
     def _recent(self, commit: Commit) -> Cause:
         since, end = micros_of(self._clock.since), micros_of(self._clock.now)
@@ -226,6 +243,11 @@ class _Inquiry:
 def _seen_now(symptom: Symptom, time: str) -> Sign:
     weight = _SEEN_NOW.get(symptom.kind, 0.6)
     return Sign(symptom.kind, weight, symptom.summary, time, ("seen just now",), good=symptom.good)
+
+
+def _as_of(run: RecordedRun, at: str | None) -> RecordedRun:
+    is_later = at and run.ended and run.ended > at
+    return replace(run, status="running", ended=None, error=None) if is_later else run
 
 
 def _score(cause: Cause) -> float:

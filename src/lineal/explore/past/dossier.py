@@ -1,7 +1,8 @@
 """Gather what is recorded of some assets: runs, assertions, commits and changes of shape."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -14,13 +15,16 @@ from lineal.explore.views.briefs import systems_of
 from lineal.model.assets import Asset, Column
 from lineal.model.commits import Commit
 from lineal.model.history import RecordedRun, Use
-from lineal.model.kinds import BOX_KINDS, is_machinery, own_file
+from lineal.model.kinds import BOX_KINDS, own_file
 from lineal.model.names import path_ref
 from lineal.model.sightings import Shift, reshaped
 from lineal.store.commits import CommitReader
-from lineal.store.past import PastReader
+from lineal.store.past import PastReader, Runs
 from lineal.store.shifts import read_shifts
 from lineal.store.survey import Survey
+
+# A time, whether it is the last at which some columns were seen or the first, and those.
+_Seen = tuple[str, bool, tuple[Column, ...]]
 
 
 class Archive:
@@ -42,45 +46,47 @@ class Archive:
 
 
 class Dossier:
-    """Of `assets`, up to a time. Runs and commits are newest first."""
+    """Of `assets`, up to a time. Runs and commits are newest first, and runs are by asset."""
 
     def __init__(self, archive: Archive, assets: Collection[Asset], until: str | None) -> None:
         self._archive, self._graph, self._until = archive, archive.graph, until
         self.assets = {asset.id: asset for asset in assets}
-        self._makers: dict[str, set[str]] = {id: {id} for id in self.assets}
-        for edge in self._graph.edges_to(self.assets):
-            if edge.kind == "writes" and edge.basis == "code":
-                self._makers[edge.target].add(edge.source)
+        # For each, whose runs are its own; and whether all are, or only those that name no output.
+        self._makers: dict[str, dict[str, bool]] = {id: {id: True} for id in self.assets}
+        for edge in sorted(self._graph.edges_to(self.assets), key=lambda e: e.basis == "code"):
+            if edge.kind == "writes":
+                self._makers[edge.target][edge.source] = edge.basis == "code"
         for asset in assets:
             if asset.kind in BOX_KINDS and (file := own_file(asset)):
-                self._makers[asset.id] |= {*self._graph.asset_ids([path_ref(file).id]).values()}
+                whole = self._graph.asset_ids([path_ref(file).id]).values()
+                self._makers[asset.id] |= dict.fromkeys(whole, True)
         self._named = archive.runs.with_runs({id for ids in self._makers.values() for id in ids})
         self._systems = systems_of(self._graph, assets)
 
-    def runs(self, id: str, limit: int) -> list[RecordedRun]:
-        """Those that wrote it, or were of it, or of the code that writes it."""
-        makers = sorted(self._makers[id] & self._named)
-        logged = (
-            run for one in makers for run in self._archive.runs.making(one, self._until, limit)
-        )
-        return self._newest(
-            [*logged], [r for r in self._unlogged(id) if use_of(r.outputs, id)], limit
-        )
+    def runs(self, ids: Collection[str], limit: int) -> Runs:
+        """Those that wrote each, or were of it, or of the code that writes it."""
+        makers = {maker for id in ids for maker in self._makers[id]} & self._named
+        found = self._archive.runs.making(makers, self._until, limit)
+        return {
+            id: _newest(self._own(id, found), self._unlogged(id, "outputs"), limit) for id in ids
+        }
 
-    def tests(self, id: str, limit: int) -> list[RecordedRun]:
-        """Those that read it, and asserted something of it."""
-        past = self._archive.runs
-        logged = past.reading(id, self._until, limit, asserting=True) if id in self._named else []
-        others = [run for run in self._unlogged(id) if use_of(run.inputs, id)]
-        every = self._newest(logged, others, limit)
-        return [run for run in every if (use := use_of(run.inputs, id)) and use.assertions]
+    def tests(self, limit: int) -> Runs:
+        """Those that read each, and asserted something of it."""
+        found = self._archive.runs.testing(self._named & self.assets.keys(), self._until, limit)
+        return {
+            id: [
+                run
+                for run in _newest(found.get(id, []), self._unlogged(id, "inputs"), limit)
+                if (use := use_of(run.inputs, id)) and use.assertions
+            ]
+            for id in self.assets
+        }
 
     def first_run_after(self, id: str, time: str) -> RecordedRun | None:
-        logged = (
-            self._archive.runs.first_after(one, time) for one in self._makers[id] & self._named
-        )
-        others = (r for r in self._archive.unlogged.get(id, ()) if use_of(r.outputs, id))
-        later = [*filter(None, logged), *(run for run in others if run.started >= time)]
+        found = self._archive.runs.first_after(self._makers[id].keys() & self._named, time)
+        others = (run for run in self._archive.unlogged.get(id, ()) if use_of(run.outputs, id))
+        later = [*self._own(id, found), *(run for run in others if run.started >= time)]
         return min(later, key=lambda run: (run.started, run.id), default=None)
 
     def commits(self, id: str) -> list[Commit]:
@@ -90,22 +96,10 @@ class Dossier:
         every = {file for files in self.files.values() for file in files}
         return self._before(self._archive.commits.changing(every))
 
-    def shifts(self, id: str, runs: Sequence[RecordedRun]) -> list[Shift]:
-        """Those that scans saw, and that events show among `runs` or else among its readers."""
-        seen = [*self._scanned.get(id, ())]
-        if id in self._named and not is_machinery(self.assets[id]):
-            told = [*self._declared.get(id, ()), *self._schemas(id, runs, "outputs")]
-            by_reader: dict[str | None, list[tuple[str, tuple[Column, ...]]]] = defaultdict(list)
-            for run in () if told else self._archive.runs.reading(id, self._until, len(runs) or 20):
-                by_reader[run.job] += self._schemas(id, [run], "inputs")
-            # One reader may name other columns than the next.
-            for series in (told, *by_reader.values()):
-                pairs = pairwise(sorted(series, key=lambda pair: pair[0]))
-                shifts = (reshaped(id, time, "events", old, new) for (_, old), (time, new) in pairs)
-                seen += [
-                    one for one in shifts if one and str(one) not in map(str, seen * (not told))
-                ]
-        return [one for one in seen if self._until is None or one.time <= self._until]
+    def shifts(self, id: str) -> list[Shift]:
+        """Oldest first."""
+        seen = (one for one in self._shifts.get(id, ()) if one.time <= (self._until or one.time))
+        return sorted(seen, key=lambda one: one.time)
 
     def system(self, id: str, run: RecordedRun | None = None) -> str:
         """That of the run's job, if it has one."""
@@ -128,46 +122,52 @@ class Dossier:
         return files_of(self._graph, self.assets.values())
 
     @cached_property
-    def _scanned(self) -> dict[str, list[Shift]]:
+    def _shifts(self) -> dict[str, list[Shift]]:
         found = defaultdict(list)
         for shift in read_shifts(self._archive.connection, self.assets):
             found[shift.asset].append(shift)
+        told: dict[str, dict[str, list[_Seen]]] = defaultdict(lambda: defaultdict(list))
+        for id, reader, first, last, columns in self._archive.runs.schemas(self._named):
+            told[id][reader] += [(first, False, columns), (last, True, columns)]
+        for id, series in told.items():
+            # Its writer's word counts. Without one, each reader's: two may name other columns.
+            chosen = [series[""]] if "" in series else series.values()
+            found[id] += {str(one): one for seen in chosen for one in _between(id, seen)}.values()
         return found
 
-    @cached_property
-    def _declared(self) -> dict[str, list[tuple[str, tuple[Column, ...]]]]:
-        found = defaultdict(list)
-        for id, time, columns in self._archive.runs.declared_schemas(self._named):
-            found[id].append((time, columns))
-        return found
+    def _own(self, id: str, found: Runs) -> list[RecordedRun]:
+        return [
+            run
+            for maker, are_all in self._makers[id].items()
+            for run in found.get(maker, ())
+            if are_all or not run.outputs
+        ]
 
-    def _schemas(
-        self, id: str, runs: Iterable[RecordedRun], side: str
-    ) -> Iterator[tuple[str, tuple[Column, ...]]]:
-        for run in runs:
-            is_sure = run.job and (run.status == "complete" or side == "inputs")
-            if is_sure and (columns := self._archive.runs.schemas(id, run.id, side)):
-                yield run.ended or run.started, columns
-
-    def _unlogged(self, id: str) -> list[RecordedRun]:
-        every = self._archive.unlogged.get(id, ())
+    def _unlogged(self, id: str, side: str) -> list[RecordedRun]:
+        every = (
+            run for run in self._archive.unlogged.get(id, ()) if use_of(getattr(run, side), id)
+        )
         return [run for run in every if self._until is None or run.started <= self._until]
 
     def _before(self, commits: list[Commit]) -> list[Commit]:
         return [one for one in commits if self._until is None or one.landed <= self._until]
 
-    def _newest(
-        self, logged: list[RecordedRun], others: list[RecordedRun], limit: int
-    ) -> list[RecordedRun]:
-        """dbt and Lineal may have sent events of the same runs."""
-        spans = [(run.started, run.ended or run.started) for run in logged]
-        unseen = (
-            o for o in others if not any(a <= (o.ended or b) and o.started <= b for a, b in spans)
-        )
-        runs = {(run.id, run.job): run for run in (*unseen, *logged)}.values()
-        return sorted(runs, key=lambda run: (run.ended or run.started, run.id), reverse=True)[
-            :limit
-        ]
+
+def _between(id: str, seen: list[_Seen]) -> Iterator[Shift]:
+    """Of a return to an earlier schema, it is only known that it came after the other's last."""
+    for (after, _, old), (time, is_last, new) in pairwise(sorted(seen, key=lambda one: one[:2])):
+        if shift := reshaped(id, after if is_last else time, "events", old, new):
+            yield shift if is_last else replace(shift, after=after)
+
+
+def _newest(logged: list[RecordedRun], others: list[RecordedRun], limit: int) -> list[RecordedRun]:
+    """dbt and Lineal may have sent events of the same runs."""
+    spans = [(run.started, run.ended or run.started) for run in logged]
+    unseen = (
+        o for o in others if not any(a <= (o.ended or b) and o.started <= b for a, b in spans)
+    )
+    runs = {(run.id, run.job): run for run in (*unseen, *logged)}.values()
+    return sorted(runs, key=lambda run: (run.ended or run.started, run.id), reverse=True)[:limit]
 
 
 def use_of(uses: Iterable[Use], id: str) -> Use | None:

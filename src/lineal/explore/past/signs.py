@@ -14,6 +14,8 @@ from lineal.model.words import count, some, span
 
 # A run that is later or longer by less than this is not odd, however regular the others were.
 _SLACK_SECONDS = 60
+# So many earlier runs say what is usual, however many have been odd since.
+_BASELINE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +42,24 @@ class Clock:
 
 
 def in_runs(id: str, runs: Sequence[RecordedRun], clock: Clock) -> Iterator[Sign]:
-    """`runs` are newest first."""
-    if ended := [run for run in runs if run.status != "running"]:
-        yield from _failures(ended, clock)
-        yield from _row_counts(id, [run for run in ended if run.status == "complete"])
-    # A recovery keeps to no schedule, and nor do two jobs together.
-    if scheduled := [run for run in runs if not (run.operation or "").startswith("lineal ")]:
-        yield from _lateness([run for run in scheduled if run.actor == scheduled[0].actor], clock)
+    """`runs` are newest first. Each job's are set beside its own."""
+    # A recovery keeps to no schedule, and makes good what went wrong before it.
+    recoveries = [run for run in runs if (run.operation or "").startswith("lineal ")]
+    mended = next((run.started for run in recoveries if run.status == "complete"), "")
+    for job in dict.fromkeys(run.actor for run in runs):
+        own = [run for run in runs if run.actor == job]
+        is_retired = own[0] is not runs[0] and _time(own[0]) < clock.since
+        ended = [run for run in own if run.status != "running"]
+        if ended and not is_retired and _time(ended[0]) >= mended:
+            yield from _failures(ended, clock)
+            yield from _row_counts(id, [run for run in ended if run.status == "complete"], clock)
+        if not is_retired and own[0] not in recoveries:
+            yield from _lateness(own, clock)
+
+
+def is_all_bad(id: str, runs: Sequence[RecordedRun]) -> bool:
+    """Whether earlier ones are needed, to tell when it began."""
+    return sum(run.status == "complete" and rows_of(run, id) != 0 for run in runs) < _BASELINE
 
 
 def in_assertions(id: str, runs: Sequence[RecordedRun]) -> Iterator[Sign]:
@@ -67,7 +80,8 @@ def in_assertions(id: str, runs: Sequence[RecordedRun]) -> Iterator[Sign]:
             )
 
 
-def in_shifts(shifts: Sequence[Shift], clock: Clock) -> Iterator[Sign]:
+def in_shifts(shifts: Sequence[Shift], used: set[str] | None, clock: Clock) -> Iterator[Sign]:
+    """`used` are the columns that matter, in lower case; None if any may."""
     recent = [one for one in shifts if one.time >= clock.since]
     for at, shift in enumerate(recent):
         later = recent[at + 1 :]
@@ -78,11 +92,11 @@ def in_shifts(shifts: Sequence[Shift], clock: Clock) -> Iterator[Sign]:
             back = {name.lower() for one in later for name in one.added}
             is_grave = shift.retyped or not back.issuperset(map(str.lower, shift.removed))
             weight = 0.25 if not is_grave else 0.55 if shift.seen_in == "code" else 0.8
+            weight = weight if used is None or used & shift.columns else min(weight, 0.4)
             how = "an event" if shift.seen_in == "events" else f"a scan of the {shift.seen_in}"
             evidence = (f"{how} showed it; it may have happened earlier",)
-            yield Sign(
-                "schema_change", weight, f"its columns changed: {shift}", shift.time, evidence
-            )
+            summary = f"its columns changed: {shift}"
+            yield Sign("schema_change", weight, summary, shift.time, evidence, good=shift.after)
 
 
 def _failures(ended: Sequence[RecordedRun], clock: Clock) -> Iterator[Sign]:
@@ -104,22 +118,29 @@ def _failures(ended: Sequence[RecordedRun], clock: Clock) -> Iterator[Sign]:
         yield Sign("failed_run", 0.3, summary, _time(run), (*evidence,), run)
 
 
-def _row_counts(id: str, complete: Sequence[RecordedRun]) -> Iterator[Sign]:
-    """Beside its job's earlier runs. The fewer those are, the further out it must be."""
+def _row_counts(id: str, complete: Sequence[RecordedRun], clock: Clock) -> Iterator[Sign]:
+    """The fewer the earlier runs, the further out it must be. One in ten may have been as far."""
     counted = [(run, n) for run in complete if (n := rows_of(run, id)) is not None]
-    counted = [pair for pair in counted if pair[0].actor == counted[0][0].actor]
-    # It stays odd while the runs that are like it are few.
-    for streak in range(1, min(4, len(counted))):
-        odd, earlier = ([n for _, n in part] for part in (counted[:streak], counted[streak:]))
+    counts = [n for _, n in counted]
+    for streak in range(len(counts) - 1, 0, -1):
+        odd, earlier = counts[:streak], sorted(counts[streak:])
         usual, factor = median(earlier), 1.5 if earlier[2:] else 2 if earlier[1:] else 4
-        is_low = max(odd) < min(earlier) and max(odd) <= usual / factor
-        is_high = min(odd) > max(earlier) and min(odd) >= usual * factor > 0
-        if (is_low or is_high) and len(earlier) >= streak:
-            run, first, good = counted[0][0], counted[streak - 1][0], counted[streak][0]
+        least, most = earlier[len(earlier) // 10], earlier[-1 - len(earlier) // 10]
+        is_low = max(odd) < least and max(odd) <= usual / factor
+        is_high = min(odd) > most and min(odd) >= usual * factor > 0
+        run, first, good = counted[0][0], counted[streak - 1][0], counted[streak][0]
+        # What has long been so is the new usual, unless it is nothing.
+        is_new = streak == 1 or first.started >= clock.since or not odd[0]
+        if (is_low or is_high) and is_new and len(earlier) >= min(streak, _BASELINE):
             summary = f"{run.actor} wrote {count(odd[0], 'row')}, where {round(usual):,} is usual"
-            spread = f"{count(len(earlier), 'earlier run')}: {min(earlier):,} to {max(earlier):,}"
+            spread = f"{count(len(earlier), 'earlier run')}: {earlier[0]:,} to {earlier[-1]:,}"
+            evidence = (
+                spread,
+                *[f"{streak} runs in a row have been like it"] * (streak > 1),
+                _run(run),
+            )
             weight, onset = 0.72 if not odd[0] else 0.62, (good.started, first.started)
-            yield Sign("row_count", weight, summary, _time(run), (spread, _run(run)), run, *onset)
+            yield Sign("row_count", weight, summary, _time(run), evidence, run, *onset)
             return
 
 

@@ -38,12 +38,12 @@ def timeline(
             return _of_commit(archive, commit)
         raise
     id, dossier = asset.id, Dossier(archive, [asset], at)
-    runs, commits = dossier.runs(id, limit + 1), dossier.commits(id)
+    runs, commits = dossier.runs([id], limit + 1)[id], dossier.commits(id)
     ran = [_run(dossier, id, run, *_version(archive, run, commits)) for run in runs]
-    shifts = [one for one in dossier.shifts(id, runs) if _concerns(one, column)]
+    shifts = [one for one in dossier.shifts(id) if _concerns(one, column)]
     entries = [
         *ran,
-        *(_test(dossier, id, run) for run in dossier.tests(id, limit + 1)),
+        *(_test(dossier, id, run) for run in dossier.tests(limit + 1)[id]),
         *(_commit(dossier, id, commit) for commit in commits[: limit + 1]),
         *(_shift(dossier, shift) for shift in shifts),
     ]
@@ -62,12 +62,15 @@ def timeline(
 
 def _load(ran: Sequence[Entry], at: str) -> Entry | None:
     """A run that failed may have written rows first. A time is often typed without its fraction."""
-    runs = [(one, one.run) for one in ran if one.run]
-    during = (one for one, run in runs if run.ended is None or at[:19] <= run.ended[:19])
-    ended = (one for one, run in runs if run.status == "complete")
-    return max(
-        during, key=lambda one: one.run.started if one.run else "", default=next(ended, None)
-    )
+    runs = sorted(((one.run, one) for one in ran if one.run), key=lambda pair: pair[0].started)
+    # One that never reported its end is over once its job has started again.
+    last = {run.job: run for run, _ in runs}
+    during = [
+        one
+        for run, one in runs
+        if (at[:19] <= run.ended[:19] if run.ended else last[run.job] is run)
+    ]
+    return during[-1] if during else next((one for one in ran if one.outcome == "complete"), None)
 
 
 def _notes(archive: Archive, dossier: Dossier, id: str, has_runs: bool) -> Iterator[str]:
@@ -138,8 +141,7 @@ def _shift(dossier: Dossier, shift: Shift) -> Entry:
 
 
 def _concerns(shift: Shift, column: str | None) -> bool:
-    named = (*shift.added, *shift.removed, *(name for name, _, _ in shift.retyped))
-    return column is None or not named or column.lower() in map(str.lower, named)
+    return column is None or not shift.columns or column.lower() in shift.columns
 
 
 def _commit_called(archive: Archive, text: str) -> Commit | None:

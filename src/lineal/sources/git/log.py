@@ -29,10 +29,11 @@ def read_log(top: Path, since: Cursor) -> Update:
     cursor, boundary = _cursor(top)
     if cursor == since or not cursor.head:
         return Update(cursor, lost=[] if cursor == since else None)
-    lost = _lost(top, since, cursor)
+    fork = _fork(top, since, cursor)
+    lost = _listed(top, f"{fork}..{since.head}") if fork else None
     # To compare the contents of files, a partial clone would have to fetch them.
     is_partial = answer(top, "config", "--get-regexp", r"^remote\..*\.promisor$")
-    span = cursor.head if lost is None else f"{since.head}..{cursor.head}"
+    span = f"{fork}..{cursor.head}" if fork else cursor.head
     options = "--encoding=UTF-8", "-M100%" if is_partial else "-M", f"-n{MOST_COMMITS}"
     text = git(top, *_LOG.split(), *options, _FORMAT, span, "--").decode(errors="replace")
     commits, parents = list[Logged](), dict[str, list[str]]()
@@ -59,14 +60,22 @@ def _cursor(top: Path) -> tuple[Cursor, set[str]]:
     return Cursor(head, digest(boundary) if boundary else ""), set(boundary)
 
 
-def _lost(top: Path, since: Cursor, now: Cursor) -> list[str] | None:
-    """Those that an amend, a rebase or another branch leaves out. None if there is no telling."""
+def _fork(top: Path, since: Cursor, now: Cursor) -> str | None:
+    """The newest commit of the branch itself that was read before. None if there is no telling.
+
+    What was read past it is lost to an amend or a rebase, or has now landed by a merge.
+    """
     if not since.head or since.depth != now.depth:
         return None
     try:
-        return git(top, "rev-list", f"{now.head}..{since.head}", "--").decode().split()
+        fresh = _listed(top, "--first-parent", now.head, f"^{since.head}")
     except GitError:
         return None
+    return answer(top, "rev-parse", "--quiet", "--verify", f"{fresh[-1]}^") if fresh else now.head
+
+
+def _listed(top: Path, *words: str) -> list[str]:
+    return git(top, "rev-list", *words, "--").decode().split()
 
 
 def _parsed(text: str) -> Iterator[tuple[Logged, list[str]]]:

@@ -115,6 +115,8 @@ class Tally:
         self.subjects: dict[str, Subject] = {}
         # Datasets that some event drops or renames.
         self.mortal: set[str] = set()
+        # By a dataset, the job that read it or else `OWN`, and its schema: the first and last time.
+        self.schemas: dict[tuple[str, str, bytes], tuple[int, int]] = {}
 
     def add(self, event: Event) -> None:
         time, message = event.time, event.message
@@ -145,12 +147,21 @@ class Tally:
             self._add_run_facets(message.run.facets, job, state, time)
             _add_hop_run(message.run.facets, run, time)
         for dataset in message.inputs or ():
+            self._add_schema(dataset, key[1], time)
             self._add_use(dataset, state.inputs, None, time, SCHEMA_SEEN)
         is_sure = message.run is None or message.event_type in ("COMPLETE", "OTHER", None)
         schema = "schema" if is_sure else SCHEMA_SEEN
         # dbt names a table for each test's failures, whether or not it stores them.
         for dataset in message.outputs or () if dbt_job_type(own) != "TEST" else ():
             self._add_use(dataset, state.outputs, run, time, schema)
+            if is_sure:
+                self._add_schema(dataset, OWN, time)
+
+    def _add_schema(self, dataset: Dataset, reader: str, time: int) -> None:
+        if dataset.facets and (raw := dataset.facets.get("schema")) is not None:
+            key = dataset_named(dataset.namespace, dataset.name).id, reader, bytes(raw)
+            first, last = self.schemas.get(key, (time, time))
+            self.schemas[key] = min(first, time), max(last, time)
 
     def _add_run_facets(self, facets: Facets, job: Subject, state: RunState, time: int) -> None:
         # Older producers call it `parentRun`.
@@ -189,6 +200,7 @@ class Tally:
     def _add_dataset(self, dataset: Dataset, time: int) -> None:
         id = dataset_named(dataset.namespace, dataset.name).id
         subject = self._subject(id, dataset)
+        self._add_schema(dataset, OWN, time)
         for name, raw in (dataset.facets or {}).items():
             _keep(subject.facets, name, time, raw)
             if name == "lifecycleStateChange":

@@ -1,4 +1,4 @@
-"""Keep git's commits, and the changes that scans see in tables."""
+"""Keep git's commits, and the changes that scans and events show in tables."""
 
 from sqlalchemy import Connection
 
@@ -24,5 +24,8 @@ def upgrade(connection: Connection) -> None:
         "CREATE INDEX ix_changes_file ON changes (file)",
         "CREATE TABLE shifts (seq INTEGER PRIMARY KEY, ref TEXT NOT NULL, data TEXT NOT NULL)",
         "CREATE INDEX ix_shifts_ref ON shifts (ref)",
+        "CREATE TABLE schemas (ref TEXT NOT NULL, reader TEXT NOT NULL, digest BIGINT NOT NULL, "
+        "first BIGINT NOT NULL, last BIGINT NOT NULL, data TEXT NOT NULL, "
+        "PRIMARY KEY (ref, reader, digest))",
     ):
         connection.exec_driver_sql(statement)
