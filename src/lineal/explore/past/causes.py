@@ -11,7 +11,7 @@ from lineal.explore.past import signs
 from lineal.explore.past.dossier import Archive, Dossier
 from lineal.explore.past.signs import Clock, Sign
 from lineal.graph import walk
-from lineal.graph.order import closure
+from lineal.graph.order import closure, units
 from lineal.model.assets import Asset, Edge
 from lineal.model.commits import Commit
 from lineal.model.history import RecordedRun
@@ -27,6 +27,9 @@ _MOST_COMMITS = 5
 # A sign that weighs this much is a fault, and explains others downstream.
 _FAULT = 0.55
 _SEEN_NOW = {"missing": 0.95, "schema_change": 0.8, "failing_check": 0.68, "late_run": 0.7}
+# An asset, and the time until which what was well downstream may still suffer from its fault.
+_Fault = tuple[str, str]
+_ALWAYS = "9999"
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,14 +105,15 @@ class _Inquiry:
 
     def conclude(self, symptoms: Sequence[Symptom]) -> Diagnosis:
         found = self._signs(symptoms)
-        faults = [(id, sign) for id, sign in found if sign.weight >= _FAULT]
-        above = {id: closure([id], self._among.parents) for id in dict(found)}
+        above = self._faults_above(found)
         commits = self._dossier.all_commits()
         causes, blamed = list[Cause](), dict[str, Cause]()
         for id, sign in found:
-            source = self._explanation(id, sign, faults, above)
+            # A change of columns that the asset has outlived explains nothing.
+            sources = (one for one, time in above[id] if (sign.good or "") <= time)
+            source = next(sources, None)
             cause = self._cause(id, sign, source)
-            for commit, suspect in () if source else self._between(id, sign, above[id], commits):
+            for commit, suspect in () if source else self._between(id, sign, commits):
                 blamed[commit.hash] = max(blamed.get(commit.hash, suspect), suspect, key=_score)
                 said = f"commit {commit.short} by {commit.person} came before: {commit.subject}"
                 cause = replace(cause, evidence=(*cause.evidence, said))
@@ -122,25 +126,27 @@ class _Inquiry:
         notes = tuple(self._notes())
         return Diagnosis(start.name, start.id, column, (*causes,), total, self._clock.since, notes)
 
-    def _explanation(
-        self, id: str, sign: Sign, faults: Sequence[tuple[str, Sign]], above: Mapping[str, set[str]]
-    ) -> str | None:
-        """The furthest fault upstream since which the asset has not been well.
+    def _faults_above(self, found: Sequence[tuple[str, Sign]]) -> dict[str, list[_Fault]]:
+        """For each asset, the fault upstream that is at the root, and then the one that lasts longest.
 
         Neither of two in a cycle explains the other, and nor does a table's own writer.
         """
-        sources = [
-            one
-            for one, fault in faults
-            if one in above[id]
-            and id not in above[one]
-            and not is_machinery(self._among.assets[one])
-            if fault.kind != "schema_change" or (sign.good or "") <= fault.time
-        ]
-        return max(sources, key=lambda one: (self._among.depth[one], one), default=None)
+        own: dict[str, list[_Fault]] = defaultdict(list)
+        for id, sign in found:
+            if sign.weight >= _FAULT and not is_machinery(self._among.assets[id]):
+                own[id].append((id, sign.time if sign.kind == "schema_change" else _ALWAYS))
+        parents, depth = self._among.parents, self._among.depth
+        above: dict[str, list[_Fault]] = {}
+        for unit in units(parents):
+            outer = {parent for id in unit for parent in parents[id]}.difference(unit)
+            faults = {one for id in outer for one in (*above[id], *own[id])}
+            ranked = sorted(faults, key=lambda one: (bool(above[one[0]]), -depth[one[0]], one))
+            for id in unit:
+                above[id] = [ranked[0], max(ranked, key=lambda one: one[1])] if ranked else []
+        return above
 
     def _signs(self, symptoms: Sequence[Symptom]) -> list[tuple[str, Sign]]:
-        """A run that wrote several of the assets counts once."""
+        """A run that wrote several of the assets counts once, as does the silence of all jobs."""
         dossier, clock, tests = self._dossier, self._clock, self._dossier.tests(_RUNS)
         live: dict[str, list[Sign]] = defaultdict(list)
         for one in symptoms:
@@ -157,7 +163,8 @@ class _Inquiry:
             for sign in (*live[id], *(one for one in recorded if one.kind not in kinds)):
                 is_the_runs = sign.run and sign.run.job and sign.kind != "failing_check"
                 owner = sign.run.id if sign.run and is_the_runs else id
-                found.setdefault((sign.kind, owner, sign.summary), (id, sign))
+                is_silence = sign.kind == "late_run" and sign.weight == signs.SILENCE
+                found.setdefault(is_silence or (sign.kind, owner, sign.summary), (id, sign))
         return list(found.values())
 
     def _cause(self, id: str, sign: Sign, source: str | None) -> Cause:
@@ -177,12 +184,13 @@ class _Inquiry:
         )
 
     def _between(
-        self, id: str, sign: Sign, above: set[str], commits: Sequence[Commit]
+        self, id: str, sign: Sign, commits: Sequence[Commit]
     ) -> Iterator[tuple[Commit, Cause]]:
         """Those to its code, or to code upstream, from when it was last well to when it was not."""
-        if sign.weight < _FAULT or sign.kind in ("late_run", "missing"):
+        if not commits or sign.weight < _FAULT or sign.kind in ("late_run", "missing"):
             return
         bad, files = sign.bad or sign.time, self._dossier.files
+        above = closure([id], self._among.parents)
         upstream = {file for one in above & files.keys() for file in files[one]}
         earlier = [
             one for one in commits if one.landed <= bad and not upstream.isdisjoint(one.files)

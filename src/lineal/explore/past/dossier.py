@@ -61,7 +61,8 @@ class Dossier:
                 whole = self._graph.asset_ids([path_ref(file).id]).values()
                 self._makers[asset.id] |= dict.fromkeys(whole, True)
         self._named = archive.runs.with_runs({id for ids in self._makers.values() for id in ids})
-        self._systems = systems_of(self._graph, assets)
+        self._known = self.assets | self._graph.assets(self._named - self.assets.keys())
+        self._systems = systems_of(self._graph, self._known.values())
 
     def runs(self, ids: Collection[str], limit: int) -> Runs:
         """Those that wrote each, or were of it, or of the code that writes it."""
@@ -103,18 +104,15 @@ class Dossier:
 
     def system(self, id: str, run: RecordedRun | None = None) -> str:
         """That of the run's job, if it has one."""
-        if run and run.job and run.job not in self._systems:
-            self._systems |= systems_of(self._graph, self._graph.assets([run.job]).values())
+        job = self._job(run)
         own = run.operation.partition(" ")[0] if run and run.operation and not run.job else ""
-        return (
-            own if own in ("dbt", "lineal") else self._systems.get((run and run.job) or id, "other")
-        )
+        return own if own in ("dbt", "lineal") else self._systems[job.id if job else id]
 
     def person(self, id: str, run: RecordedRun | None = None) -> str | None:
         """Who started the run, or else who owns its job or the asset."""
         if run and (run.user or not run.job) and not (run.operation or "").startswith("dbt "):
             return run.user or run.actor
-        job = self._graph.assets([run.job]).get(run.job) if run and run.job else None
+        job = self._job(run)
         return ", ".join((job and job.owners) or self.assets[id].owners) or None
 
     @cached_property
@@ -134,6 +132,12 @@ class Dossier:
             chosen = [series[""]] if "" in series else series.values()
             found[id] += {str(one): one for seen in chosen for one in _between(id, seen)}.values()
         return found
+
+    def _job(self, run: RecordedRun | None) -> Asset | None:
+        if run and run.job and run.job not in self._known:
+            self._known |= (found := self._graph.assets([run.job]))
+            self._systems |= systems_of(self._graph, found.values())
+        return self._known.get(run.job or "") if run else None
 
     def _own(self, id: str, found: Runs) -> list[RecordedRun]:
         return [

@@ -16,6 +16,8 @@ from lineal.model.words import count, some, span
 _SLACK_SECONDS = 60
 # So many earlier runs say what is usual, however many have been odd since.
 _BASELINE = 5
+# The weight of being late when every job is.
+SILENCE = 0.28
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +160,7 @@ def _lateness(runs: Sequence[RecordedRun], clock: Clock) -> Iterator[Sign]:
         )
         others = "other jobs have run since it was due" if is_alone else "nor has any other job"
         evidence = f"it usually runs every {span(median(gaps))}", others
-        yield Sign("late_run", 0.7 if is_alone else 0.28, summary, _time(last), evidence, last)
+        yield Sign("late_run", 0.7 if is_alone else SILENCE, summary, _time(last), evidence, last)
     elif lengths[1:] and _is_beyond(took, [2 * length for length in lengths]):
         how = "took" if last.ended else "has been running for"
         evidence = f"it usually takes {span(median(lengths))}", _run(last)
