@@ -127,7 +127,7 @@ class _Inquiry:
         return Diagnosis(start.name, start.id, column, (*causes,), total, self._clock.since, notes)
 
     def _faults_above(self, found: Sequence[tuple[str, Sign]]) -> dict[str, list[_Fault]]:
-        """For each asset, the fault upstream that is at the root, and then the one that lasts longest.
+        """For each asset, the root fault upstream, and then the one that lasts longest.
 
         Neither of two in a cycle explains the other, and nor does a table's own writer.
         """
