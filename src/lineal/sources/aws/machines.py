@@ -56,6 +56,8 @@ def _add_instance(
 
 def _addresses(part: Record) -> Iterator[str | None]:
     yield from map(part.get, _ADDRESSES)
+    # What the machine calls itself, and so what the record of a run on it has.
+    yield (part.get("PrivateDnsName") or "").partition(".")[0]
     inner = [one for key in _PARTS_WITH_ADDRESSES for one in part.get(key) or ()]
     for one in filter(None, (*inner, part.get("Association"))):
         yield from _addresses(one)
