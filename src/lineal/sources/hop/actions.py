@@ -117,7 +117,7 @@ def _cypher(visit: Visit) -> None:
 
 ACTIONS = by_type(
     {
-        "SPECIAL DUMMY JOIN": rule("starts or joins branches"),
+        "SPECIAL START DUMMY JOIN": rule("starts or joins branches"),
         "SUCCESS ABORT EndRepeat": rule("ends"),
         "PIPELINE TRANS": rule("runs a pipeline", _run),
         "WORKFLOW JOB": rule("runs a workflow", _run),

@@ -44,6 +44,13 @@ def run_child(visit: Visit, call: Call) -> tuple[Diagram, Outcome] | None:
     return child, outcome
 
 
+def check_child(visit: Visit) -> None:
+    """For a box that does not run, and so is joined to no file."""
+    path = named_file(visit)
+    if path.lower().endswith(SUFFIXES) and "{" not in path:
+        _file_to_run(visit)
+
+
 def named_file(visit: Visit) -> str:
     """What it runs, as a path with its variables resolved."""
     is_by_name = visit.text("specification_method").startswith("rep_") or not visit.text(_FILE)
@@ -72,7 +79,7 @@ def file_of(visit: Visit, path: str) -> str | None:
     return None
 
 
-def _child(visit: Visit) -> Diagram | None:
+def _file_to_run(visit: Visit) -> str | None:
     path, reader = named_file(visit), visit.reader
     shown = file_at(path).name if path else ""
     if not visit.is_named(shown, "file to run"):
@@ -83,9 +90,14 @@ def _child(visit: Visit) -> Diagram | None:
         file = called[0].file if len(called) == 1 else file
     if file is None and ("*" in shown or "://" in shown):
         visit.tell("unresolved", f"runs {shown}, which is no single file of the project.")
-        return None
-    if file is None:
+    elif file is None:
         visit.tell("dangling", f"runs {shown}, which does not exist. Correct the path.")
+    return file
+
+
+def _child(visit: Visit) -> Diagram | None:
+    file, reader = _file_to_run(visit), visit.reader
+    if file is None:
         return None
     child = reader.shelf.diagram(file)
     id = child.id if child else reader.drawing.add_unread(file)

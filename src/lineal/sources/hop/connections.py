@@ -35,8 +35,11 @@ _SCHEMAS = {"postgres": "public", "redshift": "public", "snowflake": "public", "
 _SCHEMAS |= {"duckdb": "main"}
 _WITHOUT_SCHEMAS = frozenset({"mysql", "clickhouse", "hive", "teradata", "mongodb", "cassandra"})
 _IN_A_FILE = frozenset({"duckdb", "sqlite", "msaccess"})
-_DATABASE_OPTION = re.compile(r"[;?&]\s*(?:database(?:name)?|db|projectid)=([^;&\s]+)", re.I)
-_SCHEMA_OPTION = re.compile(r"[;?&]\s*(?:current)?schema=([^;&,\s]+)", re.I)
+_DATABASE_OPTION = re.compile(r"[;?&,/]\s*(?:database(?:name)?|db|projectid)=([^;&,\s]+)", re.I)
+_SCHEMA_OPTION = re.compile(r"[;?&:]\s*(?:current)?schema=([^;&,\s]+)", re.I)
+_SERVER_OPTION = re.compile(r"[;(,]\s*(?:servername|host)=([^;,()\s]+)", re.I)
+# Where a driver's options begin: DB2's after a colon, Teradata's at once, and others' after these.
+_OPTIONS = re.compile(r"[;?]|(?:^|[:,])\s*(?!dsn=)\w+=", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,7 +135,7 @@ def from_metadata(kind: str, name: str, metadata: Metadata, resolve: Resolve) ->
 def _at(found: Connection, host: str, port: str, database: str) -> Connection:
     system = _SYSTEMS.get(found.system.lower(), found.system.lower()) or "jdbc"
     # People add the driver's options, passwords among them, to the database's name.
-    database = re.split(r"[;?]", database)[0]
+    database = _OPTIONS.split(database)[0]
     host, written_port = address_in(host)
     if system in _IN_A_FILE or not (host or system == "bigquery"):
         if "(" in database:  # Oracle's description of a service
@@ -147,7 +150,7 @@ def _at(found: Connection, host: str, port: str, database: str) -> Connection:
 
 
 def at_url(found: Connection, url: str) -> Connection:
-    parts = re.match(r"jdbc:(\w+):(.*)", url.strip(), re.S)
+    parts = re.match(r"(?:jdbc:|(?=\w+://))([\w-]+):(.*)", url.strip(), re.S)
     if parts is None:
         unset = re.match(r"\$\{[^}]*\}", url)
         return replace(found, system="jdbc", location=unset[0] if unset else "")
@@ -155,12 +158,16 @@ def at_url(found: Connection, url: str) -> Connection:
     option, schema = _DATABASE_OPTION.search(rest), _SCHEMA_OPTION.search(rest)
     found = replace(found, system=system, schema=schema[1] if schema else found.schema)
     if system == "oracle":
-        rest = rest.rpartition("@")[2].lstrip("/")
+        rest = re.sub(r"(@[^?]*)\?\w+=.*", r"\1", rest, flags=re.S).rpartition("@")[2].lstrip("/")
         short = re.match(r"([^:/()]+)(?::([^:/]+))?[:/](.*)", rest)
         return _at(found, short[1], short[2] or "", short[3]) if short else _at(found, "", "", rest)
     if "//" not in rest:
         return _at(found, "", "", rest)
-    server, _, path = plain_url("x://" + rest.partition("//")[2])[4:].partition("/")
+    where = plain_url("x://" + rest.partition("//")[2])[4:]
+    # A password may begin as a port and a path would.
+    server, _, path = where.rpartition("@")[2].partition("/")
+    if not server or "=" in server:
+        server = named[1] if (named := _SERVER_OPTION.search(rest)) else ""
     return _at(found, server, "", option[1] if option else path)
 
 

@@ -65,9 +65,8 @@ class Diagram:
 
     def running(self) -> list[Box]:
         """The boxes that would run, each after those that lead to it, but for loops."""
-        if self.kind == "workflow":
-            starts = [box for box in self.boxes.values() if _is_start(box)]
-        else:
+        starts = [box for box in self.boxes.values() if self.kind == "workflow" and _is_start(box)]
+        if not starts:
             # One with no hop at all runs alone. One whose hops are all disabled does not.
             live = (b for b in self.boxes.values() if b.before or b.after or not b.has_disabled_hop)
             starts = sorted(live, key=lambda box: bool(box.before))
@@ -114,6 +113,9 @@ def read_diagram(root: Element, file: str) -> Diagram:
             _tell(diagram, "unparsed", f"{message} Rename one.", element)
     for element in elements(root, "order/hop hops/hop"):
         _add_hop(diagram, element, written)
+    if diagram.kind == "workflow" and written and not any(map(_is_start, written.values())):
+        message = "It has no Start action, and is read as if one led to its first actions. Add one."
+        _tell(diagram, "unresolved", message, root)
     return diagram
 
 
@@ -128,7 +130,7 @@ def _add_hop(diagram: Diagram, element: Element, written: dict[str, Box]) -> Non
     )
     hop = Hop(source, target, element.line)
     ends = [diagram.boxes[name] for name in hop[:2] if name in diagram.boxes]
-    if element.value("enabled").upper() == "N":
+    if element.value("enabled").lower() in ("n", "no", "false"):
         for box in ends:
             box.has_disabled_hop = True
     elif len(ends) < 2:
@@ -150,4 +152,4 @@ def _tell(diagram: Diagram, code: str, message: str, element: Element) -> None:
 
 def _is_start(box: Box) -> bool:
     """In Kettle a dummy action has the same type."""
-    return box.type.upper() == "SPECIAL" and not is_on(box.element, "dummy")
+    return box.type.upper() in ("SPECIAL", "START") and not is_on(box.element, "dummy")

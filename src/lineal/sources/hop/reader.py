@@ -7,7 +7,7 @@ from dataclasses import replace
 from lineal.model.assets import Asset, Finding, Origin, Schema
 from lineal.sources.hop.actions import ACTIONS
 from lineal.sources.hop.calls import Call, Outcome
-from lineal.sources.hop.children import file_of, named_file
+from lineal.sources.hop.children import check_child, file_of, named_file
 from lineal.sources.hop.diagrams import SUFFIXES, Box, Diagram, elements
 from lineal.sources.hop.drawing import Drawing
 from lineal.sources.hop.projects import Projects
@@ -75,9 +75,20 @@ class DiagramReader:
         through = self._pipeline if diagram.kind == "pipeline" else self._workflow
         outcome = through(diagram, call, variables)
         self._stack.pop()
+        self._check_idle(diagram, call, variables)
         if not is_fed:
             self._outcomes[key] = outcome
         return outcome
+
+    def _check_idle(self, diagram: Diagram, call: Call, variables: Variables) -> None:
+        """A box that no hop reaches moves nothing, but what is wrong with it is still said."""
+        running = set(diagram.running())
+        for box in (box for box in diagram.boxes.values() if box not in running):
+            visit = Visit(self, diagram, box, call, Outcome(), variables)
+            if _unknown in _rule(diagram, box).effects:
+                _unknown(visit)
+            else:
+                check_child(visit)
 
     def _alone(self, diagram: Diagram) -> Call:
         project = self._projects.of(diagram.file)

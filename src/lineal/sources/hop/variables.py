@@ -15,6 +15,11 @@ PLACEHOLDER = re.compile(r"(?<!\$)\{[^{}]*\}")
 # None is a value that only a run knows.
 Values = Mapping[str, str | None]
 
+_SECRET = re.compile(
+    r"pwd|passphrase|passcode|bearer|(?<!by)(?<!com)pass$|(?:^|_)(?:db)?(?:pw|psw|auth|authorization)$|"
+    r"(?:^|(?:app|auth|client|license|encryption)_?)key$",
+    re.I,
+)
 _DEEPEST, _LONGEST = 10, 1 << 20
 _OF_THE_ENGINE = ("Internal.", "java.", "user.", "os.", "file.separator")
 
@@ -59,7 +64,7 @@ class Variables:
 
 def is_secret(name: str) -> bool:
     plain = re.sub(r"[\W_]+", "_", name)
-    return is_secret_name(plain) or re.search(r"pwd|passphrase|bearer", plain, re.I) is not None
+    return is_secret_name(plain) or _SECRET.search(plain) is not None
 
 
 def unset_in(text: str) -> list[str]:

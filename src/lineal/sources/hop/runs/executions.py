@@ -10,7 +10,10 @@ from lineal.model.stamps import stamp_of
 from lineal.sources.openlineage.events import Event, read_event
 
 _PRODUCER = "urn:lineal-hop-runs"
-_CREDENTIAL = re.compile(r"((?:\bEncrypted|\bBearer|\bBasic|(?i:password)\W*[:=]) *)[^\s,;]+")
+_CREDENTIAL = re.compile(
+    r"""((?:\bEncrypted|\bBearer|\bBasic|(?i:identified by|password(?= +')|"""
+    r"""(?:password|passwd|pwd|token|secret|api.?key)\W*[:=])) *)(?:'[^']*'|"[^"]*"|[^\s,;]+)"""
+)
 _LONGEST_ERROR = 300
 
 

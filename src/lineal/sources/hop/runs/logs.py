@@ -1,4 +1,4 @@
-"""Find the runs in a text log of Hop's or of Kettle's, which has no ids and no time zone."""
+"""Find the runs in a text log of Hop's or of Kettle's, which has no ids and seldom a time zone."""
 
 import re
 import uuid
@@ -12,6 +12,11 @@ from lineal.sources.hop.runs.executions import Execution
 
 # Not from the line's start, since a scheduler or Docker may put its own time and name there.
 _LINE = re.compile(r"(\d{4}/\d\d/\d\d \d\d:\d\d:\d\d)(?:\.\d+)? (?:- |\[\w+\] +)(.*)")
+# As a log4j layout writes it. It is tried second, since a scheduler's own time looks the same.
+_ISO_LINE = re.compile(
+    r"(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?) "
+    r"(?:\[?(?:INFO|WARN|ERROR)\]? +)?(?:<[^>]*> +)?(?:- )?(.*)"
+)
 _STARTS = (
     r"(?:Execution|Dispatching) started for (?P<pipeline>pipeline|transformation|filename) \[|"
     r"Start of (?:workflow|job) execution"
@@ -55,7 +60,8 @@ def first_error(text: str) -> str:
 def read_log(lines: Iterable[str]) -> list[Execution]:
     log = _Log()
     for line in lines:
-        found = _LINE.search(_COLOUR.sub("", line[:4000]).rstrip())
+        plain = _COLOUR.sub("", line[:4000]).rstrip()
+        found = _LINE.search(plain) or _ISO_LINE.search(plain)
         if found and (says := _SAYS.search(found[2])):
             log.add(found[1], found[2][: says.start()], says, found[2][says.end() :])
     for one in log.open:

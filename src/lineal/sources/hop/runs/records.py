@@ -25,11 +25,20 @@ def is_record(path: Path, head: bytes, *, named: bool) -> bool:
         text = text_of(head, path)
     except InputError:
         text = head.decode("latin-1")
+    if path.name == STATE and '"executionType"' not in text:
+        return _is_of_a_file(path.with_name(EXECUTION))
     if not _OF_A_FILE.search(text):
         return False
     if path.name == EXECUTION:
         return named or not path.with_name(STATE).exists()
     return path.name == STATE or _CACHED.search(text) is not None
+
+
+def _is_of_a_file(execution: Path) -> bool:
+    try:
+        return _OF_A_FILE.search(read_text(execution, _MOST_BYTES)) is not None
+    except InputError:
+        return False
 
 
 def read_record(path: Path) -> Execution:
@@ -78,4 +87,4 @@ def _document(path: Path) -> Any:
 def _time(document: object, key: str) -> int:
     """Milliseconds since 1970, unless the location was set to write dates out. 0 if absent."""
     text = word(document, key)
-    return int(text) * 1000 if text.isdigit() else micros_of(text) if text else 0
+    return int(text) * 1000 if text.isdigit() else micros_of(text.replace("/", "-")) if text else 0

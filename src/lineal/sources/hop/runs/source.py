@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -17,17 +18,16 @@ from lineal.sources.logs import LogSource, UnreadableError
 
 _BROKEN = (OSError, EOFError, zlib.error)
 _BATCH = 5_000
+_NAME = re.compile(r"\.(?:json|txt|out|log(?:[._-][\d._-]+)?(?:\.gz)?)$", re.I)
 
 
 class HopRunsSource(LogSource):
-    suffixes = (
-        ".json",
-        ".txt",
-        ".out",
-        *(f".log{turn}{gz}" for turn in ("", *(f".{n}" for n in range(10))) for gz in ("", ".gz")),
-    )
+    # A rotated log ends in a number or a date.
+    suffixes = (".json", ".txt", ".out", ".log", ".gz", *"0123456789")
 
     def is_log(self, path: Path, *, named: bool) -> bool:
+        if not (named or _NAME.search(path.name)):
+            return False
         is_json = path.suffix.lower() == ".json"
         try:
             with _opened(path) as file:
@@ -40,8 +40,9 @@ class HopRunsSource(LogSource):
         if not named and path.with_name(EXECUTION).exists():
             return False
         text = head.decode(encoding_of(head[:400]) or "utf-8", "replace")
-        signs = (line[:4000] for line in text.splitlines() if "tart" in line)
-        return any(map(SIGN.search, signs))
+        # Every text file in a project comes here, and few have either of these.
+        lines = text.splitlines() if " started for " in text or "Start of " in text else ()
+        return any(SIGN.search(line[:4000]) for line in lines if "tart" in line)
 
     def is_export(self, path: Path) -> bool:
         return False
