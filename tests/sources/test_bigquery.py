@@ -119,3 +119,10 @@ def test_what_is_denied_is_a_finding_and_a_failure_keeps_the_graph(lineal, folde
 def test_a_missing_extra_is_named(lineal, folder, project, monkeypatch):
     monkeypatch.setitem(sys.modules, "google.cloud.bigquery", None)
     assert "[bigquery]" in lineal(folder, "scan", URL).err
+
+
+def test_a_tables_history_says_who_ran_its_job(lineal, folder, project):
+    load = {"sourceUris": ["gs://in/orders/a.csv"], "destinationTable": reference("raw.orders")}
+    project.job(1, {"load": load}, "bob@example.com")
+    folder.workspace.scan(URL)
+    assert "bob@example.com" in lineal(folder, "history", "raw.orders").out

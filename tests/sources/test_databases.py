@@ -204,3 +204,32 @@ def test_a_projects_own_database_changes_no_plan(warehouse):
     warehouse.sql("drop table idle; drop view by_hand; drop table totals")
     run = warehouse.recover()
     assert (run.status, len(run.steps)) == ("succeeded", len(before[0]))
+
+
+@pytest.mark.parametrize("database", ["duckdb", "sqlite"], indirect=True)
+def test_a_file_that_is_named_is_read_as_its_url_is(lineal, folder, database):
+    url, _ = database
+    assert lineal(folder, "scan").status == 2
+    folder.workspace.scan(url.rpartition("/")[2])
+    by_name = {one.id: one.columns for one in folder.workspace.ls()}
+    assert any(name.endswith("everything") for name in reached(folder, "orders.amount"))
+    folder.workspace.scan(url)
+    assert {one.id: one.columns for one in folder.workspace.ls()} == by_name
+
+
+def test_a_table_that_refers_to_itself_does_not_need_itself(folder):
+    folder.sql("create table staff (id int primary key, boss int references staff (id))")
+    folder.workspace.scan("duckdb:///shop.duckdb")
+    assert all(edge.source != edge.target for edge in folder.workspace.export().edges)
+
+
+def test_a_view_of_a_partition_is_downstream_of_its_table(folder, server):
+    run(
+        server,
+        "create table log (id int, day date) partition by range (day);"
+        "create table log_rest partition of log default;"
+        "create view late as select id from log_rest",
+    )
+    assert folder.workspace.scan(server).findings == ()
+    assert [name.rpartition(".")[2] for name in reached(folder, "log.id")] == ["late"]
+    assert folder.workspace.ls("log_rest") == ()

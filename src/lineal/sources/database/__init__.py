@@ -1,4 +1,4 @@
-"""A database, by its URL."""
+"""A database, by its URL or as a file."""
 
 from pathlib import Path
 
@@ -16,10 +16,19 @@ class DatabaseSource(UrlSource):
     def address(self, url: str, *, named: bool) -> str | None:
         return DatabaseUrl.of(url).public if is_database(url, named=named) else None
 
+    def find(self, path: Path, root: Path) -> list[Path]:
+        """Only a file that is named: one in a folder is as likely a cache or a copy."""
+        return [path] if path.is_file() and _engine_of(path) else []
+
     def read(self, spec: SourceSpec, context: Context) -> Fragment:
         from lineal.sources.database.fragment import draft_of, summary_of
 
-        url = DatabaseUrl.of(context.typed.get(spec.id, spec.path))
+        if spec.is_url:
+            url = DatabaseUrl.of(context.typed.get(spec.id, spec.path))
+        else:
+            url = DatabaseUrl(
+                _engine_of(context.path(spec)) or "duckdb", "", "", f"/{spec.path}", ()
+            )
         try:
             catalog = _catalog(url, context.root)
         except UnreachableError as error:
@@ -31,6 +40,15 @@ class DatabaseSource(UrlSource):
             raise InputError(message, "Nothing was changed. Scan it again.") from None
         draft = draft_of(catalog, Origin(spec.path), context.progress)
         return draft.fragment(summary_of(catalog))
+
+
+def _engine_of(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            head = file.read(16)
+    except OSError:
+        return ""
+    return "duckdb" if head[8:12] == b"DUCK" else "sqlite" * (head == b"SQLite format 3\0")
 
 
 def _catalog(url: DatabaseUrl, root: Path) -> Catalog:

@@ -30,6 +30,8 @@ class Relation:
     # Tables that the database says it is made from, and storage paths that hold its rows.
     needs: list[Name] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
+    # They are not listed, and what reads one is taken to read this.
+    partitions: list[Name] = field(default_factory=list)
     tags: tuple[str, ...] = ()
     column_tags: tuple[tuple[str, str], ...] = ()
     owners: tuple[str, ...] = ()

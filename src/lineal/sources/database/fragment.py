@@ -31,6 +31,7 @@ class _Builder:
         self._catalog, self._place, self._origin = catalog, catalog.place, origin
         self._draft, self._dialect = Draft("reported"), catalog.place.dialect
         self._relations: dict[Name, Relation] = {}
+        self._wholes = {part: one.name for one in catalog.relations for part in one.partitions}
 
     def build(self, progress: Callable[[str, int, int], None]) -> Draft:
         draft, origin = self._draft, self._origin
@@ -76,7 +77,7 @@ class _Builder:
 
     def _table(self, name: Name) -> tuple[str, Schema]:
         """One that is not in the catalog is mentioned."""
-        ref = self._ref(name)
+        ref = self._ref(name := self._wholes.get(name, name))
         if known := self._relations.get(fold(name)):
             return ref.id, Schema.of(known.columns)
         mention = Asset(ref, ref.name, "table", self._origin, observed=True, recorded=True)
@@ -90,7 +91,7 @@ class _Builder:
             spellings.append((*(written[:-1] or view.name[:1]), "main", written[-1]))
         found = next((name for name in spellings if fold(name) in self._relations), None)
         id, schema = self._table(found or own)
-        # A partition is not listed, and nor is a wildcard for many tables.
+        # A partition is not listed under its own name, and nor is a wildcard for many tables.
         is_there = found or own in view.needs or own[-1].endswith("*")
         if not is_there and own[:-1] == view.name[:-1]:
             message = f"{join_name(view.name)} reads {join_name(written)}, which is not listed."
@@ -100,7 +101,7 @@ class _Builder:
     def _add_keys(self, relation: Relation, id: str) -> None:
         for key in relation.keys:
             parent = self._table(key.table)[0]
-            self._draft.chain(parent, id, origin=self._origin)
+            self._draft.chain(parent * (parent != id), id, origin=self._origin)
             for own, referred in zip(key.columns, key.referred, strict=False):
                 self._draft.flow(Use(parent, referred, False, "foreign key"), id, own, self._origin)
 

@@ -31,7 +31,9 @@ select n.nspname, c.relname, c.relkind, obj_description(c.oid, 'pg_class'),
         select distinct refobjid as needed from pg_rewrite w join pg_depend d on d.objid = w.oid
         where ev_class = c.oid and ev_type = '1' and classid = 'pg_rewrite'::regclass
             and refclassid = 'pg_class'::regclass and refobjid <> c.oid
-            and (select relkind from pg_class where oid = refobjid) in ('r', 'p', 'v', 'm', 'f')) x)
+            and (select relkind from pg_class where oid = refobjid) in ('r', 'p', 'v', 'm', 'f')) x),
+    (select json_agg({_NAME.format("relid")}) from pg_partition_tree(c.oid)
+     where c.relkind = 'p' and level > 0)
 from pg_class c join pg_namespace n on n.oid = c.relnamespace
 where c.relkind in ('r', 'p', 'v', 'm', 'f') and not c.relispartition and {_USERS}
     and not exists (select from pg_depend
@@ -56,9 +58,10 @@ def read_server(url: DatabaseUrl) -> Catalog:
             keys=[ForeignKey((*own,), (database, *to), (*its,)) for own, to, its in keys or ()],
             sql=sql or "",
             needs=[(database, *one) for one in needs or ()],
+            partitions=[(database, *one) for one in partitions or ()],
             tags=("materialized",) if kind == "m" else (),
         )
-        for schema, name, kind, comment, sql, columns, keys, needs in rows
+        for schema, name, kind, comment, sql, columns, keys, needs, partitions in rows
     ]
     return Catalog(place, [(database, name) for (name,) in schemas], relations)
 
