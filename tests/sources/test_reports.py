@@ -203,3 +203,9 @@ def test_what_cannot_be_read_is_a_finding(lineal, folder):
     assert folder.feeds() == {("t", "good.prpt")}
     folder.workspace.forget(".")
     assert lineal(folder, "scan", "cut.prpt").status == 2
+
+
+def test_a_schema_that_begins_with_a_conflict_is_a_finding(folder):
+    sides = '<<<<<<< HEAD\n<Schema name="A">\n=======\n<Schema name="B">\n>>>>>>> other\n'
+    folder.write({"cubes.xml": f'{sides}<Cube name="C"/></Schema>'})
+    assert [finding.code for finding in folder.workspace.scan().findings] == ["conflict"]

@@ -100,3 +100,19 @@ def test_other_data_is_not_taken_for_usage_unless_it_is_named(reports):
 )
 def test_a_time_has_many_spellings(text):
     assert time_of(text, order_of([text])) == "2026-02-13T14:30:00+00:00"
+
+
+def test_what_only_usage_names_is_a_report_until_something_else_knows_it(folder):
+    folder.write({"views.csv": "report,user,views\nweekly,ann,3\ndaily,ann,1\n"})
+    folder.workspace.scan()
+    assert [one.kind for one in folder.workspace.ls()] == ["report", "report"]
+    folder.write({"views.csv": "report,user,views\nweekly,ann,3\n"})
+    folder.write({"weekly.sql": "create view weekly as select 1 as n"})
+    assert folder.workspace.scan().findings == ()
+    assert {one.name: one.kind for one in folder.workspace.ls()}.items() >= {("weekly", "view")}
+    assert folder.workspace.ls("daily") == ()
+
+
+def test_a_trials_exposures_are_not_found_as_usage(reports):
+    reports.write({"trial.csv": "user_id,exposure,timestamp\n1,control,2026-03-01\n"})
+    assert [source.type for source in reports.workspace.scan().sources] == ["reports"]

@@ -10,7 +10,8 @@ from lineal.files.text import encoding_of
 REPORT = ".prpt"
 
 _HEAD = 1 << 14
-_PROLOG = re.compile(r"<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*>", re.S)
+# With the marker of a merge conflict, so that such a schema is a finding.
+_PROLOG = re.compile(r"<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*>|<{7}[^\n]*", re.S)
 # Other formats have a root of this name, each in a namespace of its own.
 _ROOT = re.compile(r"""\W*<Schema\b(?![^>]*\sxmlns\s*=\s*["'](?![^"']*mondrian))[^>]*>""")
 _PARTS = re.compile(r"<(Cube|VirtualCube|Dimension|PhysicalSchema)\b")

@@ -10,21 +10,21 @@ from lineal.files.text import encoding_of
 # For each role, the headings that may have it, from the likeliest. They have only letters.
 _HEADINGS = {
     "report": "reportpath reportfile report reportname reporttitle dashboard dashboardname "
-    "dashboardtitle workbook workbookname exposure prpt",
+    "dashboardtitle workbook workbookname prpt",
     "user": "useremail user username email login viewer viewedby runby userid person who",
     "place": "place location office site city country region where ipaddress ip clientip host",
     "time": "timestamp datetime time viewedat accessedat openedat runat executedat eventtime "
     "viewtime accesstime runtime lastviewed lastaccessed lastused when date day viewdate ts at",
     "count": "count views viewcount times hits runs visits opens",
 }
-# These say too little for a file to be found by them.
-_VAGUE = {"report": "asset path file name title"}
+# These say too little for a file to be found by them. Tables of risks and of trials have an exposure.
+_VAGUE = {"report": "exposure asset path file name title"}
 KNOWN = frozenset(name for names in _HEADINGS.values() for name in names.split())
 
 _HEAD = 1 << 13
 _FIRST_ROWS = 30
 _MOST_OTHER_COLUMNS = 3
-_SIGN = re.compile("report|dashboard|workbook|exposure|prpt", re.I)
+_SIGN = re.compile("report|dashboard|workbook|prpt", re.I)
 
 
 def roles_in(header: Sequence[str], *, named: bool) -> dict[str, int]:
