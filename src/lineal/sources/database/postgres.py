@@ -31,7 +31,8 @@ select n.nspname, c.relname, c.relkind, obj_description(c.oid, 'pg_class'),
         select distinct refobjid as needed from pg_rewrite w join pg_depend d on d.objid = w.oid
         where ev_class = c.oid and ev_type = '1' and classid = 'pg_rewrite'::regclass
             and refclassid = 'pg_class'::regclass and refobjid <> c.oid
-            and (select relkind from pg_class where oid = refobjid) in ('r', 'p', 'v', 'm', 'f')) x),
+            and (select relkind from pg_class where oid = refobjid) in ('r', 'p', 'v', 'm', 'f')
+    ) x),
     (select json_agg({_NAME.format("relid")}) from pg_partition_tree(c.oid)
      where c.relkind = 'p' and level > 0)
 from pg_class c join pg_namespace n on n.oid = c.relnamespace

@@ -17,7 +17,7 @@ _HEADINGS = {
     "viewtime accesstime runtime lastviewed lastaccessed lastused when date day viewdate ts at",
     "count": "count views viewcount times hits runs visits opens",
 }
-# These say too little for a file to be found by them. Tables of risks and of trials have an exposure.
+# These say too little for a file to be found by them. A trial's data has an exposure too.
 _VAGUE = {"report": "exposure asset path file name title"}
 KNOWN = frozenset(name for names in _HEADINGS.values() for name in names.split())
 
