@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 
 import pytest
-from hop_files import Scanned, box, insert, pipeline, query, rdbms, run, variables, workflow
+from hop_files import NEO4J, Scanned, box, insert, pipeline, query, rdbms, run, variables, workflow
 from hop_runs import HopRun
 
 from lineal.sources.hop.connections import Connection, at_url
@@ -106,3 +106,27 @@ def test_a_state_need_not_repeat_its_executions_type(folder):
     assert Scanned(folder, {**rdbms(), "p.hpl": COPY, **texts}).findings == []
     (one,) = folder.workspace.show("p.hpl").runs
     assert (one.status, one.started[:19]) == ("failed", "2026-03-01T12:00:00")
+
+
+def test_a_flat_connection_and_a_named_environment_are_read(folder):
+    flat = {"name": "db", "type": "POSTGRESQL", "hostname": "${HOST}", "databaseName": "shop"}
+    named = {"name": "prod", "variables": [{"name": "HOST", "value": "db.internal"}]}
+    files = {"metadata/rdbms/db.json": json.dumps(flat), "prod.json": json.dumps(named)}
+    found = Scanned(folder, {**files, "p.hpl": COPY})
+    assert found.assets["dst"].id == "postgres://db.internal:5432/shop.public.dst"
+
+
+def test_json_goes_from_a_field_to_a_node_and_a_node_with_no_label_is_a_finding(folder):
+    node = {
+        "labels": {"label": {"value": "Post"}},
+        "properties": {"property": {"name": "id", "value": "id"}},
+    }
+    boxes = (
+        box("Get", "Rest", url="https://h/posts", result={"name": "r"}),
+        box("Parse", "JsonInput", valueField="r", fields={"field": {"name": "id", "path": "$.id"}}),
+        box("Save", "Neo4JOutput", connection="graph", from_=node),
+        box("Empty", "Neo4JOutput", connection="graph"),
+    )
+    found = Scanned(folder, {**NEO4J, "p.hpl": pipeline(*boxes)})
+    assert found.columns() == {"Post.id": {"https://h/posts.$.id"}}
+    assert found.findings == [("unresolved", "p.hpl", 5)]

@@ -111,7 +111,8 @@ def from_metadata(kind: str, name: str, metadata: Metadata, resolve: Resolve) ->
 
     if kind == "rdbms":
         types = document.get("rdbms")
-        system, document = next(iter(types.items() if isinstance(types, dict) else ()), ("", {}))
+        flat = word(document, "pluginId") or word(document, "type"), document
+        system, document = next(iter(types.items() if isinstance(types, dict) else ()), flat)
         options = member(document, "attributes")
         schema = word(options, "PREFERRED_SCHEMA_NAME")
         schema = schema or (word(document, "username") if system == "ORACLE" else "")

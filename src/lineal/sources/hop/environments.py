@@ -10,6 +10,8 @@ from lineal.sources.hop.shelf import Shelf, member, objects, word
 
 PROJECT_CONFIG, HOP_CONFIG = "project-config.json", "hop-config.json"
 _DEEPEST = 2
+# Other documents have variables too, beside other keys.
+_KEYS = frozenset({"variables", "description", "name", "purpose", "projectName"})
 _VARIABLES = re.compile(rb'"variables"\s*:\s*\[')
 
 
@@ -72,7 +74,7 @@ def _files(shelf: Shelf, folder: Path, depth: int) -> list[Path]:
             found += _files(shelf, path, depth - 1) if depth and not is_apart else []
         elif path.name not in (PROJECT_CONFIG, HOP_CONFIG) and _lists_variables(path):
             document = shelf.json(path)
-            if document.keys() <= {"variables", "description"} and any(variables_of(document)):
+            if document.keys() <= _KEYS and any(variables_of(document)):
                 found.append(path)
     return found
 

@@ -86,7 +86,10 @@ def _parses(field: str, path_of: PathOf) -> Effect:
     """JSON, XML or YAML: from files, from a file or a URL that a field names, or from a field."""
 
     def effect(visit: Visit) -> None:
-        name = visit.text(field) if visit.is_on("IsInFields") else ""
+        is_in_field = visit.is_on("IsInFields") or not (
+            visit.each("IsInFields") or listed_files(visit)
+        )
+        name = visit.text(field) if is_in_field else ""
         if name and not visit.is_on("IsAFile readurl"):
             whole = visit.field(name)
         else:

@@ -49,8 +49,9 @@ def _output(visit: Visit) -> None:
         return
     connection, ends = visit.connection(NEO4J), list[End]()
     for side in ("from", "to"):
-        names = [visit.value_of(field) for field in visit.texts(f"{side}/labels/label")]
-        names += visit.texts(f"{side}/labels/value")
+        listed = f"{side}/labels", f"{side}/labels/label"
+        names = [visit.value_of(field) for at in listed for field in visit.texts(f"{at}/label")]
+        names += (name for at in listed for name in visit.texts(f"{at}/value"))
         labels = [in_graph(connection, "label", name) for name in names]
         items = [one for one in visit.each(f"{side}/properties/property") if one.value("name")]
         columns = pairs(visit, f"{side}/properties/property", "name", "value")
@@ -61,6 +62,8 @@ def _output(visit: Visit) -> None:
                 visit.read(label, connection, feeds_rows=False)
             else:
                 visit.write(label, columns, connection)
+    if not any(labels for labels, _ in ends):
+        visit.is_named("", "label")
     field = visit.text("relationship")
     type = visit.value_of(field) if field else visit.text("relationship_value")
     if type and all(labels for labels, _ in ends):
