@@ -135,3 +135,19 @@ def test_a_check_may_look_for_a_default_password(folder):
     folder.write({"lineal.toml": f'[assets.users]\nchecks = ["{check}"]\n'})
     folder.workspace.scan()
     assert [one.sql for one in folder.workspace.show("users").checks] == [check]
+
+
+def test_the_warehouse_can_be_scanned_by_its_type_and_its_views_stay_views(folder, lineal):
+    folder.sql("create table t (a int); create view v as from t")
+    folder.write({"lineal.toml": '[warehouse]\nurl = "duckdb:///shop.duckdb"'})
+    assert "--type database" in lineal(folder, "scan").err
+    folder.workspace.scan(type="database")
+    folder.write({"report.sql": "create table r as select a from v"})
+    folder.workspace.scan()
+    assert folder.workspace.show("v").asset.kind == "view"
+
+
+def test_no_password_is_kept_as_a_variable_or_shown_from_a_url(folder, lineal):
+    assert "look like a credential" in lineal(folder, "scan", "--vars", "{DB_PW: x}").err
+    said = lineal(folder, "scan", "--forget", "postgresql://me:hunter/2@db/shop").err
+    assert ("postgresql://db " in said, "hunter" in said) == (True, False)

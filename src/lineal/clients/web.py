@@ -2,6 +2,7 @@
 
 import http.client
 import ipaddress
+import re
 import urllib.error
 import urllib.request
 from collections.abc import Mapping
@@ -33,7 +34,8 @@ class _StayPut(urllib.request.HTTPRedirectHandler):
 def origin(url: str) -> str:
     """All of a URL that is safe to show: the path of a webhook is its secret."""
     try:
-        parts = urlsplit(url)
+        # A password may hold a slash, which would end the host.
+        parts = urlsplit(re.sub(r"(?<=://)[^/:@]*:(?!\d+/).*@", "", url, count=1))
     except ValueError:
         return "a malformed URL"
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from lineal.graph.naming import LOCAL, METASTORE, SPARKS_METASTORE
 from lineal.graph.recorded import join_recorded
 from lineal.model.assets import Asset, Finding
+from lineal.model.kinds import is_inspected
 from lineal.model.names import DECLARED, DEFAULT_SCHEMAS, Name, Ref, fold, is_tail
 
 
@@ -120,6 +121,9 @@ def combine(mentions: Sequence[Asset]) -> Asset:
     )
     scanned = [one for one in made if not one.recorded and one.ref.namespace != DECLARED]
     kinds = [one.kind for one in ranked if not (scanned and one.recorded)]
+    if not any(one.defined or one.ref.namespace == DECLARED for one in ranked):
+        # Code that only reads a view cannot tell that it is one.
+        kinds[:0] = (one.kind for one in ranked if is_inspected(one))
     if not scanned and ranked[0].recorded:  # An event calls a table whatever it cannot tell.
         kinds.sort(key=lambda kind: kind == "table")
     fates = sorted({one.fate for one in ranked if one.recorded})

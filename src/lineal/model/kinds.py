@@ -80,6 +80,11 @@ def is_catalogued(asset: Asset) -> bool:
     return asset.recorded or (is_on_platform and all(ref.namespace != "dbt" for ref in refs))
 
 
+def is_inspected(mention: Asset) -> bool:
+    """Whether a scan of its database gave it. What a look at the warehouse gives is pinned."""
+    return mention.recorded and mention.observed and not mention.pinned
+
+
 def files_run_by(command: str) -> set[str]:
     """The files that a `run` or a `call` of `lineal.toml` may mean, from the workspace."""
     modules = re.findall(r"(?<=-m )[\w.]+|[\w.]+(?=:\w)", command)

@@ -11,6 +11,11 @@ _SECRET_NAME = re.compile(
     r"secret|passw(or)?d|(^|_)pass($|_)|token($|_)|credential|(api|access|private|account)_?key",
     re.I,
 )
+_SECRET_VARIABLE = re.compile(
+    r"pwd|passphrase|passcode|bearer|(?<!by)(?<!com)pass$|(?:^|_)(?:db)?(?:pw|psw|auth|authorization)$|"
+    r"(?:^|(?:app|auth|client|license|encryption)_?)key$",
+    re.I,
+)
 _URL_PASSWORD = re.compile(r"(://[^\s/:@'\"]*:)[^\s/'\"]+(?=@)")
 # Only without spaces or quotes, as in a connection string or a URL: `password = 'x'` is a filter.
 _KEYS = (
@@ -45,6 +50,11 @@ _SHORTEST_SECRET = 6
 def is_secret_name(name: str) -> bool:
     """Whether a variable or setting of this name is taken to hold a credential."""
     return _SECRET_NAME.search(name) is not None
+
+
+def is_secret_variable(name: str) -> bool:
+    """Of a project's variable. It is too eager for columns, or for the environment with its PWD."""
+    return is_secret_name(name) or _SECRET_VARIABLE.search(name) is not None
 
 
 @lru_cache(maxsize=1)

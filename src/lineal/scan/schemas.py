@@ -11,6 +11,7 @@ from lineal.graph.identity import same_as
 from lineal.model.assets import Asset, Schema
 from lineal.model.errors import UnreachableError
 from lineal.model.fragments import Fragment
+from lineal.model.kinds import is_inspected
 from lineal.model.names import Name
 from lineal.store.graph import GraphReader
 from lineal.store.sightings import read_sightings
@@ -82,7 +83,7 @@ class KnownSchemas:
         named = self._described(table.ref.leaf, asker)
         described = same_as(table, named)
         if all(one.partial for one in described):
-            described += same_as(replace(table, recorded=True), filter(_is_inspected, named))
+            described += same_as(replace(table, recorded=True), filter(is_inspected, named))
         best = min(described, key=lambda one: (one.partial, not one.defined, one.id), default=table)
         warehouse = self._warehouses.of(table)
         if warehouse is None or (best.defined and not best.partial):
@@ -100,15 +101,10 @@ class KnownSchemas:
         if others := self._stored - {asker}:
             for id, asset in GraphReader(self._connection).mentions(leaf, others):
                 reread = self.fragments[id].only or () if id in self.fragments else ()
-                is_told = not asset.observed or _is_inspected(asset)
+                is_told = not asset.observed or is_inspected(asset)
                 if asset.columns and is_told and asset.origin.file not in reread:
                     found.append(asset)
         return found
-
-
-def _is_inspected(asset: Asset) -> bool:
-    """Whether a scan of its database gave it. What a look at the warehouse gives is pinned."""
-    return asset.recorded and asset.observed and not asset.pinned
 
 
 def _catalog(warehouse: Warehouse) -> dict[str, Schema]:

@@ -13,7 +13,7 @@ from lineal.model.commits import GIT
 from lineal.model.documents import dump
 from lineal.model.errors import InputError
 from lineal.model.fragments import ScannedSource, SourceSpec
-from lineal.model.secrets import is_secret_name, scrub
+from lineal.model.secrets import is_secret_variable, scrub
 from lineal.model.words import some
 from lineal.sources.base import Source
 from lineal.sources.code.folders import TYPE as CODE
@@ -49,7 +49,7 @@ class Selector:
         self.typed: dict[str, str] = {}
 
     def select(self, paths: Sequence[str], type: str | None, options: dict[str, str]) -> Selection:
-        selection = Selection()
+        selection, paths = Selection(), paths or self._usual(type)
         found = self._found(paths, type, options)
         selection.read = {spec.id: (spec, not paths) for spec in found}
         if not found and not self._config.assets:
@@ -106,6 +106,14 @@ class Selector:
         for spec in code:
             self._settle_overlaps(spec, selection)
         return selection
+
+    def _usual(self, type: str | None) -> list[str]:
+        """The URL that a type stands for, if `lineal.toml` lists none."""
+        if any("://" in section.path for section in self._config.sources):
+            return []
+        if type == "database" and self._config.warehouse:
+            return [expand(self._config.warehouse.url)]
+        return ["aws://"] * (type == "aws")
 
     def _is_at(self, spec: SourceSpec, place: Path | str) -> bool:
         if isinstance(place, Path):
@@ -252,10 +260,12 @@ class Selector:
                 f"Give a folder or a file, or say what it is with --type: {', '.join(kinds)}.",
             )
         wanted = f"{type} source" if type else "dbt project, SQL, notebook, pipeline, report or log"
-        return InputError(
-            f"Found nothing to scan: there is no {wanted} in {place}.",
-            "Run `lineal scan` in your project, or give its path. `lineal demo` makes one to try.",
+        hint = (
+            "Run `lineal scan` in your project, or give its path. `lineal demo` makes one to try."
         )
+        if self._config.warehouse:
+            hint = "`lineal scan --type database` reads the warehouse's own tables and views."
+        return InputError(f"Found nothing to scan: there is no {wanted} in {place}.", hint)
 
     def _path(self, spec: SourceSpec) -> Path:
         return absolute(self._root, spec.path)
@@ -270,9 +280,8 @@ class Selector:
 def _refuse_secrets(given: str) -> None:
     """Variables are stored with the source and in its plans, so that a run can repeat them."""
     keys = [piece.rpartition(",")[2] for piece in given.split(":")[:-1]]
-    if "${" not in given and (
-        scrub(given) != given or any(is_secret_name(k.strip(" {\"'")) for k in keys)
-    ):
+    names = {key.strip(" {\"'") for key in keys} - {"key"}
+    if "${" not in given and (scrub(given) != given or any(map(is_secret_variable, names))):
         raise InputError(
             "The variables look like a credential, and would be stored.",
             "Write ${NAME} in its place, in single quotes: Lineal reads it from the environment.",

@@ -288,7 +288,7 @@ def test_a_credential_that_is_refused_is_an_error_that_does_not_show_it(
     ("words", "said"),
     [
         (["http://shop.example", "--type", "databricks"], "plain http"),
-        (["https://shop.example/a?token=hunter2"], "--type: databricks"),
+        (["https://shop.example/a?token=hunter2"], "--type: aws, bigquery, database, databricks"),
         (["https://token:hunter2@shop.example", "--type", "databricks"], "holds a credential"),
     ],
 )

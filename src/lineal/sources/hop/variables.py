@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from lineal.model.secrets import is_secret_name
+from lineal.model.secrets import is_secret_variable
 
 # Stands for the workspace in the value of a folder's variable, so that no id holds its location.
 WORKSPACE = "/<workspace>"
@@ -15,11 +15,6 @@ PLACEHOLDER = re.compile(r"(?<!\$)\{[^{}]*\}")
 # None is a value that only a run knows.
 Values = Mapping[str, str | None]
 
-_SECRET = re.compile(
-    r"pwd|passphrase|passcode|bearer|(?<!by)(?<!com)pass$|(?:^|_)(?:db)?(?:pw|psw|auth|authorization)$|"
-    r"(?:^|(?:app|auth|client|license|encryption)_?)key$",
-    re.I,
-)
 _DEEPEST, _LONGEST = 10, 1 << 20
 _OF_THE_ENGINE = ("Internal.", "java.", "user.", "os.", "file.separator")
 
@@ -64,7 +59,7 @@ class Variables:
 
 def is_secret(name: str) -> bool:
     plain = re.sub(r"[\W_]+", "_", name)
-    return is_secret_name(plain) or _SECRET.search(plain) is not None
+    return is_secret_variable(plain)
 
 
 def unset_in(text: str) -> list[str]:
