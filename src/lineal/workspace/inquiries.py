@@ -1,19 +1,14 @@
-"""Ask what has happened, why, what a change would do, and where data goes."""
+"""Ask what has happened, why, and where data goes."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lineal.model.errors import InputError, LinealError
-from lineal.model.fragments import ScannedSource
-from lineal.model.inquiries import Audit, Diagnosis, Review, Symptom, Timeline
+from lineal.model.errors import LinealError
+from lineal.model.inquiries import Audit, Diagnosis, Symptom, Timeline
 from lineal.model.times import stamp_at
-from lineal.store.commits import CommitReader
-from lineal.store.database import Store
-from lineal.store.survey import Survey
 from lineal.workspace.plans import PlanOperations
 
 if TYPE_CHECKING:
@@ -67,55 +62,6 @@ class InquiryOperations(PlanOperations):
         with self._archive() as archive:
             return audit(archive, column, tag)
 
-    def diff(self, ref: str) -> Review:
-        """What the working tree changes, since it parted from a git ref; or what `A..B` does."""
-        from tempfile import TemporaryDirectory
-
-        from lineal.explore.review import review
-        from lineal.files import mirrors
-        from lineal.files.folders import absolute, relative
-
-        with ExitStack() as stack:
-            present = Survey(connection := stack.enter_context(self._store().reading()))
-            commits, sources = CommitReader(connection, self.root), present.sources()
-            top = self._top(commits)
-            base, head = mirrors.commits_of(top, ref)
-            old, new = (mirrors.overlay_of(top, one) if one else {} for one in (base, head))
-            files = (relative(top / path, self.root) for path in mirrors.differing(top, old, new))
-            blank = Review(base, head, tuple(files))
-            if not blank.files:
-                return blank
-            folder = Path(stack.enter_context(TemporaryDirectory(prefix="lineal-diff-"))).resolve()
-            places = {self.root, *(absolute(self.root, one.spec.path) for one in sources)}
-            sides: list[Survey] = []
-            for name, overlay in (("base", old), ("head", new)):
-                self._say(f"Reading the code {'as changed' if sides else f'at {base[:10]}'}")
-                root = mirrors.mirror(top, self.root, places, overlay, folder / name)
-                store = stack.enter_context(closing(Store(folder / f"{name}.sqlite")))
-                try:
-                    _draft(root, store, sources)
-                except InputError as error:
-                    said = error.message.replace(str(root), str(self.root))
-                    if not sides:
-                        raise InputError(f"At {base[:10]}: {said}", error.hint) from None
-                    return replace(blank, problem=said)
-                sides.append(Survey(stack.enter_context(store.reading())))
-            if not any(side.files() for side in sides):
-                hint = "Run it in a project that `lineal scan` reads."
-                raise InputError(f"There is no code to compare in {self.root}.", hint)
-            return review(blank, sides[0], sides[1], present, commits)
-
-    def _top(self, commits: CommitReader) -> Path:
-        """The workspace's repository, or else the only one that it has scanned."""
-        from lineal.scan.repositories import top_of
-
-        try:
-            return top_of(self.root, ".")
-        except InputError:
-            if len(commits.repositories) != 1:
-                raise
-            return top_of(self.root, *commits.repositories)
-
     @contextmanager
     def _archive(self) -> Iterator["Archive"]:
         from lineal.explore.past.dossier import Archive
@@ -125,12 +71,3 @@ class InquiryOperations(PlanOperations):
         store = self._store()
         with store.reading() as connection:
             yield Archive(connection, self.root, recorded_runs(store, Records(connection)))
-
-
-def _draft(root: Path, store: Store, like: Sequence[ScannedSource]) -> None:
-    from lineal.scan.scanner import Scanner
-
-    (state := root / ".lineal").mkdir()
-    with store.reading() as connection:
-        scanner = Scanner(root, state, connection, lambda: store, lambda _: None, lambda *_: None)
-    scanner.draft(like)
