@@ -5,7 +5,7 @@ A project needs more than its commits to be read: profiles, packages, an environ
 
 import os
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path, PurePosixPath
 
 from lineal.files.folders import is_tooling
@@ -13,7 +13,11 @@ from lineal.files.git import answer, git
 from lineal.files.text import MEGABYTE
 from lineal.model.errors import InputError
 
-CODE_SUFFIXES = (".sql", ".py", ".ipynb", ".yml", ".yaml", ".hpl", ".hwf", ".ktr", ".kjb", ".prpt")
+_CODE_SUFFIXES = tuple(
+    ".sql .py .ipynb .scala .r .yml .yaml .md .jinja .hpl .hwf .ktr .kjb .prpt .xml".split()
+)
+# To git, this depth is the whole history. Unlike --unshallow, it suits a whole clone too.
+_ALL_COMMITS = 2**31 - 1
 _LARGEST_COPY = 4 * MEGABYTE
 # Paths in a project may lead this far out of it.
 _LEVELS_ABOVE = 2
@@ -32,19 +36,42 @@ def commits_of(top: Path, ref: str) -> tuple[str, str | None]:
     first, is_range, last = ref.partition(dots)
     base, head = (_commit(top, one or "HEAD") for one in (first, last))
     if is_range != "..":
-        base = answer(top, "merge-base", base, head) or base
+        base = answer(top, "merge-base", base, head)
+    if not base:
+        hint = f"To compare two commits as they are, give {first or 'HEAD'}..{last or 'HEAD'}."
+        if answer(top, "rev-parse", "--is-shallow-repository") == "true":
+            hint = (
+                f"This clone is shallow. Run `git fetch --depth={_ALL_COMMITS}`, or raise the"
+                " fetch depth of the checkout: in GitHub Actions, `fetch-depth: 0`."
+            )
+        message = f"{first or 'HEAD'} and {last or 'HEAD'} have no commit in common in {top}."
+        raise InputError(message, hint)
     return base, head if is_range else None
 
 
-def overlay_of(top: Path, commit: str) -> Overlay:
-    """`diff-index` is used since it never writes the index."""
+def is_code(path: str) -> bool:
+    """Hop keeps its connections as JSON."""
+    is_hops = path.endswith(".json") and "metadata" in PurePosixPath(path).parts
+    return is_hops or path.lower().endswith(_CODE_SUFFIXES)
+
+
+def overlay_of(top: Path, commit: str, is_read: Callable[[Path], bool]) -> Overlay:
+    """An untracked file is new if it is code, has moved, or `is_read` as code is.
+
+    Any other is what both sides need. `diff-index` is used since it never writes the index.
+    """
     words = _listed(top, "diff-index", "--raw", "--no-renames", "--ignore-submodules", commit)
     blobs: dict[str, str | None] = {}
     for about, path in zip(words[::2], words[1::2], strict=True):
         mode, now, blob, _, _ = about.removeprefix(":").split()
         if mode not in _NO_FILE or now not in _NO_FILE:
             blobs[path] = None if mode in _NO_FILE else blob
-    new = filter(_is_new_code, _listed(top, "ls-files", "--others", "--exclude-standard"))
+    gone = {PurePosixPath(path).name for path in blobs if not (top / path).exists()}
+    new = (
+        path
+        for path in filter(_is_own, _listed(top, "ls-files", "--others", "--exclude-standard"))
+        if is_code(path) or PurePosixPath(path).name in gone or is_read(top / path)
+    )
     contents = _contents(top, sorted(set(filter(None, blobs.values()))))
     old = {path: contents[blob] if blob else None for path, blob in blobs.items()}
     return dict.fromkeys(new) | old
@@ -118,12 +145,11 @@ def _is_output(path: Path) -> bool:
     return is_dbts or path.name in (".git", ".lineal")
 
 
-def _is_new_code(path: str) -> bool:
-    """Any other file that was never committed is what both sides need."""
+def _is_own(path: str) -> bool:
     *folders, name = PurePosixPath(path).parts
     is_theirs = {"dbt_packages", "site-packages", "node_modules", "target"}.intersection(folders)
     is_own = not is_theirs and not any(part[0] == "." for part in (*folders, name))
-    return is_own and name.lower().endswith(CODE_SUFFIXES) and name != "profiles.yml"
+    return is_own and name != "profiles.yml"
 
 
 def _commit(top: Path, ref: str) -> str:

@@ -13,7 +13,7 @@ from lineal.model.history import RecordedStatus
 Severity = Literal["critical", "high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = ("critical", "high", "medium", "low")
 Role = Literal["owner", "developer", "user"]
-ChangeKind = Literal["removed", "retyped", "altered", "added"]
+ChangeKind = Literal["removed", "renamed", "retyped", "altered", "added"]
 Effect = Literal["breaks", "may_break", "changes"]
 CauseKind = Literal[
     "missing", "failed_run", "late_run", "failing_check", "schema_change", "row_count", "commit"
@@ -145,7 +145,7 @@ class Alteration:
 
 @dataclass(frozen=True, slots=True)
 class Consequence:
-    """What a change does to an asset downstream. `because` names what was changed."""
+    """What a change does to an asset downstream or a check. `because` names what was changed."""
 
     name: str
     kind: str
@@ -158,7 +158,7 @@ class Consequence:
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    """`problem` says why the changed code cannot be read at all. `notes` say what is in doubt."""
+    """`problem` says what of the changed code cannot be read. `notes` say what is in doubt."""
 
     base: str
     head: str | None

@@ -9,6 +9,8 @@ FRESHNESS = "freshness"
 THIS = "{{ this }}"
 # The code of the finding about an assertion that has no check.
 UNRUNNABLE = "unrunnable"
+# The code of a draft's finding about a table that a script does away with.
+DROPPED = "dropped"
 
 # What a rebuild could cost, and so how the present rows are protected.
 #   derived      nothing: the rows follow from other tables

@@ -74,10 +74,10 @@ class Scanner:
     def forget(self, paths: Sequence[str], type: str | None) -> ScanReport:
         return self._read(self._selector.without(paths, type), look_again=False)
 
-    def draft(self, like: Sequence[ScannedSource]) -> None:
+    def draft(self, like: Sequence[ScannedSource], moved: Sequence[SourceSpec]) -> None:
         """Read only code, as another workspace with those sources does. No table is looked at."""
-        selection = self._selector.like(like)
-        store, context = self._open_store(), self._context(selection)
+        selection = self._selector.like(like, moved)
+        store, context = self._open_store(), replace(self._context(selection), drafting=True)
         specs = {id: spec for id, (spec, _) in selection.read.items()}
         with store.reading() as connection:
             fragments = self._fragments(specs, selection, context, connection)

@@ -83,8 +83,11 @@ class Selector:
         self._read_jointly(selection)
         return selection
 
-    def like(self, others: Sequence[ScannedSource]) -> Selection:
-        """The code here, with the options that a copy of this folder was scanned with."""
+    def like(self, others: Sequence[ScannedSource], moved: Sequence[SourceSpec]) -> Selection:
+        """The code here, with the options that a copy of this folder was scanned with.
+
+        What may have `moved` is looked for in the whole folder.
+        """
         sections = (self._place(expand(section.path)) for section in self._config.sources)
         settings = dict(zip(sections, map(dump, self._config.sources), strict=True))
         specs = {
@@ -96,6 +99,8 @@ class Selector:
             or not others
             or any(one.discovered and one.spec != DECLARED for one in others)
         }
+        for lost in (one for one in moved if one.type in self._types):
+            specs |= {spec.id: spec for spec in self._at(self._root, lost.type, lost.options)}
         for spec in (one.spec for one in others if not one.spec.is_url and self._exists(one.spec)):
             specs[spec.id] = spec
         specs |= {DECLARED.id: DECLARED} if (self._root / FILE).exists() else {}

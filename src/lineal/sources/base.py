@@ -44,6 +44,8 @@ class Context:
     tables: Callable[[str], frozenset[Name]] = lambda _: frozenset()
     # By a source's id, its URL as the user gave it to this scan. It may hold a password.
     typed: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # The fragment is one side of a diff. Its recipes are never run, and hold all of an asset's SQL.
+    drafting: bool = False
 
     def path(self, spec: SourceSpec) -> Path:
         return absolute(self.root, spec.path)

@@ -55,6 +55,8 @@ class Habits:
     # A table's alias can stand for its row; a variable's name needs no `@`.
     rows_are_values: bool
     bare_variables: bool
+    # An INSERT with no list may leave out the last columns.
+    short_inserts: bool
     # Names that every table seems to have, and that come from none.
     pseudo_columns: frozenset[str]
 
@@ -91,5 +93,6 @@ def habits_of(dialect: str) -> Habits:
         keys_first=dialect not in ("duckdb", "sqlite"),
         rows_are_values=dialect in ("bigquery", "duckdb", "postgres"),
         bare_variables=dialect not in ("tsql", "fabric"),
+        short_inserts=dialect in ("postgres", "redshift", "databricks", "spark"),
         pseudo_columns=frozenset({"default", *_PSEUDO_COLUMNS.get(dialect, "").split()}),
     )

@@ -1,8 +1,17 @@
-"""Read SQL that is one query, such as a dbt model's."""
+"""Read SQL that is one query, such as a dbt model's or a check's."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lineal.model.assets import Schema
+from lineal.model.mistakes import is_mistake
+from lineal.model.names import Name
 from lineal.sql.classify import effects_of
-from lineal.sql.outline.parts import Query
+from lineal.sql.columns.estate import Estate
+from lineal.sql.outline.parts import Put, Query
 from lineal.sql.reads import Reads
+from lineal.sql.scripts import Script
+from lineal.sql.steps import Step
 from lineal.sql.text.masking import masked
 from lineal.sql.text.statements import parse_script
 
@@ -19,3 +28,23 @@ def read_query(sql: str, dialect: str) -> tuple[Reads, Query | None, str]:
                 query = effect.puts[0].query
     reads.tables = list(dict.fromkeys(reads.tables))
     return reads, query, "" if query else problem
+
+
+class _Tables(NamedTuple):
+    schema_of: Callable[[Name], Schema]
+
+    def table(self, name: Name) -> Schema:
+        return self.schema_of(name)
+
+    def file(self, path: str, script: str) -> Schema:
+        return Schema()
+
+
+def mistakes_in(sql: str, dialect: str, schema_of: Callable[[Name], Schema]) -> list[str]:
+    """Why a query cannot run on tables with those columns."""
+    reads, query, _ = read_query(sql, dialect)
+    if query is None:
+        return []
+    step = Step("query", (), 0, {name: name for name in reads.tables}, reads.files, [Put(query)])
+    (resolution,) = Estate(_Tables(schema_of), str).resolve([Script("", dialect, steps=[step])])
+    return list(filter(is_mistake, resolution.links[0].problems))

@@ -1,135 +1,223 @@
-"""Compare two graphs of one project: which assets and columns are gone, or are made otherwise."""
+"""Compare two drafts of one project: which assets and columns are gone, or are made otherwise."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from lineal.model.assets import Asset, Column, ColumnEdge, Origin
+from lineal.explore.review import texts
+from lineal.explore.review.faults import Faults
+from lineal.explore.review.sides import Sides, is_defined
+from lineal.graph.walk import downstream
+from lineal.model.assets import ColumnEdge, Origin
 from lineal.model.inquiries import Alteration, ChangeKind
-from lineal.model.kinds import is_machinery
-from lineal.model.names import DECLARED
+from lineal.model.kinds import is_machinery, own_file
 from lineal.model.words import some
-from lineal.store.graph import GraphReader
+from lineal.sql.essence import Essence, words_of
+from lineal.sql.scripts import is_numbered
 
-_ORDER = ("removed", "retyped", "altered", "added")
-
-
-@dataclass(slots=True)
-class _Made:
-    """An asset, and how code makes it. Columns are by their names in lower case."""
-
-    asset: Asset
-    code: set[str]
-    # Those under None decide which rows it has.
-    edges: dict[str | None, list[ColumnEdge]] = field(default_factory=lambda: defaultdict(list))
-    traced: set[str] = field(default_factory=set)
-
-    @property
-    def columns(self) -> dict[str, Column]:
-        named = {key: Column(e[0].target_column or "") for key, e in self.edges.items() if key}
-        return named | {column.name.lower(): column for column in self.asset.columns}
-
-    @property
-    def is_certain(self) -> bool:
-        """Whether it has no column but those."""
-        return self.asset.schema.complete or self.traced == {"columns"}
+_ORDER = ("removed", "renamed", "retyped", "altered", "added")
 
 
-def changes_between(base: GraphReader, head: GraphReader) -> list[tuple[str, Alteration]]:
-    """Each with its asset's id, the gravest first."""
-    old, new = _made(base), _made(head)
-    lost = {
-        (id, key)
+class Change(NamedTuple):
+    """`id` is the base's. A removal is not `sure` where the column or table may yet be there."""
+
+    id: str
+    alteration: Alteration
+    sure: bool = True
+
+
+def changes_between(sides: Sides, faults: Faults) -> list[Change]:
+    """The gravest first."""
+    old, new = sides.old, sides.new
+    both = {
+        id
         for id in old.keys() & new.keys()
-        for key in old[id].columns.keys() - new[id].columns.keys()
+        if is_defined(new[id].asset) or not is_defined(old[id].asset)
     }
-    found: list[tuple[str, Alteration]] = []
-    for id in old.keys() | new.keys():
-        if id in old and id in new:
-            found += ((id, change) for change in _between(old[id], new[id], lost))
+    unknown, comparison = _unknown(sides, faults), _Comparison(sides, both, faults)
+    found = list(_dropped(sides, faults))
+    for id in (old.keys() | new.keys()) - unknown - {change.id for change in found}:
+        if id in both:
+            found += comparison.of(id)
         else:
             asset = (old.get(id) or new[id]).asset
-            place = asset.origin.file, asset.origin.line
-            change = Alteration(
-                asset.name, None, "removed" if id in old else "added", None, None, *place
-            )
-            found.append((id, change))
+            kind: ChangeKind = "removed" if id in old else "added"
+            found.append(Change(id, _alteration(kind, asset.name, None, asset.origin)))
+    found += _programs(sides, faults)
     return sorted(found, key=lambda c: (_ORDER.index(c[1].change), c[1].asset, c[1].column or ""))
 
 
-def _made(graph: GraphReader) -> dict[str, _Made]:
-    edges = [edge for edge in graph.edges_from(None) if edge.kind in ("feeds", "writes")]
-    targets = {edge.target for edge in edges}
-    assets = {
-        id: asset
-        for id, asset in graph.assets().items()
-        if not is_machinery(asset)
-        and (id in targets or (asset.defined and asset.ref.namespace != DECLARED))
-    }
-    recipes = graph.recipes(assets)
-    made = {id: _Made(a, {r.fingerprint for r in recipes.get(id, ())}) for id, a in assets.items()}
-    for edge in edges:
-        if edge.kind == "feeds" and edge.target in made:
-            made[edge.target].traced.add(edge.traced)
-    for one in graph.column_edges_to(made):
-        made[one.target].edges[one.target_column and one.target_column.lower()].append(one)
-    return made
+class _Comparison:
+    def __init__(self, sides: Sides, ids: set[str], faults: Faults) -> None:
+        self._sides, self._broken = sides, {one.asset for one in faults.mistakes}
+        self._lost = _lost(sides, ids)
 
+    def of(self, id: str) -> Iterator[Change]:
+        sides = self._sides
+        old, new = sides.old[id], sides.new[id]
+        name, origin = new.asset.name, new.asset.origin
+        if id in sides.moved and old.asset.kind != "ephemeral":
+            after = "an ephemeral model" if new.asset.kind == "ephemeral" else name
+            yield Change(id, _alteration("renamed", old.asset.name, None, origin, None, after))
+        was = now = Essence()
+        if sides.base.sql(id) != sides.head.sql(new.asset.id):
+            was, now = sides.base.essence(id), sides.head.essence(new.asset.id)
+        columns = list(self._columns(id, was, now))
+        yield from columns
+        is_rewritten = texts.differ(sides, old.files, new.files)
+        if is_rewritten and not new.is_certain:
+            told = {(change.alteration.column or "").lower() for change in columns}
+            for column in texts.vanished_columns(sides, id) - told:
+                yield Change(id, _alteration("removed", name, column, origin), sure=False)
+        # A value that is no listed column may be one that a `*` passes on.
+        unlisted = (was.values.keys() & now.values.keys()) - now.used - new.columns.keys()
+        is_other = (
+            is_rewritten
+            or was.rows != now.rows
+            or any(was.values[key] != now.values[key] for key in unlisted)
+            or {r.fingerprint for r in old.recipes} != {r.fingerprint for r in new.recipes}
+        )
+        if rows := self._altered(id, None, None, is_other):
+            yield rows
 
-def _between(old: _Made, new: _Made, lost: set[tuple[str, str]]) -> Iterator[Alteration]:
-    """To lack an input that is `lost` is an effect of that, and no change of its own."""
-    name, before, after, is_told = new.asset.name, old.columns, new.columns, False
-    for key in (*before, *(key for key in after if key not in before), None):
-        was, now = before.get(key or ""), after.get(key or "")
+    def _columns(self, id: str, was: Essence, now: Essence) -> Iterator[Change]:
+        old, new = self._sides.old[id], self._sides.new[id]
+        name, before, after = new.asset.name, old.columns, new.columns
+        for key, column in (before | after).items():
+            origin = next((edge.origin for edge in new.edges.get(key, ())), new.asset.origin)
+            is_computed = key in was.values, key in now.values
+            # Where there may be others, a column can be listed only because YAML describes it.
+            is_undone = not new.is_certain and is_computed == (True, False) and key not in new.edges
+            if (id, key) in self._lost or is_undone:
+                removal = _alteration("removed", name, column.name, new.asset.origin)
+                yield Change(id, removal, new.is_certain)
+            elif key not in before:
+                is_new = old.is_certain or key in new.edges or is_computed == (False, True)
+                # A `*` adds nothing to what it has broken.
+                if is_new and (now.rows or id not in self._broken):
+                    yield Change(id, _alteration("added", name, column.name, origin))
+            elif key in after:
+                types = before[key].type or "", column.type or ""
+                if all(types) and types[0].lower() != types[1].lower():
+                    yield Change(id, _alteration("retyped", name, column.name, origin, *types))
+                elif change := self._altered(
+                    id, key, column.name, was.values.get(key) != now.values.get(key)
+                ):
+                    yield change
+
+    def _altered(
+        self, id: str, key: str | None, column: str | None, is_other: bool
+    ) -> Change | None:
+        """To lack an input that is lost, or no longer traced, is no change of its own."""
+        old, new = self._sides.old[id], self._sides.new[id]
         olds, news = old.edges.get(key, []), new.edges.get(key, [])
-        olds = [
-            e
-            for e in olds
-            if (e.source, e.source_column.lower()) not in lost
-            or set(map(_gist, news)) - set(map(_gist, olds))
-        ]
-        column = (now or was or Column("")).name or None
         origin = next((edge.origin for edge in news), new.asset.origin)
-        if key and now is None:
-            change = _change("removed", name, column, new.asset.origin) if new.is_certain else None
-        elif key and was is None:
-            change = _change("added", name, column, origin) if old.is_certain else None
-        elif was and now and was.type and now.type and was.type.lower() != now.type.lower():
-            change = _change("retyped", name, column, origin, was.type, now.type)
-        elif set(map(_gist, olds)) != set(map(_gist, news)):
-            change = _change("altered", name, column, origin, _only(olds, news), _only(news, olds))
+        if id in self._broken:  # Its lineage stops at the mistake.
+            olds = news = []
+        # SQL's own text has been compared, and more closely than an edge's excerpt of it can be.
+        gist = _ends if old.recipes and new.recipes and not new.files else _gist
+        if not set(map(gist, news)) - set(map(gist, olds)):
+            blurred = {source for source, traced in new.inputs.items() if traced == "table"}
+            blurred -= {source for source, traced in old.inputs.items() if traced == "table"}
+            olds, news = (
+                [e for e in edges if e.source not in blurred and _ends(e)[:2] not in self._lost]
+                for edges in (olds, news)
+            )
+        if not is_other and set(map(gist, olds)) == set(map(gist, news)):
+            return None
+        sides = _only(olds, news), _only(news, olds)
+        return Change(id, _alteration("altered", new.asset.name, column, origin, *sides))
+
+
+def _lost(sides: Sides, ids: set[str]) -> set[tuple[str, str]]:
+    """The columns that are gone. One that a `*` may still pass on is only if its source is."""
+    lost, passed = set(), dict[tuple[str, str], set[tuple[str, str]]]()
+    for id in ids:
+        old, new = sides.old[id], sides.new[id]
+        starred = {source for source, traced in new.inputs.items() if traced == "star"}
+        for key in old.columns.keys() - new.columns.keys():
+            ends = {(edge.source, edge.source_column.lower()) for edge in old.edges.get(key, ())}
+            if new.is_certain:
+                lost.add((id, key))
+            elif ends and ends <= {(source, key) for source in starred}:
+                passed[id, key] = ends
+            elif ends and starred:
+                lost.add((id, key))
+    while more := {column for column, ends in passed.items() if ends <= lost} - lost:
+        lost |= more
+    return lost
+
+
+def _unknown(sides: Sides, faults: Faults) -> set[str]:
+    """What comes from code that could not be read only seems to have changed."""
+    files, graph = {one.origin.file for one in faults.unread}, sides.base.graph
+    starts = {one.asset for one in faults.unread if one.asset}
+    for id, old in sides.old.items():
+        behind = {old.asset.origin.file, *old.files}
+        behind |= {one.origin.file for recipe in old.recipes for one in recipe.statements}
+        new = sides.new.get(id)
+        if behind & files and (
+            new is None
+            or old.files
+            or len(sides.head.sql(new.asset.id)) < len(sides.base.sql(id))
+            or not new.inputs.keys() >= old.inputs.keys()
+            or (old.is_certain and not new.is_certain)
+        ):
+            starts.add(id)
+    return {*starts, *downstream(starts, graph.edges_from).depth}
+
+
+def _dropped(sides: Sides, faults: Faults) -> Iterator[Change]:
+    """Only a numbered file is known to run after the one that makes the table."""
+    for one in faults.drops:
+        id = one.asset or ""
+        alteration = _alteration("removed", sides.base.assets[id].name, None, one.origin)
+        yield Change(id, alteration, is_numbered(one.origin.file or ""))
+
+
+def _programs(sides: Sides, faults: Faults) -> Iterator[Change]:
+    """Changed code that makes no asset, such as a query or a job, stands for itself."""
+    told = {file for made in (*sides.old.values(), *sides.new.values()) for file in made.files}
+    told.update(one.origin.file or "" for one in faults.unread)
+    base, head = (
+        {own_file(one): one for one in side.assets.values() if is_machinery(one)}
+        for side in (sides.base, sides.head)
+    )
+    for file in sorted(sides.files - told):
+        old, new = base.get(file), head.get(file)
+        if not (asset := new or old):
+            continue
+        if file in sides.base.scripts or file in sides.head.scripts:
+            is_other = old and new and sides.base.essence(old.id) != sides.head.essence(new.id)
         else:
-            change = None
-        if change:
-            is_told = True
-            yield change
-    # A constant has no lineage, and nor has code that is known only by table.
-    if not is_told and (
-        old.code != new.code or (not new.is_certain and before.keys() != after.keys())
-    ):
-        yield _change("altered", name, None, new.asset.origin)
+            is_other = texts.differ(sides, [file], [file])
+        if is_other:
+            kind: ChangeKind = "altered" if old and new else "added" if new else "removed"
+            yield Change(asset.id, _alteration(kind, file, None, Origin(file)))
 
 
-def _change(
+def _alteration(
     kind: ChangeKind, name: str, column: str | None, origin: Origin, *sides: str | None
 ) -> Alteration:
     before, after = sides or (None, None)
     return Alteration(name, column, kind, before, after, origin.file, origin.line)
 
 
+def _ends(edge: ColumnEdge) -> tuple[str, ...]:
+    return edge.source, edge.source_column.lower(), edge.kind
+
+
 def _gist(edge: ColumnEdge) -> tuple[str, ...]:
-    """Layout is no change."""
-    return edge.source, edge.source_column.lower(), edge.kind, "".join(edge.expression.split())
+    return *_ends(edge), words_of(edge.expression)
 
 
 def _only(these: Iterable[ColumnEdge], those: Iterable[ColumnEdge]) -> str | None:
     theirs = set(map(_gist, those))
     own = [edge for edge in these if _gist(edge) not in theirs]
     written = {gist[-1] for gist in theirs}
-    texts = (
+    shown = (
         e.expression
         if e.expression and _gist(e)[-1] not in written
         else f"{e.source.rpartition('/')[2].rpartition('.')[2]}.{e.source_column}"
         for e in own
     )
-    return some(list(dict.fromkeys(texts)), 3) or None
+    return some(list(dict.fromkeys(shown)), 3) or None

@@ -28,7 +28,9 @@ def headline(review: Review) -> str:
         return (
             f"This change {', '.join(parts[:-1])}{' and ' * bool(parts[1:])}{parts[-1]} downstream."
         )
-    return "Nothing downstream is affected." if review.changes else "No column is changed."
+    if review.changes:
+        return "Nothing downstream is affected."
+    return "No column is known to change." if review.notes else "No column is changed."
 
 
 def _lines(review: Review) -> Iterator[str]:
@@ -79,7 +81,7 @@ def _rest(listed: Sequence[object]) -> list[str]:
 
 def _what(change: Alteration) -> str:
     if change.change == "altered" and not (change.before or change.after):
-        return "code changed"
+        return "altered" if change.column else "code changed"
     subject = "rows altered" if change.change == "altered" and not change.column else change.change
     sides = (
         f"{word} {text[:120]}"

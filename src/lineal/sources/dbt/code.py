@@ -15,10 +15,13 @@ from lineal.files.folders import hash_file
 from lineal.model.secrets import is_secret_name
 from lineal.model.stamps import canonical, digest
 from lineal.sources.dbt.obtain import Obtained
+from lineal.sql.essence import words_of
 
 _WORD = re.compile(r"\w+")
 _VAR = re.compile(r"""\bvar\s*\(\s*(?:\\?['"]([^'"\\]+)\\?['"]\s*[,)])?""")
 _DESCRIBES_ONLY = frozenset({"meta", "tags", "docs", "group", "access", "freshness"})
+# These say where a model's rows are and who may read them, and not what they are.
+_PLACES_ONLY = frozenset({"alias", "schema", "database", "grants", "persist_docs", "contract"})
 
 
 class Code:
@@ -61,6 +64,18 @@ class Code:
         place = [node.external_location, node.constraints, columns]
         text = canonical([node.raw_code, config, node.test_metadata, place])
         return digest(self._shared, node.table, self._seed(node), self._inputs(text))
+
+    def beyond_sql(self, node: Node) -> str:
+        """A fingerprint of what bears on a node's rows, and that its compiled SQL does not show."""
+        idle = _DESCRIBES_ONLY | _PLACES_ONLY
+        if node.materialized in ("table", "view", "ephemeral"):
+            idle |= {"materialized"}
+        config = canonical({k: v for k, v in node.config.items() if k not in idle and v})
+        code = self.text(node)
+        if node.language == "sql":
+            is_shown = node.compiled_code and "is_incremental" not in code
+            code = "" if is_shown else words_of(code)
+        return digest(self._shared, self._seed(node), self._inputs(config), code)
 
     def text(self, node: Node) -> str:
         """A node's code, with that of every macro of the project's that it can reach."""

@@ -12,11 +12,11 @@ from lineal.sources.dbt.models import Compiled
 from lineal.sql.columns.estate import Estate
 from lineal.sql.columns.inputs import Outside
 from lineal.sql.columns.links import Links
+from lineal.sql.essence import INLINED
 from lineal.sql.outline.parts import Item, Put, Query, Select, Source, Star, Term, With
 from lineal.sql.scripts import Script
 from lineal.sql.steps import Step
 
-INLINED = "__dbt__cte__"
 _SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
 
 

@@ -10,7 +10,7 @@ from lineal.files.folders import relative
 from lineal.model.assets import Asset, Column, Finding, Origin
 from lineal.model.fragments import Fragment
 from lineal.model.names import Ref, fold
-from lineal.model.recipes import Check, Contents, Recipe
+from lineal.model.recipes import Check, Contents, Recipe, Statement
 from lineal.model.secrets import scrub
 from lineal.model.words import count
 from lineal.sources.base import Context
@@ -22,6 +22,7 @@ from lineal.sources.dbt.models import dialect_of, read_models
 from lineal.sources.dbt.obtain import Obtained
 from lineal.sources.dbt.origins import Origins
 from lineal.sources.dbt.owners import owners_of
+from lineal.sql.text.masking import masked
 
 _ASSETS = ("model", "seed", "snapshot", "source", "exposure")
 # dbt replaces these whole on every run, so they hold no history.
@@ -47,6 +48,7 @@ class _Builder:
     ) -> None:
         self._obtained, self._catalog, self._context = obtained, catalog, context
         self._root = context.root
+        self._dialect = dialect_of(obtained.manifest.metadata.adapter_type)
         self._nodes = dict(sorted(obtained.manifest.resources().items()))
         self._code, self._origins = Code(obtained), Origins(obtained)
         self._assets = {
@@ -58,7 +60,8 @@ class _Builder:
 
     def build(self, cache: Cache) -> Fragment:
         lineage = self._lineage(cache)
-        recipes = [recipe for id in self._assets if (recipe := self._recipe(self._nodes[id]))]
+        recipe_of = self._draft if self._context.drafting else self._recipe
+        recipes = [recipe for id in self._assets if (recipe := recipe_of(self._nodes[id]))]
         tests = [node for node in self._nodes.values() if node.resource_type == "test"]
         checks = [check for test in tests for check in self._checks(test)]
         checks += filter(None, (freshness_of(self._nodes[id], a) for id, a in self._assets.items()))
@@ -79,7 +82,6 @@ class _Builder:
         )
 
     def _lineage(self, cache: Cache) -> Lineage:
-        dialect = dialect_of(self._obtained.manifest.metadata.adapter_type)
         in_sql = [
             node
             for node in self._nodes.values()
@@ -88,8 +90,8 @@ class _Builder:
         lineage = Lineage(
             self._obtained, self._nodes, self._assets, self._parents, self._origins, self._context
         )
-        compiled = read_models(in_sql, dialect, cache, self._context)
-        lineage.trace(compiled, dialect)
+        compiled = read_models(in_sql, self._dialect, cache, self._context)
+        lineage.trace(compiled, self._dialect)
         lacking = [node for node in in_sql if node.raw_code and node.unique_id not in compiled]
         if lacking and not self._obtained.caveat:
             message = (
@@ -207,6 +209,20 @@ class _Builder:
             selector=".".join(node.fqn),
         )
 
+    def _draft(self, node: Node) -> Recipe | None:
+        if node.resource_type in ("source", "exposure"):
+            return None
+        asset, sql = self._assets[node.unique_id], node.language == "sql" and node.compiled_code
+        return Recipe(
+            asset=asset.id,
+            action="dbt",
+            fingerprint=self._code.beyond_sql(node),
+            origin=asset.origin,
+            statements=(Statement(masked(sql)),) if sql else (),
+            dialect=self._dialect,
+            node=node.unique_id,
+        )
+
     def _checks(self, test: Node) -> Iterator[Check]:
         parents = self._parents(test)
         if not set(test.depends_on.nodes) <= self._nodes.keys():
@@ -223,6 +239,7 @@ class _Builder:
                 fingerprint=self._code.fingerprint(test),
                 origin=self._origins.of(test, tested.source_name, tested.name, test.column_name),
                 reads=reads,
+                sql=masked(test.compiled_code or "") if self._context.drafting else "",
                 node=test.unique_id,
                 severity="warn" if test.only_warns else "error",
                 where=scrub(test.config.get("where") or "") or None,

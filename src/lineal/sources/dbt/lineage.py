@@ -11,12 +11,14 @@ from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin, Schema
 from lineal.model.names import Name, Ref, path_ref, qualify
 from lineal.sources.base import Context
 from lineal.sources.columns import column_edges, column_findings, traced
-from lineal.sources.dbt.columns import INLINED, Model, trace_models
+from lineal.sources.dbt.columns import Model, trace_models
 from lineal.sources.dbt.models import Compiled
 from lineal.sources.dbt.obtain import Obtained
 from lineal.sources.dbt.origins import Origins
+from lineal.sources.dbt.seeds import header_of
 from lineal.sql.columns.flows import Place
 from lineal.sql.columns.links import Links
+from lineal.sql.essence import INLINED
 from lineal.warehouses.files import file_schema
 
 # A node's parents; with `through_ephemeral=True`, also theirs where they are ephemeral.
@@ -38,7 +40,7 @@ class Lineage:
         self._obtained, self._nodes, self._assets = obtained, nodes, assets
         self._parents, self._origins, self._context = parents, origins, context
         self._node_of = {asset.id: nodes[id] for id, asset in assets.items()}
-        self._file_schema = cache(file_schema)
+        self._file_schema, self._header = cache(file_schema), cache(header_of)
         self.undeclared: dict[str, Asset] = {}
         self.edges: list[Edge] = []
         self.column_edges: list[ColumnEdge] = []
@@ -65,7 +67,7 @@ class Lineage:
             self._assets[id] = _described(asset, schema)
 
     def table(self, name: Name) -> Schema:
-        """What the warehouse or another source has, or else dbt's catalog or the YAML."""
+        """A seed's header, or what the warehouse or another source has, or else dbt's own."""
         node = self._node_of.get(name[0])
         asset = self._assets[node.unique_id] if node else self.undeclared.get(name[0])
         if asset is None:
@@ -73,14 +75,19 @@ class Lineage:
         seen = self._context.schema(
             Asset(asset.ref, asset.name, asset.kind, external=asset.external)
         )
-        if (
-            node
-            and node.resource_type == "seed"
-            and not seen.complete
-            and not asset.schema.complete
-        ):
-            seen = self._file_schema(self._context.root / (asset.origin.file or ""))
-        return seen if seen.complete or not asset.columns else asset.schema
+        known = seen if seen.complete or not asset.columns else asset.schema
+        if not node or node.resource_type != "seed":
+            return known
+        file = self._context.root / (asset.origin.file or "")
+        if not known.complete:
+            read = self._file_schema(file)
+            return read if read.complete else known
+        # The table is as the last `dbt seed` left it, and the file may have changed since.
+        names = self._header(file, str(node.config.get("delimiter") or ","))
+        types = dict(zip(map(str.lower, known.names), known.types, strict=True))
+        if not names or [name.lower() for name in names] == list(types):
+            return known
+        return Schema(names, tuple(types.get(name.lower()) for name in names), True)
 
     def file(self, path: str, script: str) -> Schema:
         location = self._location(path)

@@ -77,6 +77,7 @@ def obtain_manifest(project: Project, spec: SourceSpec, context: Context, state:
 
 def _compile(dbt: Dbt, has_graph: bool, context: Context) -> Obtained:
     warehouse, path = profile_warehouse(dbt.profile), dbt.folder / "manifest.json"
+    hint = "" if context.drafting else _UNCHANGED
     offline = dbt.profile.has_plugins or (warehouse is not None and not warehouse.path.exists())
     if warehouse is not None and not offline:
         warehouse.ensure_readable()
@@ -93,7 +94,7 @@ def _compile(dbt: Dbt, has_graph: bool, context: Context) -> Obtained:
     manifest = _read_if_whole(path)
     if manifest is None:
         if unparsed := dbt.run("parse"):
-            raise InputError(f"dbt cannot parse the project:\n{unparsed}", _UNCHANGED)
+            raise InputError(f"dbt cannot parse the project:\n{unparsed}", hint)
         manifest = read_manifest(path)
     parsed = Obtained(manifest, "parsed by dbt, not compiled", dbt.project, dbt.profile)
     tables = [node for node in manifest.resources().values() if _is_table(node)]
@@ -107,8 +108,8 @@ def _compile(dbt: Dbt, has_graph: bool, context: Context) -> Obtained:
     causes = sorted(lacking[id] for id in _feeding(manifest, failure) if id in lacking)
     in_code = "Compilation Error" in failure and (not causes or "is undefined" in failure)
     # With damage and no graph yet, a broken model elsewhere must not stand in the way of recovery.
-    if in_code and (has_graph or not lacking):
-        raise InputError(f"dbt cannot compile the project:\n{failure}", _UNCHANGED)
+    if in_code and (has_graph or context.drafting or not lacking):
+        raise InputError(f"dbt cannot compile the project:\n{failure}", hint)
     if offline and not in_code:
         why = "the profile has plugins" if dbt.profile.has_plugins else "the database is missing"
         said = f"dbt could not compile without connecting, and {why}."

@@ -11,6 +11,7 @@ from lineal.model.names import fold, join_name
 from lineal.model.recipes import Recipe
 from lineal.model.stamps import digest
 from lineal.sources.columns import column_edges, column_findings, traced
+from lineal.sources.sql.drafts import drops_in, recipe_of
 from lineal.sources.sql.mentions import Mentions
 from lineal.sources.sql.surroundings import Surroundings
 from lineal.sources.sql.update import Update
@@ -28,7 +29,7 @@ def build_fragment(update: Update, surroundings: Surroundings) -> Fragment:
 
 class _Builder:
     def __init__(self, update: Update, surroundings: Surroundings) -> None:
-        self._update = update
+        self._update, self._is_draft = update, surroundings.context.drafting
         self._dialects = {script.file: script.dialect for script, _ in update.resolved}
         own = [script for script, _ in update.resolved]
         self._scripts = sorted([*own, *update.others], key=lambda script: natural(script.file))
@@ -38,6 +39,8 @@ class _Builder:
         self._edges: dict[tuple[str, str, str, str | None], Edge] = {}
         self._column_edges: list[ColumnEdge] = []
         self._writes: dict[str, list[Write]] = defaultdict(list)
+        # By the id of their file.
+        self._queries: dict[str, list[Write]] = defaultdict(list)
 
     def build(self) -> Fragment:
         for script, resolution in self._update.resolved:
@@ -52,6 +55,12 @@ class _Builder:
         self._heed_order(builds)
         recipes = [recipe for id, build in builds.items() if (recipe := self._recipe(id, build))]
         self._add_foreign_keys(builds)
+        if self._is_draft:
+            recipes = [
+                recipe_of(id, writes, self._definitions, self._dialects)
+                for id, writes in (by_table | self._queries).items()
+            ]
+            self._findings += drops_in(self._scripts, self._mentions.table_named)
         return Fragment(
             assets=self._mentions.assets(self._update.estate),
             edges=tuple(self._edges.values()),
@@ -86,7 +95,9 @@ class _Builder:
         id_of = partial(mentions.read, origin=origin)
         self._column_edges += column_edges(links, target or script, id_of, at)
         self._findings += column_findings(links, target or script, at)
-        if target is not None:
+        if target is None:
+            self._queries[script].append(write)
+        else:
             self._edge(Edge(script, target, "writes", None, origin))
             self._writes[target].append(write)
             for name in sorted(write.spent):

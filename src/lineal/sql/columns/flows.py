@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lineal.model.assets import Schema
+from lineal.model.mistakes import unequal
 from lineal.model.names import Name
 from lineal.sql.outline.parts import NO_EXCERPT, Excerpt
 from lineal.sql.structs import fields_of
@@ -140,6 +141,13 @@ class Relation:
         suspects = self.everything[len(head) :]
         doubt = self.doubt("Columns are matched by position", line, suspects)
         return [*head, *[doubt] * (width - len(head) - len(tail)), *tail][:width]
+
+    def misfit(self, width: int, line: int) -> list[Input]:
+        """The mistake, if it is known not to have `width` columns."""
+        given = len(self._spread(width).names)
+        if self.rests or given in (0, width):
+            return []
+        return deciding([Doubt(unequal(given, width), line, ())])
 
     def renamed(self, names: Sequence[str], line: int) -> "Relation":
         """With a list of names for its first columns."""

@@ -87,6 +87,8 @@ class Stack:
         if branch.kind != "all":
             self._rows += deciding((one.as_value for one in self._fresh), branch.excerpt)
             self._fresh = []
+        if not (branch.by_name or self._rests) and len(relation.names) != len(self._names):
+            self._rows += relation.misfit(len(self._names), branch.excerpt[1])
         if branch.kind == "except":
             return
         if branch.by_name:

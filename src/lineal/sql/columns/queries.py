@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, repeat
 
+from lineal.model.mistakes import no_position
 from lineal.model.names import Name
 from lineal.sql.columns.flows import (
     CONSTANT,
@@ -116,6 +117,8 @@ class Resolver:
                 rows += self._inputs(term, scope, output)
         if select.distinct:
             rows += deciding([output.as_value], select.distinct)
+        if scope.mistakes:
+            rows += deciding(scope.mistakes)
         output.rows = Flow(rows) if rows else CONSTANT
         return output
 
@@ -321,4 +324,4 @@ def _numbered(position: Position, relation: Relation | None, line: int) -> Flow:
         return rests[0].column(f"${number}")
     if rests:
         return relation.doubt(f"Column {number} is used", line, relation.everything)
-    return Doubt(f"There is no column number {number}.", line, relation.everything)
+    return Doubt(no_position(number), line, relation.everything)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
+from lineal.model.mistakes import no_column
 from lineal.model.names import Name
 from lineal.sql.columns.flows import (
     CONSTANT,
@@ -32,7 +33,16 @@ _DATE_PARTS = frozenset(
 
 
 class Scope:
-    __slots__ = ("_named", "aliases", "habits", "outer", "outputs", "parts", "variables")
+    __slots__ = (
+        "_named",
+        "aliases",
+        "habits",
+        "mistakes",
+        "outer",
+        "outputs",
+        "parts",
+        "variables",
+    )
 
     def __init__(
         self, outer: "Scope | None", habits: Habits, variables: Mapping[str, Flow]
@@ -44,6 +54,8 @@ class Scope:
         # The select list so far, by name in lower case.
         self.outputs: dict[str, Flow] = {}
         self.aliases: Aliases = "never"
+        # A name that no input has stops the query, even if nothing is made of its value.
+        self.mistakes: tuple[Doubt, ...] = ()
 
     def name(self, name: Name, relation: Relation) -> None:
         self._named.setdefault(name[-1].lower(), []).append((name, relation))
@@ -149,7 +161,8 @@ class Scope:
     def _missing(self, name: str, line: int, among: Sequence[Relation]) -> Doubt:
         tables = [shown(part.place) for part in among if isinstance(part, Stored)]
         where = " or ".join(tables) if len(tables) == len(among) > 0 else "what the query reads"
-        message = f"There is no column {self.habits.shown(name)} in {where}."
+        message = no_column(self.habits.shown(name), where)
+        self.mistakes += (Doubt(message, line, ()),)
         return Doubt(message, line, (flow for part in among for flow in part.everything))
 
 

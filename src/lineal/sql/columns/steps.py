@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from lineal.model.mistakes import no_column
 from lineal.sql.columns.flows import (
     CONSTANT,
     Doubt,
@@ -85,6 +86,7 @@ class StepResolver:
             is_short = len(relation.names) < len(table.names)
             skipped = {*map(str.lower, put.skip), *(table.generated if is_short else ())}
             names = put.columns or [name for name in table.names if name.lower() not in skipped]
+            self._check(table, relation, put, len(names))
             flows = relation.by_position(len(names), line)
             relation = Relation(names[: len(flows)], flows)
         else:
@@ -96,6 +98,20 @@ class StepResolver:
         self._written += zip(_spelled(table, relation.names), relation.flows, strict=True)
         return Relation(relation.names, relation.flows, rests=[Rest(None)])
 
+    def _check(self, table: Relation, relation: Relation, put: Put, width: int) -> None:
+        """Note what the database would refuse: an unlisted column, or too many or too few."""
+        step = self._step
+        if step.target[-1][:1] == "@":
+            return
+        for name in () if table.rests else put.columns:
+            if table.place_of(name) is None:
+                self._rows += deciding([Doubt(no_column(name, shown(step.target)), step.line, ())])
+        given = len(relation.names)
+        # One value may be a whole record, and a file's spare columns may be passed over.
+        may_be_short = not put.columns and (self._inputs.habits.short_inserts or given == 1)
+        if given != width and not step.files and not (given < width and may_be_short):
+            self._rows += relation.misfit(width, step.line)
+
     def _set(self, table: Relation, relation: Relation) -> None:
         """What chooses the rows of an UPDATE affects only the columns that it sets."""
         chosen = deciding([relation.rows])
@@ -104,7 +120,7 @@ class StepResolver:
             if table.rests or table.place_of(name) is not None:
                 self._written.append((name, value))
             else:
-                message = f"There is no column {name} in {shown(self._step.target)}."
+                message = no_column(name, shown(self._step.target))
                 self._rows += deciding([Doubt(message, 0, [value])])
         self._rests += (
             rest._replace(flow=Flow([(rest.flow, True, NO_EXCERPT), *chosen]))
