@@ -1,7 +1,13 @@
+import shutil
+
+import hop_files as hop
 import pytest
 from lineage import columns, dataset, event, take
+from pentaho import sql_report
 from projects import Folder
 from repositories import Repository
+
+from lineal.model.errors import InputError
 
 SQL = {
     "1_raw.sql": "create table raw.orders (id int, amount int, note text, status text);",
@@ -147,6 +153,253 @@ def test_a_workspace_may_be_a_part_of_the_repository(folder):
     assert "No lineage was found in ../other/x.sql" in review.notes[-1]
 
 
+def changed(folder, before, after):
+    """The review of writing `after` over a commit of `before`. None deletes a file."""
+    folder.write(before)
+    Repository(folder.root).commit("Start")
+    for name in (name for name, text in after.items() if text is None):
+        (folder.root / name).unlink()
+    folder.write({name: text for name, text in after.items() if text is not None})
+    return folder.workspace.diff("HEAD")
+
+
+def view(name, query):
+    return {f"{name}.sql": f"create view {name} as {query}"}
+
+
+T = {"t.sql": "create table t (id int, x int)"}
+NARROW = {"t.sql": "create table t (id int)"}
+X_GONE = ("t", "x", "removed")
+B = view("b", "select x from a")
+NOTEBOOK = 'spark.table("raw").select("id", "x").filter("id > 0").write.saveAsTable("a")\n'
+MIGRATED = {"V1__t.sql": T["t.sql"], "V2__copy.sql": "create table copy as select * from t"}
+CASES = {
+    "a slip in a column": (
+        T | B | view("a", "select x from t"),
+        view("a", "select xx as x from t"),
+        {("a", "x", "altered")},
+        {"a": "breaks", "b": "breaks"},
+    ),
+    "a slip in a table": (
+        {"orders.sql": "create table orders (x int)"} | view("a", "select x from orders"),
+        view("a", "select x from order_s"),
+        {("a", "x", "altered"), ("a", None, "altered")},
+        {"a": "may_break"},
+    ),
+    "a new reader of a removed column": (
+        T,
+        NARROW | view("a", "select x from t"),
+        {X_GONE, ("a", None, "added")},
+        {"a": "breaks"},
+    ),
+    "a new reader of a removed table": (
+        T,
+        {"t.sql": None} | view("a", "select x from t"),
+        {("t", None, "removed"), ("a", None, "added")},
+        {"a": "breaks"},
+    ),
+    "old mistakes that move": (
+        T | {"a.sql": "create view a as select nope from t;\nselect ,, ( from"},
+        {"a.sql": None, "z.sql": "\ncreate view a as select nope from t;\nselect ,, ( from"},
+        set(),
+        {},
+    ),
+    "a column beside a star": (
+        view("m", "select *, 1 + k as x from raw") | view("a", "select * from m") | B,
+        view("m", "select *, 1 + k as z from raw"),
+        {(t, c, how) for t in "ma" for c, how in (("x", "removed"), ("z", "added"))},
+        {"b": "may_break"},
+    ),
+    "a star in place of a list": (
+        view("a", "select id, x from raw") | B,
+        view("a", "select * from raw"),
+        {("a", None, "altered")},
+        {"b": "changes"},
+    ),
+    "a column that a CTE only names": (
+        T | view("a", "with q as (select id, x from t) select id from q"),
+        NARROW,
+        {X_GONE},
+        {"a": "breaks"},
+    ),
+    "a column that an insert lists": (
+        T | {"load.sql": "insert into t (id, x) select id, x from raw"},
+        NARROW,
+        {X_GONE},
+        {"t": "breaks"},
+    ),
+    "an insert by position": (
+        T | {"k.sql": "create table k (id int, x int); insert into k select * from t"},
+        NARROW,
+        {X_GONE},
+        {"k": "breaks"},
+    ),
+    "a union by position": (
+        T | view("a", "select * from t union all select 1, 2"),
+        {"t.sql": "create table t (id int, x int, y int)"},
+        {("t", "y", "added")},
+        {"a": "breaks"},
+    ),
+    "a join beside a new column": (
+        T | B | view("a", "select t.x from t left join u on t.id = u.id"),
+        view("a", "select t.x, u.y from t join u on t.id = u.id"),
+        {("a", None, "altered"), ("a", "y", "added")},
+        {"b": "changes"},
+    ),
+    "a constant beside another column": (
+        T | B | view("a", "select id + 1 as n, 'EUR' as x from t"),
+        view("a", "select id + 2 as n, 'eur' as x from t"),
+        {("a", "n", "altered"), ("a", "x", "altered")},
+        {"b": "changes"},
+    ),
+    "a linter": (
+        T | view("a", "select sum(s.x) x from t s") | {"q.sql": "select x from a"},
+        view("a", "SELECT SUM(t.x) AS x\nFROM t")
+        | {"q.sql": "SELECT x FROM a", "t.sql": "CREATE TABLE t (\nid INT, x INT) -- raw"},
+        set(),
+        {},
+    ),
+    "a query": (
+        T | {"q.sql": "select x from t"},
+        {"q.sql": "select x from t limit 1"},
+        {("q.sql", None, "altered")},
+        {},
+    ),
+    "a migration that drops": (
+        MIGRATED | view("a", "select x from t"),
+        {"V3__drop.sql": "drop table t"},
+        {("t", None, "removed")},
+        {"a": "breaks"},
+    ),
+    "a migration that renames": (
+        MIGRATED | view("a", "select x from t"),
+        {"V3__move.sql": "alter table t rename to u"},
+        {("t", None, "removed"), ("u", None, "added")},
+        {"a": "breaks"},
+    ),
+    "a migration that adds": (
+        {"V1__t.sql": T["t.sql"]} | view("a", "select x from t"),
+        {"V2__add.sql": "alter table t add column y int"},
+        {("t", "y", "added")},
+        {},
+    ),
+    "a drop before a create": (
+        T | view("a", "select x from t"),
+        {"t.sql": f"drop table if exists t; {T['t.sql']}"},
+        set(),
+        {},
+    ),
+    "a notebook's filter": (
+        {"w.py": NOTEBOOK} | B,
+        {"w.py": NOTEBOOK.replace("> 0", "> 9")},
+        {("a", None, "altered")},
+        {"b": "changes"},
+    ),
+    "a notebook's column": (
+        {"w.py": NOTEBOOK} | B,
+        {"w.py": NOTEBOOK.replace(', "x"', "")},
+        {("a", None, "altered"), ("a", "x", "removed")},
+        {"b": "may_break"},
+    ),
+    "a notebook's comment": (
+        {"w.py": NOTEBOOK} | B,
+        {"w.py": f"# Loads a.\n{NOTEBOOK}"},
+        set(),
+        {},
+    ),
+    "a check": (
+        T | {"lineal.toml": '[assets.t]\nchecks = ["select id from t where x < 0"]'},
+        NARROW,
+        {X_GONE},
+        {"select id from t where x < 0": "breaks"},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_pull_request_is_judged_by_what_it_does(folder, case):
+    before, after, changes, effects = CASES[case]
+    review = changed(folder, before, after)
+    assert (summary(review), review.problem) == ((changes, effects), None)
+
+
+def test_a_syntax_error_is_a_problem_and_hides_only_what_comes_from_it(folder):
+    before = T | B | view("a", "select * from t") | view("c", "select id from t")
+    after = view("a", "select id,, ( x from t") | view("c", "select id, x from t")
+    review = changed(folder, before, after)
+    assert review.problem.startswith("a.sql:1: A statement was not read")
+    assert summary(review) == ({("c", "x", "added")}, {})
+
+
+def test_a_pipeline_with_no_column_lineage_is_altered_with_its_file(folder):
+    def files(limit):
+        write = hop.box(
+            "W", "Neo4jCypherOutput", connection="graph", cypher=f"create (:Post {{n: {limit}}})"
+        )
+        return hop.NEO4J | {"p.hpl": hop.pipeline(write)}
+
+    assert ("Post", None, "altered") in summary(changed(folder, files(1), files(2)))[0]
+
+
+@pytest.mark.parametrize("is_scanned", [False, True])
+def test_reports_cubes_and_pipelines_break_and_their_users_are_told(folder, is_scanned):
+    cube = (
+        '<Cube name="Sales"><Table name="t"/><Measure name="X" column="x" aggregator="sum"/></Cube>'
+    )
+    folder.write(
+        T
+        | hop.rdbms()
+        | {
+            "sales.prpt": sql_report("select id, x from t", "x"),
+            "starred.prpt": sql_report("select * from t", "x"),
+            "ids.prpt": sql_report("select id from t", "id"),
+            "shop.mondrian.xml": f'<Schema name="Shop">{cube}</Schema>',
+            "p.hpl": hop.pipeline(hop.query("select id, x from t"), hop.insert("copy")),
+            "usage.csv": "report,user,count\nsales.prpt,ann@example.com,3\nids.prpt,bob,1\n",
+        }
+    )
+    Repository(folder.root).commit("Start")
+    if is_scanned:
+        folder.workspace.scan()
+    folder.write(NARROW)
+    review = folder.workspace.diff("HEAD")
+    broken = {one.name for one in review.assets if one.effect == "breaks"}
+    assert {"sales.prpt", "starred.prpt", "Shop.Sales", "p.hpl", "shop.public.copy"} <= broken
+    assert "ids.prpt" not in summary(review)[1]
+    assert [one.name for one in review.people if one.views] == ["ann@example.com"]
+
+
+def test_a_scanned_folder_may_move(folder):
+    folder.write({f"etl/{name}": text for name, text in (T | view("a", "select x from t")).items()})
+    Repository(folder.root).commit("Start")
+    folder.workspace.scan("etl")
+    shutil.move(folder.root / "etl", folder.root / "jobs")
+    folder.write({"jobs/t.sql": NARROW["t.sql"]})
+    assert summary(folder.workspace.diff("HEAD")) == ({X_GONE}, {"a": "breaks"})
+    folder.workspace.scan("jobs")
+    assert summary(folder.workspace.diff("HEAD")) == ({X_GONE}, {"a": "breaks"})
+
+
+def test_a_shallow_detached_clone_is_refused_until_it_is_deepened(folder, repo, tmp_path_factory):
+    repo.git("switch", "-c", "work")
+    folder.edit("4_total.sql", "sum(", "avg(")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},module")
+    (folder.root / "module").mkdir()
+    repo.commit("Average")
+    repo.git("switch", "main")
+    repo.commit("Meanwhile")
+    with Folder(tmp_path_factory.mktemp("ci")) as clone:
+        git = Repository(clone.root).git
+        git("remote", "add", "origin", folder.root.as_uri())
+        git("fetch", "--depth=1", "origin", "work", "main")
+        git("switch", "--detach", "origin/work")
+        with pytest.raises(InputError, match="no commit in common") as refused:
+            clone.workspace.diff("origin/main")
+        assert "fetch-depth" in refused.value.hint
+        git("fetch", "--depth=2147483647", "origin", "+main:refs/remotes/origin/main")
+        assert summary(clone.workspace.diff("origin/main"))[0] == {("total", "total", "altered")}
+
+
 @pytest.mark.slow
 def test_dbt_is_compiled_on_both_sides(shop, lineal):
     shop.write({".gitignore": "target\nlogs\n*.duckdb\nprofiles.yml\n"})
@@ -168,4 +421,49 @@ def test_dbt_is_compiled_on_both_sides(shop, lineal):
         1,
         True,
         True,
+    )
+
+
+@pytest.mark.slow
+def test_dbt_models_are_themselves_under_any_name_or_layout(folder):
+    model = "select o.id, o.status, sum(o.amount) as total from {{ ref('raw') }} o group by 1, 2"
+    outputs = "{dev: {type: duckdb, path: shop.duckdb}}"
+    tested = "[{name: id, tests: [not_null]}, {name: status, tests: [not_null]}]"
+    before = {
+        ".gitignore": "*.duckdb\n",
+        "dbt_project.yml": "name: shop\nprofile: shop\nconfig-version: 2\nversion: '1'",
+        "profiles.yml": f"shop: {{target: dev, outputs: {outputs}}}",
+        "seeds/raw.csv": "id,status,amount\n1,paid,2\n",
+        "seeds/people.csv": "id,name\n1,Ann\n",
+        "models/docs.md": "{% docs id %}A key.{% enddocs %}",
+        "models/named.sql": model,
+        "models/inlined.sql": model,
+        "models/both.sql": "select n.total from {{ ref('named') }} n join {{ ref('inlined') }} i using (id)",
+        "models/names.sql": "select name from {{ ref('people') }}",
+        "models/tested.sql": "select id, status from {{ ref('raw') }}",
+        "models/schema.yml": f"version: 2\nmodels: [{{name: tested, columns: {tested}}}]",
+        "outside/board.sql": "create view board as select total from main.named",
+    }
+    folder.sql("create table people (id int, name text)")
+    after = {
+        "seeds/raw.csv": None,
+        "seeds/sub/raw.csv": before["seeds/raw.csv"],
+        "seeds/people.csv": "id,called\n1,Ann\n",
+        "models/docs.md": None,
+        "models/sub/keys.md": before["models/docs.md"],
+        "models/named.sql": "{{ config(alias='other') }}\n" + model.replace("sum", "SUM"),
+        "models/inlined.sql": "{{ config(materialized='ephemeral') }}\n" + model,
+        "models/tested.sql": "select id from {{ ref('raw') }}",
+    }
+    changes, effects = summary(changed(folder, before, after))
+    assert {(asset.removeprefix("shop.main."), *rest) for asset, *rest in changes} == {
+        ("named", None, "renamed"),
+        ("inlined", None, "renamed"),
+        ("people", "name", "removed"),
+        ("people", "called", "added"),
+        ("people", None, "altered"),
+        ("tested", "status", "removed"),
+    }
+    assert effects == dict.fromkeys(
+        ["board", "shop.main.names", "not_null_tested_status"], "breaks"
     )

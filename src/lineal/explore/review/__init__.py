@@ -8,7 +8,7 @@ from lineal.explore.review.changes import changes_between
 from lineal.explore.review.effects import EFFECTS, Effects, Hit
 from lineal.explore.review.faults import Faults, failing_checks, unknown_inputs
 from lineal.explore.review.overlay import Overlay, Roster
-from lineal.explore.review.sides import Side, Sides, is_defined
+from lineal.explore.review.sides import Side, Sides
 from lineal.files.mirrors import is_code
 from lineal.model.assets import Finding
 from lineal.model.inquiries import SEVERITIES, Consequence, Review

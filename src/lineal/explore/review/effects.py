@@ -12,7 +12,9 @@ from lineal.files.folders import natural
 from lineal.model.answers import Hop
 from lineal.model.assets import Finding
 from lineal.model.inquiries import Effect
+from lineal.model.kinds import BOX_KINDS, DIAGRAM_KINDS, is_product
 from lineal.model.mistakes import missing_column
+from lineal.model.names import path_ref
 from lineal.sql.scripts import is_numbered
 
 EFFECTS: tuple[Effect, ...] = ("breaks", "may_break", "changes")
@@ -53,15 +55,20 @@ class Effects:
 
     def fail(self, mistake: Finding, effect: Effect = "breaks") -> None:
         """Code that cannot run gives no rows, so all that comes from it breaks too."""
-        id = mistake.asset or ""
+        id, head = mistake.asset or "", self._sides.head
         hit, own = self.hits.get(id), self._sides.in_head(id)
-        inputs = [edge.source for edge in self._sides.head.graph.edges_to([own])]
+        inputs = [edge.source for edge in head.graph.edges_to([own])]
         because = self.causes(mistake.message, [id, *map(self._sides.in_base, inputs)])
         if hit and hit.effect == "breaks":
             because = because or hit.because
-        because = because or {self._sides.head.assets[own].name}
+        because = because or {head.assets[own].name}
         self._hit(id, effect, None, because)
-        self._spread(self._new, _first(self._new, own, None), effect, set(because), id)
+        hops = _first(self._new, own, None)
+        if head.assets[own].kind in DIAGRAM_KINDS | BOX_KINDS:  # It stops as a whole.
+            edges = head.graph.edges_from([path_ref(mistake.origin.file or "").id, own])
+            written = (edge for edge in edges if edge.kind == "writes")
+            hops += (Hop(e.source, None, e.target, None, "table", "", e.origin) for e in written)
+        self._spread(self._new, hops, effect, set(because), id)
 
     def causes(self, mistake: str, ids: Sequence[str]) -> set[str]:
         """The changes to these assets that may have led to a mistake."""
@@ -123,6 +130,10 @@ class Effects:
         if not any(edge.source == source for edge in head.edges_to([target])):
             return False
         if hop.source_column is None or hop.kind == "table":
+            return True
+        # A report's layout names its fields, whatever its query now gives.
+        reader = self._sides.head.assets[target]
+        if is_product(reader) and reader.origin.file not in self._sides.files:
             return True
         column = hop.source_column.lower()
         edges = (e for e in head.column_edges_to([target]) if e.source == source)

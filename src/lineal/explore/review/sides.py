@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lineal.explore.code import files_of
 from lineal.model.assets import Asset, Column, ColumnEdge, Traced, weakest
-from lineal.model.kinds import is_machinery
+from lineal.model.kinds import is_machinery, own_file
 from lineal.model.names import DECLARED, fold, is_tail
 from lineal.model.recipes import Recipe
 from lineal.sql.essence import INLINED, Essence, essence_of
@@ -69,10 +69,17 @@ class Side:
             if not is_machinery(asset) and (id in targets or is_defined(asset))
         ]
         files, made = files_of(self.graph, assets), dict[str, Made]()
+        writers: dict[str, set[str | None]] = defaultdict(set)
+        for edge in (edge for edge in edges if edge.kind == "writes"):
+            writers[edge.target].add(own_file(self.assets[edge.source]))
+        writing = {file for some in writers.values() for file in some}
         for asset in assets:
             is_dbts = any(ref.namespace == "dbt" for ref in asset.aliases)
             told = {asset.origin.file, *asset.files} if is_dbts else set()
             own = {f for f in files[asset.id] if f not in told and f not in self.scripts}
+            # A notebook that runs many counts as a writer for each, but they are not each other's.
+            if len(writers[asset.id]) > 1:
+                own = {file for file in own if file in writers[asset.id] or file not in writing}
             made[asset.id] = Made(asset, self.recipes.get(asset.id, []), own)
         for edge in edges:
             if edge.kind == "feeds" and edge.target in made:

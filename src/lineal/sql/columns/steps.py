@@ -100,15 +100,16 @@ class StepResolver:
 
     def _check(self, table: Relation, relation: Relation, put: Put, width: int) -> None:
         """Note what the database would refuse: an unlisted column, or too many or too few."""
-        step = self._step
+        step, habits = self._step, self._inputs.habits
         if step.target[-1][:1] == "@":
             return
         for name in () if table.rests else put.columns:
             if table.place_of(name) is None:
                 self._rows += deciding([Doubt(no_column(name, shown(step.target)), step.line, ())])
         given = len(relation.names)
-        # One value may be a whole record, and a file's spare columns may be passed over.
-        may_be_short = not put.columns and (self._inputs.habits.short_inserts or given == 1)
+        # In PL/SQL one value may be a whole record. A file's spare columns may be passed over.
+        is_record = given == 1 and habits.dialect == "oracle"
+        may_be_short = not put.columns and (habits.short_inserts or is_record)
         if given != width and not step.files and not (given < width and may_be_short):
             self._rows += relation.misfit(width, step.line)
 
