@@ -172,6 +172,8 @@ NARROW = {"t.sql": "create table t (id int)"}
 X_GONE = ("t", "x", "removed")
 B = view("b", "select x from a")
 NOTEBOOK = 'spark.table("raw").select("id", "x").filter("id > 0").write.saveAsTable("a")\n'
+PROCEDURE = """create procedure p() language plpgsql as $$
+begin if 1 > 0 then insert into t select id, x from s; end if; end $$"""
 MIGRATED = {"V1__t.sql": T["t.sql"], "V2__copy.sql": "create table copy as select * from t"}
 CASES = {
     "a slip in a column": (
@@ -226,7 +228,7 @@ CASES = {
         T | {"load.sql": "insert into t (id, x) select id, x from raw"},
         NARROW,
         {X_GONE},
-        {"t": "breaks"},
+        {"t": "breaks", "load.sql": "breaks"},
     ),
     "an insert by position": (
         T | {"k.sql": "create table k (id int, x int); insert into k select * from t"},
@@ -307,6 +309,24 @@ CASES = {
         set(),
         {},
     ),
+    "a procedure's condition": (
+        T | view("a", "select x from t") | {"p.sql": PROCEDURE},
+        {"p.sql": PROCEDURE.replace("1 > 0", "1 > 2")},
+        {("t", None, "altered")},
+        {"a": "changes"},
+    ),
+    "a drop of a table that is only read": (
+        view("a", "select x from raw"),
+        {"V2__drop.sql": "drop table raw"},
+        {("raw", None, "removed")},
+        {"a": "breaks"},
+    ),
+    "a notebook's SQL": (
+        T | {"r.py": 'spark.sql("select id, x + 1 as y from t").write.saveAsTable("o")'},
+        NARROW,
+        {X_GONE},
+        {"o": "breaks"},
+    ),
     "a check": (
         T | {"lineal.toml": '[assets.t]\nchecks = ["select id from t where x < 0"]'},
         NARROW,
@@ -316,7 +336,10 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("case", CASES)
+# Each case is two scans, so the usual run takes every other one.
+@pytest.mark.parametrize(
+    "case", [pytest.param(name, marks=[pytest.mark.slow] * (n % 2)) for n, name in enumerate(CASES)]
+)
 def test_a_pull_request_is_judged_by_what_it_does(folder, case):
     before, after, changes, effects = CASES[case]
     review = changed(folder, before, after)
@@ -355,6 +378,11 @@ def test_reports_cubes_and_pipelines_break_and_their_users_are_told(folder, is_s
             "ids.prpt": sql_report("select id from t", "id"),
             "shop.mondrian.xml": f'<Schema name="Shop">{cube}</Schema>',
             "p.hpl": hop.pipeline(hop.query("select id, x from t"), hop.insert("copy")),
+            "picks.hpl": hop.pipeline(
+                hop.query("select * from t"),
+                hop.box("Pick", "SelectValues", fields=hop.fields("id", "x")),
+                hop.insert("picked"),
+            ),
             "usage.csv": "report,user,count\nsales.prpt,ann@example.com,3\nids.prpt,bob,1\n",
         }
     )
@@ -364,7 +392,14 @@ def test_reports_cubes_and_pipelines_break_and_their_users_are_told(folder, is_s
     folder.write(NARROW)
     review = folder.workspace.diff("HEAD")
     broken = {one.name for one in review.assets if one.effect == "breaks"}
-    assert {"sales.prpt", "starred.prpt", "Shop.Sales", "p.hpl", "shop.public.copy"} <= broken
+    assert {
+        "sales.prpt",
+        "starred.prpt",
+        "Shop.Sales",
+        "p.hpl",
+        "shop.public.copy",
+        "shop.public.picked",
+    } <= broken
     assert "ids.prpt" not in summary(review)[1]
     assert [one.name for one in review.people if one.views] == ["ann@example.com"]
 
@@ -431,7 +466,7 @@ def test_dbt_models_are_themselves_under_any_name_or_layout(folder):
     tested = "[{name: id, tests: [not_null]}, {name: status, tests: [not_null]}]"
     before = {
         ".gitignore": "*.duckdb\n",
-        "dbt_project.yml": "name: shop\nprofile: shop\nconfig-version: 2\nversion: '1'",
+        "dbt_project.yml": "name: shop\nprofile: shop\nconfig-version: 2\nversion: '1.0.0'",
         "profiles.yml": f"shop: {{target: dev, outputs: {outputs}}}",
         "seeds/raw.csv": "id,status,amount\n1,paid,2\n",
         "seeds/people.csv": "id,name\n1,Ann\n",

@@ -38,7 +38,7 @@ def review(blank: Review, base: Side, head: Side, present: Survey, commits: Comm
     # Each is an asset's id, and the name of one of its checks or None.
     hits: dict[tuple[str, str | None], Hit] = {(id, None): hit for id, hit in effects.hits.items()}
     changed = {change.id for change in changes}
-    for check, why in failing_checks(sides, changed, effects.gone & sides.old.keys()):
+    for check, why in failing_checks(sides, changed, effects.gone):
         reads = [check.asset, *map(sides.in_base, check.reads)]
         hit = hits.setdefault((check.asset, check.name), Hit("breaks"))
         hit.because |= effects.causes(why, reads)
@@ -92,6 +92,7 @@ def _unread_files(sides: Sides) -> Iterator[str]:
         for side in (sides.base, sides.head)
         for file in (*side.graph.files(), *(f for a in side.assets.values() for f in a.files))
     }
+    read.update(filter(None, sides.base.scripts | sides.head.scripts))
     code = (file for file in sides.files - read if is_code(file))
     if unread := sorted(file for file in code if not file.endswith((".yml", ".yaml", ".md"))):
         yield f"No lineage was found in {some(unread, 10)}, so what changed there is not known."

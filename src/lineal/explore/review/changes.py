@@ -23,6 +23,8 @@ class Change(NamedTuple):
     id: str
     alteration: Alteration
     sure: bool = True
+    # A statement removes it, at some point in a run.
+    is_drop: bool = False
 
 
 def changes_between(sides: Sides, faults: Faults) -> list[Change]:
@@ -171,7 +173,7 @@ def _dropped(sides: Sides, faults: Faults) -> Iterator[Change]:
     for one in faults.drops:
         id = one.asset or ""
         alteration = _alteration("removed", sides.base.assets[id].name, None, one.origin)
-        yield Change(id, alteration, is_numbered(one.origin.file or ""))
+        yield Change(id, alteration, is_numbered(one.origin.file or ""), is_drop=True)
 
 
 def _programs(sides: Sides, faults: Faults) -> Iterator[Change]:

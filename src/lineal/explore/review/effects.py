@@ -8,6 +8,7 @@ from lineal.explore.columns import ColumnWalk, column_walk
 from lineal.explore.review.changes import Change
 from lineal.explore.review.overlay import Overlay
 from lineal.explore.review.sides import Sides
+from lineal.explore.review.texts import mentions
 from lineal.files.folders import natural
 from lineal.model.answers import Hop
 from lineal.model.assets import Finding
@@ -36,13 +37,15 @@ class Effects:
         self, sides: Sides, changes: Sequence[Change], before: Overlay, after: Overlay
     ) -> None:
         self.hits: dict[str, Hit] = {}
-        self.gone = {id for id, one, _ in changes if one.change == "removed" and not one.column}
+        self.gone = {
+            c.id for c in changes if c.alteration.change == "removed" and not c.alteration.column
+        }
         self._sides, self._changes, self._before = sides, changes, before
         self._old, self._new = (column_walk(graph, downstream=True) for graph in (before, after))
 
     def follow(self, change: Change) -> None:
-        id, alteration, _ = change
-        if alteration.change == "added" or id not in self._sides.old:
+        id, alteration = change.id, change.alteration
+        if alteration.change == "added" or not (id in self._sides.old or change.is_drop):
             return
         first = _first(self._old, id, alteration.column)
         if alteration.change in ("altered", "retyped"):
@@ -88,6 +91,11 @@ class Effects:
         self._spread(self._old, sure, "breaks", causes, change.id)
         doubtful = [hop for hop in asking if hop not in sure]
         self._spread(self._old, doubtful, "may_break", causes, change.id)
+        written = self._sides.new[change.id].edges.get(column.lower(), ()) if change.sure else ()
+        files = {edge.origin.file for edge in written}
+        for edge in self._sides.head.graph.edges_to([own]) if files else ():
+            if edge.kind == "writes" and edge.origin.file in files:
+                self._hit(edge.source, "breaks", None, causes)
         named = (hop for hop in _first(self._new, own, column) if hop.kind != "table")
         fresh = [hop for hop in named if hop.expression != "*"]
         self._spread(self._new, fresh, "breaks" if change.sure else "may_break", causes, change.id)
@@ -116,7 +124,7 @@ class Effects:
     def _has_run(self, hop: Hop, drop: Change) -> bool:
         """Whether a migration copies from a table before it is dropped. A view goes on reading."""
         file, reader = drop.alteration.file or "", self._sides.head.assets.get(hop.target)
-        if drop.id not in self._sides.new or not reader or reader.kind == "view":
+        if not drop.is_drop or not reader or reader.kind == "view":
             return False
         if hop.origin.file == file:
             return (hop.origin.line or 0) <= (drop.alteration.line or 0)
@@ -135,7 +143,13 @@ class Effects:
         reader = self._sides.head.assets[target]
         if is_product(reader) and reader.origin.file not in self._sides.files:
             return True
-        column = hop.source_column.lower()
+        column, file = hop.source_column.lower(), hop.origin.file or ""
+        # Pipelines and notebooks pass over a column that does not arrive, and leave no finding.
+        made = self._sides.new.get(hop.target)
+        if made and file in made.files:
+            is_kept = file not in self._sides.files or made.inputs.get(hop.source) == "table"
+            if is_kept and mentions(self._sides.head, file, column):
+                return True
         edges = (e for e in head.column_edges_to([target]) if e.source == source)
         named = re.compile(rf"(?<!\w){re.escape(column)}(?!\w)", re.I)
         return any(edge.source_column.lower() == column for edge in edges) or any(

@@ -25,7 +25,9 @@ class Faults:
     def __init__(self, sides: Sides) -> None:
         self.new = list(_new_findings(sides))
         self.mistakes = [one for one in self.new if one.asset and is_mistake(one.message)]
-        self.drops = [one for one in self.new if one.code == DROPPED and one.asset in sides.old]
+        self.drops = [
+            one for one in self.new if one.code == DROPPED and one.asset in sides.base.assets
+        ]
         self.unread = [
             one
             for one in self.new

@@ -32,6 +32,11 @@ def vanished_columns(sides: Sides, id: str) -> set[str]:
     return lost & (asked | (_named(sides.head, readers) & _named(sides.base, old)))
 
 
+def mentions(side: Side, file: str, column: str) -> bool:
+    named = re.compile(rf"(?<![\w</]){re.escape(column)}(?!\w)", re.I)
+    return any(map(named.search, _texts(side, [file])))
+
+
 def _words(side: Side, files: Iterable[str]) -> set[str]:
     return {word for text in _texts(side, files) for word in re.findall(r"\w+", text.lower())}
 

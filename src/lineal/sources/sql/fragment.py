@@ -29,7 +29,7 @@ def build_fragment(update: Update, surroundings: Surroundings) -> Fragment:
 
 class _Builder:
     def __init__(self, update: Update, surroundings: Surroundings) -> None:
-        self._update, self._is_draft = update, surroundings.context.drafting
+        self._update, self._context = update, surroundings.context
         self._dialects = {script.file: script.dialect for script, _ in update.resolved}
         own = [script for script, _ in update.resolved]
         self._scripts = sorted([*own, *update.others], key=lambda script: natural(script.file))
@@ -55,9 +55,9 @@ class _Builder:
         self._heed_order(builds)
         recipes = [recipe for id, build in builds.items() if (recipe := self._recipe(id, build))]
         self._add_foreign_keys(builds)
-        if self._is_draft:
+        if self._context.drafting:
             recipes = [
-                recipe_of(id, writes, self._definitions, self._dialects)
+                recipe_of(id, writes, self._definitions, self._dialects, self._context.root)
                 for id, writes in (by_table | self._queries).items()
             ]
             self._findings += drops_in(self._scripts, self._mentions.table_named)
