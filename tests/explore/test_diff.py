@@ -460,14 +460,11 @@ def test_dbt_is_compiled_on_both_sides(shop, lineal):
 
 
 @pytest.mark.slow
-def test_dbt_models_are_themselves_under_any_name_or_layout(folder):
+def test_dbt_models_are_themselves_under_any_name_or_layout(project):
     model = "select o.id, o.status, sum(o.amount) as total from {{ ref('raw') }} o group by 1, 2"
-    outputs = "{dev: {type: duckdb, path: shop.duckdb}}"
     tested = "[{name: id, tests: [not_null]}, {name: status, tests: [not_null]}]"
     before = {
         ".gitignore": "*.duckdb\n",
-        "dbt_project.yml": "name: shop\nprofile: shop\nconfig-version: 2\nversion: '1.0.0'",
-        "profiles.yml": f"shop: {{target: dev, outputs: {outputs}}}",
         "seeds/raw.csv": "id,status,amount\n1,paid,2\n",
         "seeds/people.csv": "id,name\n1,Ann\n",
         "models/docs.md": "{% docs id %}A key.{% enddocs %}",
@@ -479,7 +476,7 @@ def test_dbt_models_are_themselves_under_any_name_or_layout(folder):
         "models/schema.yml": f"version: 2\nmodels: [{{name: tested, columns: {tested}}}]",
         "outside/board.sql": "create view board as select total from main.named",
     }
-    folder.sql("create table people (id int, name text)")
+    project.change("create table people (id int, name text)")
     after = {
         "seeds/raw.csv": None,
         "seeds/sub/raw.csv": before["seeds/raw.csv"],
@@ -490,7 +487,7 @@ def test_dbt_models_are_themselves_under_any_name_or_layout(folder):
         "models/inlined.sql": "{{ config(materialized='ephemeral') }}\n" + model,
         "models/tested.sql": "select id from {{ ref('raw') }}",
     }
-    changes, effects = summary(changed(folder, before, after))
+    changes, effects = summary(changed(project, before, after))
     assert {(asset.removeprefix("shop.main."), *rest) for asset, *rest in changes} == {
         ("named", None, "renamed"),
         ("inlined", None, "renamed"),

@@ -93,6 +93,6 @@ def habits_of(dialect: str) -> Habits:
         keys_first=dialect not in ("duckdb", "sqlite"),
         rows_are_values=dialect in ("bigquery", "duckdb", "postgres"),
         bare_variables=dialect not in ("tsql", "fabric"),
-        short_inserts=dialect in ("postgres", "redshift", "databricks", "spark"),
+        short_inserts=dialect in ("postgres", "redshift", "databricks", "spark", "clickhouse"),
         pseudo_columns=frozenset({"default", *_PSEUDO_COLUMNS.get(dialect, "").split()}),
     )

@@ -82,7 +82,7 @@ def _doubts(sides: Sides, faults: Faults) -> Iterator[Finding]:
     yield from (one for one in new if one.code != DROPPED)
     for one in sides.head.graph.findings():
         is_touched = one.code == "unparsed" and one.origin.file in sides.files
-        if one.code == "uncompiled" or (is_touched and not faults.unread):
+        if (one.code == "uncompiled" or is_touched) and one not in faults.unread:
             yield one
 
 

@@ -153,6 +153,7 @@ def _unknown(sides: Sides, faults: Faults) -> set[str]:
     """What comes from code that could not be read only seems to have changed."""
     files, graph = {one.origin.file for one in faults.unread}, sides.base.graph
     starts = {one.asset for one in faults.unread if one.asset}
+    starts.update(sides.base.nodes.values() if faults.uncompiled else ())
     for id, old in sides.old.items():
         behind = {old.asset.origin.file, *old.files}
         behind |= {one.origin.file for recipe in old.recipes for one in recipe.statements}

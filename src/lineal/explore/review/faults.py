@@ -28,7 +28,9 @@ class Faults:
         self.drops = [
             one for one in self.new if one.code == DROPPED and one.asset in sides.base.assets
         ]
-        self.unread = [
+        was_compiled = all(one.code != "uncompiled" for one in sides.base.graph.findings())
+        self.uncompiled = [one for one in self.new if one.code == "uncompiled" and was_compiled]
+        self.unread = self.uncompiled + [
             one
             for one in self.new
             if one.code in ("unparsed", "unread")

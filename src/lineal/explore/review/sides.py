@@ -59,8 +59,9 @@ class Side:
     def essence(self, id: str) -> Essence:
         return essence_of(self.sql(id), self._models)
 
-    def made(self, ids: Mapping[str, str]) -> dict[str, Made]:
-        """`ids` gives the base's id, where that is another."""
+    def made(self, moved: Mapping[str, str], left: Mapping[str, str]) -> dict[str, Made]:
+        """Both give the base's id, where that is another. What is `left` is only read."""
+        ids = {**moved, **left}
         edges = [edge for edge in self.graph.edges_from(None) if edge.kind in ("feeds", "writes")]
         targets = {edge.target for edge in edges}
         assets = [
@@ -88,7 +89,7 @@ class Side:
         for one in self.graph.column_edges_to(made):
             one = replace(one, source=ids[one.source]) if one.source in ids else one
             made[one.target].edges[one.target_column and one.target_column.lower()].append(one)
-        return {ids.get(id, id): one for id, one in made.items()}
+        return {moved.get(id, id): one for id, one in made.items()}
 
     @cached_property
     def _models(self) -> dict[str, str]:
@@ -116,7 +117,12 @@ class Sides:
         heirs = {id for node, id in head.nodes.items() if node not in base.nodes and id in taken}
         self.moved = {old: new for old, new in self.moved.items() if old not in heirs}
         self._back = {new: old for old, new in self.moved.items()}
-        self.old, self.new = base.made({}), head.made(self._back)
+        self.old = base.made({}, {})
+        # With its maker gone, a table is known by whatever its readers call it.
+        left = {
+            name: id for id in self.old.keys() - head.assets.keys() for name in self.namesakes(id)
+        }
+        self.new = head.made(self._back, left)
 
     def in_base(self, id: str) -> str:
         return self._back.get(id, id)

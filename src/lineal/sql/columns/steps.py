@@ -104,7 +104,7 @@ class StepResolver:
         if step.target[-1][:1] == "@":
             return
         for name in () if table.rests else put.columns:
-            if table.place_of(name) is None:
+            if table.place_of(name) is None and name.lower() not in habits.pseudo_columns:
                 self._rows += deciding([Doubt(no_column(name, shown(step.target)), step.line, ())])
         given = len(relation.names)
         # In PL/SQL one value may be a whole record. A file's spare columns may be passed over.
