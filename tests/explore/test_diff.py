@@ -336,9 +336,10 @@ CASES = {
 }
 
 
-# Each case is two scans, so the usual run takes every other one.
+# Each case is two scans, so the usual run takes every third one.
 @pytest.mark.parametrize(
-    "case", [pytest.param(name, marks=[pytest.mark.slow] * (n % 2)) for n, name in enumerate(CASES)]
+    "case",
+    [pytest.param(name, marks=[pytest.mark.slow] * (n % 3 > 0)) for n, name in enumerate(CASES)],
 )
 def test_a_pull_request_is_judged_by_what_it_does(folder, case):
     before, after, changes, effects = CASES[case]
