@@ -118,3 +118,18 @@ def test_datahubs_field_tags_and_terms_count(folder):
     folder.write({"catalog.json": json.dumps(proposals)})
     folder.workspace.scan("catalog.json")
     assert folder.workspace.audit("pii").starts == ("shop.people.email", "shop.people.town")
+    patch = [
+        {
+            "op": "remove",
+            "path": "/editableSchemaFieldInfo/town/glossaryTerms/terms/urn:li:glossaryTerm:PII",
+        },
+        {
+            "op": "add",
+            "path": "/editableSchemaFieldInfo/id/globalTags/tags/urn:li:tag:pii",
+            "value": {"tag": "urn:li:tag:pii"},
+        },
+    ]
+    proposals.append(aspect("editableSchemaMetadata", patch) | {"changeType": "PATCH"})
+    folder.write({"catalog.json": json.dumps(proposals)})
+    folder.workspace.scan("catalog.json")
+    assert folder.workspace.audit("pii").starts == ("shop.people.email", "shop.people.id")

@@ -245,3 +245,18 @@ def test_one_jobs_success_does_not_cover_anothers_failure_and_the_future_is_not_
         "the newest run of other failed"
     ]
     assert causes(folder, at=at(3 * DAY - 1)) == []
+
+
+def test_a_first_scan_after_the_incident_still_finds_the_lost_column(folder):
+    folder.write(SQL)
+    repo = Repository(folder.root)
+    repo.commit("Start")
+    folder.edit("clean.sql", "id, amount", "id")
+    guilty = repo.commit("Tidy", "dev2", DAY)
+    folder.workspace.scan()
+    take(folder, failure("sum", 2, ["clean"], "mart"))
+    found = folder.workspace.why("mart", look=False).causes
+    assert (found[0].commit, found[1].summary) == (
+        guilty,
+        "it has no column amount, which mart asks for",
+    )

@@ -17,6 +17,7 @@ from lineal.model.commits import Commit
 from lineal.model.history import RecordedRun
 from lineal.model.inquiries import Cause, Diagnosis, Symptom
 from lineal.model.kinds import BOX_KINDS, COMPUTE_KINDS, is_machinery
+from lineal.model.mistakes import missing_column
 from lineal.model.stamps import micros_of, now, stamp_of
 from lineal.model.words import some, span
 from lineal.store.graph import GraphReader
@@ -165,7 +166,25 @@ class _Inquiry:
                 owner = sign.run.id if sign.run and is_the_runs else id
                 is_silence = sign.kind == "late_run" and sign.weight == signs.SILENCE
                 found.setdefault(is_silence or (sign.kind, owner, sign.summary), (id, sign))
-        return list(found.values())
+        return [*found.values(), *self._lacking(list(found.values()))]
+
+    def _lacking(self, found: Sequence[tuple[str, Sign]]) -> Iterator[tuple[str, Sign]]:
+        """Code that fails, and asks for a column that is not there, shows a change no scan saw."""
+        assets = self._among.assets
+        failed = {
+            id: sign for id, sign in found if sign.kind == "failed_run" and sign.weight >= _FAULT
+        }
+        told = {id for id, sign in found if sign.kind == "schema_change"}
+        for one in self._archive.graph.findings(failed):
+            asker, column = one.asset or "", missing_column(one.message)
+            for id in self._among.parents[asker] if column else ():
+                if id in assets.keys() - told and one.message.endswith(f" {assets[id].name}."):
+                    told.add(id)
+                    summary = f"it has no column {column}, which {assets[asker].name} asks for"
+                    yield (
+                        id,
+                        Sign("schema_change", 0.8, summary, failed[asker].time, (str(one.origin),)),
+                    )
 
     def _cause(self, id: str, sign: Sign, source: str | None) -> Cause:
         assets, dossier = self._among.assets, self._dossier

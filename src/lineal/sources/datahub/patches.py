@@ -22,6 +22,8 @@ def patched(aspect: dict[str, Any], patch: Any) -> dict[str, Any]:
             new[field] = {**(new.get(field) or {}), keys[0]: value}
         elif field == _FINE_GRAINED:
             new[field] = _fine_grained(new.get(field) or [], keys, value)
+        elif field == "editableSchemaFieldInfo":
+            new[field] = _of_fields(new.get(field) or [], keys, value)
         elif value is None or isinstance(value, dict | list) or value in keys:
             # An empty key is that of an item with no attribution.
             wanted = set(filter(None, keys))
@@ -43,6 +45,20 @@ def _fine_grained(old: list[Any], keys: list[str], value: Any) -> list[Any]:
         {"transformOperation": how, "downstreams": [target], "query": query, "upstreams": [source]}
         for how, target, query, source in paths
     ]
+
+
+def _of_fields(old: list[Any], keys: list[str], value: Any) -> list[Any]:
+    """Only tags and terms are kept, at `field/holder/list/urn`. A field may have several items."""
+    if len(keys) < 4:
+        return old
+    path, holder, listed, urn, *_ = keys
+
+    def without(item: dict[str, Any]) -> dict[str, Any]:
+        labels = (item.get(holder) or {}).get(listed) or ()
+        kept = [one for one in labels if item["fieldPath"] != path or urn not in _texts(one)]
+        return {**item, holder: {listed: kept}}
+
+    return [*map(without, old), *[{"fieldPath": path, holder: {listed: [value]}}] * bool(value)]
 
 
 def _texts(value: Any) -> Iterator[str]:
