@@ -64,6 +64,7 @@ def test_an_asset_is_found_by_keyboard_and_only_its_lineage_is_lit(visit, server
 
 
 @pytest.mark.parametrize("layout", ["layered", "force", "radial"])
+@pytest.mark.slow
 def test_a_click_selects_what_the_address_puts_in_the_middle(visit, server, layout):
     tab = visit(server, width=1024, height=700)
     tab.go("/estate", layout=layout)

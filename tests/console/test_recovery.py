@@ -193,6 +193,7 @@ def test_a_stale_plan_says_so_and_offers_a_new_one_for_the_same_damage(rough, vi
     expect(page.get_by_role("group", name="Damaged assets")).to_contain_text(MARKUP)
 
 
+@pytest.mark.slow
 def test_a_wide_plan_shows_every_wave_and_a_failure_among_its_folded_steps(tmp_path, visit):
     sql = "".join(
         f"create or replace table a{n:02} as from raw; create or replace table b{n:02} as from a{n:02};\n"

@@ -119,6 +119,7 @@ def test_a_sandbox_tag_keeps_faults_to_the_datasets_that_carry_it(store, hub, li
     assert store.workspace.fuzz().about == ("raw.people",)
 
 
+@pytest.mark.slow
 def test_a_dbt_project_and_its_siblings(project, hub):
     project.write(
         {

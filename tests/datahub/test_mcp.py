@@ -97,6 +97,7 @@ def test_a_server_that_cannot_prove_its_answer_is_refused(folder, hub, imitation
         folder.workspace.scan()
 
 
+@pytest.mark.slow
 def test_a_recovery_is_bound_and_read_again_through_it(store, hub, mcp):
     through(store, hub, mcp, shop.EVERYTHING)
     store.workspace.scan()
@@ -126,6 +127,7 @@ def test_a_campaigns_results_and_their_retraction_are_read_through_it(store, hub
         ] * 2
 
 
+@pytest.mark.slow
 def test_a_marker_that_it_does_not_show_does_not_count(store, hub, imitation):
     through(store, hub, f"{imitation} cached", shop.EVERYTHING)
     store.workspace.scan()

@@ -374,6 +374,7 @@ def test_a_child_of_a_table_that_datahub_only_names_makes_the_plan_stale(store, 
 
 
 @pytest.mark.parametrize("way", ["dbt", "job", "job that leads outside"])
+@pytest.mark.slow
 def test_under_a_filter_a_new_way_to_a_child_makes_the_plan_stale_once(store, hub, way):
     shop.configure(store, hub, 'platform = "duckdb"')
     store.workspace.scan()

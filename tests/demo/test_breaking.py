@@ -36,6 +36,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_breaking_and_recovering_works_again_and_again(made, shop, lineal):
     for _ in range(2):
         assert lineal(shop, "demo", "--break", "--yes", "--json").json["is_broken"]

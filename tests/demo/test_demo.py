@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from lineal.demo import Demo
 
 
@@ -29,6 +31,7 @@ def test_the_demo_recovers_what_it_breaks_and_can_be_run_again(tmp_path, lineal)
     ]
 
 
+@pytest.mark.slow
 def test_a_drill_runs_the_jobs_and_leaves_their_spoiled_files_which_verify_rejects(
     tmp_path, lineal
 ):

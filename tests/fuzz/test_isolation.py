@@ -111,6 +111,7 @@ def test_a_campaign_runs_only_as_approved(store):
         store.workspace.run(plan)
 
 
+@pytest.mark.slow
 def test_a_killed_campaign_leaves_the_database_alone_and_resumes(store, lineal):
     plan = store.workspace.fuzz(select=["raw.orders"])
     store.workspace.approve(plan)

@@ -57,6 +57,7 @@ def test_a_faults_sql_makes_it_in_that_many_rows_of_a_clean_copy(store, tmp_path
             copy.rollback()
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_plan_and_verdicts(store):
     first, again = (store.fuzz(seed=7, max_faults=12) for _ in range(2))
     assert first == again
@@ -224,6 +225,7 @@ def test_tables_tied_by_a_foreign_key_and_loaded_from_a_file_need_no_database(fo
     assert folder.files() == before
 
 
+@pytest.mark.slow
 def test_odd_tables_give_a_sensible_report(folder, lineal):
     odd = '"we""ird; {{ t }} <b>"'
     folder.sql(

@@ -71,6 +71,7 @@ def test_written_tests_catch_other_faults_and_stay_quiet_on_later_days(
         assert alarms(folder) == []
 
 
+@pytest.mark.slow
 def test_the_improved_score_is_that_of_the_next_campaign_which_adds_nothing(store):
     store.write({"checks/lineal/lineal_raw_orders_values.sql": "-- mine\r\nselect 1 where false"})
     before = store.files()

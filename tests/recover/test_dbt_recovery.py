@@ -58,6 +58,7 @@ def test_dbt_starts_once_for_a_run_even_behind_a_wrapper(shop, tmp_path, monkeyp
     assert shop.sql("from main.starts") == [(1,), (2,)]
 
 
+@pytest.mark.slow
 def test_a_failed_test_blocks_only_what_depends_on_it_and_the_run_resumes(shop):
     shop.change(
         "update raw.orders set customer_id = 999 where id = 1; drop table analytics.customer_value_v1"

@@ -92,6 +92,7 @@ HANGS = """'test -e pid || { echo started; (trap "" TERM; exec sleep 99) & echo 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="looks in /proc")
 @pytest.mark.parametrize("stop", ["timeout", signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_commands_children_end_with_it_and_the_run_resumes(folder, stop):
     folder.write({"lineal.toml": job("a", run=HANGS, timeout=1 if stop == "timeout" else 99)})
     plan = folder.workspace.recover("a")

@@ -69,6 +69,7 @@ def test_a_snapshot_that_fails_a_check_never_becomes_the_healthy_one(estate, lin
         ("drop table mart.counts", {"skip_checks": ["exists"]}),
     ],
 )
+@pytest.mark.slow
 def test_damage_that_no_declared_check_sees_spoils_a_snapshot_too(estate, damage, excuse):
     estate.workspace.snapshot()
     estate.sql(damage)
@@ -154,6 +155,7 @@ def test_an_altered_manifest_is_passed_over_aloud(estate):
     assert f"snapshot {newer.id} cannot be used" in plan.warnings[0]
 
 
+@pytest.mark.slow
 def test_a_full_disk_gives_a_clear_error_and_loses_nothing(estate):
     good = estate.workspace.snapshot()
     estate.sql("insert into raw.customers select range, md5(range::text) from range(5, 100000)")
@@ -247,6 +249,7 @@ create view raw.pairs as select child.id from raw.child join raw.parent on paren
 """
 
 
+@pytest.mark.slow
 def test_tables_tied_by_a_foreign_key_and_a_view_with_no_code_are_restored(estate):
     estate.write(
         {

@@ -77,6 +77,7 @@ def test_a_manifest_alone_gives_what_is_certain(shop, folder):
     assert lineage(folder)[0]["stg_payments.amount"] == {"payments.amount_cents"}
 
 
+@pytest.mark.slow
 def test_a_manifest_that_is_not_compiled_says_so(project, folder):
     project.write({"models/a.sql": "select 1 as k"})
     project.dbt("parse")
@@ -99,6 +100,7 @@ def test_schemas_flow_between_sql_files_and_dbt_in_one_scan(project):
     assert [column.name for column in project.workspace.show("last").asset.columns] == ["id", "n"]
 
 
+@pytest.mark.slow
 def test_an_external_source_has_the_columns_of_its_file(project):
     project.write(
         {
