@@ -247,8 +247,17 @@ def test_one_jobs_success_does_not_cover_anothers_failure_and_the_future_is_not_
     assert causes(folder, at=at(3 * DAY - 1)) == []
 
 
-def test_a_first_scan_after_the_incident_still_finds_the_lost_column(folder):
-    folder.write(SQL)
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select amount from clean",
+        "with c as (select * from clean) select amount from c",
+        "with c as (select * from clean), d as (select * from days) select amount from c, d",
+    ],
+)
+def test_a_first_scan_after_the_incident_still_finds_the_lost_column(folder, query):
+    more = {"days.sql": "create table days as select 1 as day"}
+    folder.write(SQL | more | {"mart.sql": f"create table mart as {query}"})
     repo = Repository(folder.root)
     repo.commit("Start")
     folder.edit("clean.sql", "id, amount", "id")

@@ -177,14 +177,29 @@ class _Inquiry:
         told = {id for id, sign in found if sign.kind == "schema_change"}
         for one in self._archive.graph.findings(failed):
             asker, column = one.asset or "", missing_column(one.message)
-            for id in self._among.parents[asker] if column else ():
-                if id in assets.keys() - told and one.message.endswith(f" {assets[id].name}."):
-                    told.add(id)
-                    summary = f"it has no column {column}, which {assets[asker].name} asks for"
-                    yield (
-                        id,
-                        Sign("schema_change", 0.8, summary, failed[asker].time, (str(one.origin),)),
-                    )
+            id = self._without(column, asker, one.message) if column else None
+            if id and id not in told:
+                told.add(id)
+                summary = f"it has no column {column}, which {assets[asker].name} asks for"
+                yield (
+                    id,
+                    Sign("schema_change", 0.8, summary, failed[asker].time, (str(one.origin),)),
+                )
+
+    def _without(self, column: str, asker: str, message: str) -> str | None:
+        """The parent that should have a column. Behind a CTE or a join, the last to be changed."""
+        assets = self._among.assets
+        parents = [assets[id] for id in self._among.parents[asker] if id in assets]
+        if named := [one.id for one in parents if message.endswith(f" in {one.name}.")]:
+            return named[0]
+        if any(c.name.lower() == column for one in parents for c in one.columns):
+            return None
+        tables = [one.id for one in parents if one.columns]
+        if len(tables) == 1:
+            return tables[0]
+        # The commit that made a file has changed no column.
+        changes = ((one.landed, id) for id in tables for one in self._dossier.commits(id)[:-1])
+        return max(changes, default=("", None))[1]
 
     def _cause(self, id: str, sign: Sign, source: str | None) -> Cause:
         assets, dossier = self._among.assets, self._dossier
