@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 from lineage import at, columns, dataset, event, schema, take
 from repositories import Repository
@@ -118,6 +120,17 @@ def test_the_last_dbt_run_is_known_and_a_macro_is_part_of_a_model(shop):
     summaries = [one.summary for one in shop.workspace.history("stg_payments").entries]
     assert summaries == ["dbt run completed", "Touch the macro", "Start"]
     assert [one.summary for one in shop.workspace.history("stg_orders").entries] == ["Start"]
+
+
+def test_a_dbt_test_that_could_not_run_did_not_pass(project):
+    tests = (
+        "models: [{name: a, columns: [{name: id, tests: [unique]}, {name: gone, tests: [unique]}]}]"
+    )
+    project.write({"models/a.sql": "select 1 as id", "models/a.yml": tests})
+    assert subprocess.run(["dbt", "build"], cwd=project.root, capture_output=True).returncode == 1
+    project.workspace.scan()
+    said = [one.summary for one in project.workspace.history("a").entries if one.kind == "check"]
+    assert said == ["dbt build: failed unique_a_gone"]
 
 
 def test_a_run_that_never_ended_is_over_once_its_job_runs_again(past):

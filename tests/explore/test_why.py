@@ -255,7 +255,8 @@ def test_one_jobs_success_does_not_cover_anothers_failure_and_the_future_is_not_
         "with c as (select * from clean), d as (select * from days) select amount from c, d",
     ],
 )
-def test_a_first_scan_after_the_incident_still_finds_the_lost_column(folder, query):
+@pytest.mark.parametrize("has_failed", [True, False])
+def test_a_first_scan_after_the_incident_still_finds_the_lost_column(folder, query, has_failed):
     more = {"days.sql": "create table days as select 1 as day"}
     folder.write(SQL | more | {"mart.sql": f"create table mart as {query}"})
     repo = Repository(folder.root)
@@ -263,8 +264,9 @@ def test_a_first_scan_after_the_incident_still_finds_the_lost_column(folder, que
     folder.edit("clean.sql", "id, amount", "id")
     guilty = repo.commit("Tidy", "dev2", DAY)
     folder.workspace.scan()
-    take(folder, failure("sum", 2, ["clean"], "mart"))
-    found = folder.workspace.why("mart", look=False).causes
+    if has_failed:
+        take(folder, failure("sum", 2, ["clean"], "mart"))
+    found = folder.workspace.why("mart", look=False, since=at(0)).causes
     assert (found[0].commit, found[1].summary) == (
         guilty,
         "it has no column amount, which mart asks for",

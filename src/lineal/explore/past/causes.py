@@ -169,22 +169,26 @@ class _Inquiry:
         return [*found.values(), *self._lacking(list(found.values()))]
 
     def _lacking(self, found: Sequence[tuple[str, Sign]]) -> Iterator[tuple[str, Sign]]:
-        """Code that fails, and asks for a column that is not there, shows a change no scan saw."""
+        """Code that asks for a column that is not there shows a change that no scan saw."""
         assets = self._among.assets
         failed = {
-            id: sign for id, sign in found if sign.kind == "failed_run" and sign.weight >= _FAULT
+            id: sign.time
+            for id, sign in found
+            if sign.kind == "failed_run" and sign.weight >= _FAULT
         }
         told = {id for id, sign in found if sign.kind == "schema_change"}
-        for one in self._archive.graph.findings(failed):
+        # A finding is about today's code, so of an earlier time it only explains a failure.
+        findings = self._archive.graph.findings(failed if self._at else assets)
+        for one in sorted(findings, key=lambda one: one.asset not in failed):
             asker, column = one.asset or "", missing_column(one.message)
             id = self._without(column, asker, one.message) if column else None
             if id and id not in told:
                 told.add(id)
                 summary = f"it has no column {column}, which {assets[asker].name} asks for"
-                yield (
-                    id,
-                    Sign("schema_change", 0.8, summary, failed[asker].time, (str(one.origin),)),
+                weight, time = (
+                    (0.8, failed[asker]) if asker in failed else (_FAULT, self._clock.now)
                 )
+                yield id, Sign("schema_change", weight, summary, time, (str(one.origin),))
 
     def _without(self, column: str, asker: str, message: str) -> str | None:
         """The parent that should have a column. Behind a CTE or a join, the last to be changed."""

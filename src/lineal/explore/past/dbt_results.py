@@ -13,7 +13,7 @@ from lineal.store.graph import GraphReader
 
 _COMMANDS = ("build", "run", "test", "seed", "snapshot", "retry")
 _BUILT = {"success": True, "error": False}
-_PASSED = {"pass": True, "warn": True, "fail": False}
+_PASSED = {"pass": True, "warn": True, "fail": False, "error": False}
 
 
 def last_invocations(graph: GraphReader, root: Path) -> Iterator[RecordedRun]:
