@@ -14,7 +14,7 @@ from lineal.graph.hosts import MACHINE_KINDS, hosting
 from lineal.model.assets import Asset, Edge, Finding, Origin
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, ScannedSource
-from lineal.model.kinds import own_file
+from lineal.model.kinds import DIAGRAM_KINDS, own_file
 from lineal.model.names import DECLARED
 from lineal.model.stamps import digest
 from lineal.sources.git.codeowners import CodeOwners, codeowners_in
@@ -27,7 +27,8 @@ def derive(connection: Connection, root: Path) -> None:
     """Inside the scan's transaction, so that it never describes code that is gone."""
     graph, tops = Survey(connection), Tops()
     places = {file: tops.place(root, file) or (str(root), file) for file in graph.files()}
-    found = {top: file for top, _ in set(places.values()) if (file := codeowners_in(Path(top)))}
+    homes = {top for top, _ in places.values()}
+    found = {top: file for top in homes if (file := codeowners_in(Path(top)))}
     hashes = sorted(map(hash_file, found.values()))
     before = graph.derived_from()
     if before == digest(graph.revision(), hashes):
@@ -54,7 +55,7 @@ def _hosting(graph: Survey, hosts: list[Asset]) -> tuple[list[Edge], list[Findin
     writers = defaultdict(list)
     for tie in sorted(writes, key=lambda tie: tie.source):
         # Hop's files hang from their connections themselves.
-        is_hops = kinds[tie.source] in ("pipeline", "workflow") and tie.target not in contained
+        is_hops = kinds[tie.source] in DIAGRAM_KINDS and tie.target not in contained
         if is_hops or kinds[tie.source] == "job":
             writers[tie.target].append(tie.source)
     return hosting([one for one in hosts if one.kind != "host"], located, contained, writers)

@@ -50,7 +50,7 @@ def replace_fragments(
             if stored.pop((file, content := _content(rows)), None) is None:
                 fresh.append(((source.spec.id, file, content), rows))
         stale += stored.values()
-    add_shifts(connection, _shifts(_swap(connection, stale, fresh, decoded)))
+    _swap(connection, stale, fresh, decoded, with_shifts=True)
     connection.execute(delete(t.sources).where(t.sources.c.id.in_(forgotten)))
 
 
@@ -65,7 +65,7 @@ def replace_recorded(connection: Connection, fragments: Mapping[str, Fragment]) 
             rows[table].append(row)
         if rows and stored.pop((key, content := _content(rows)), None) is None:
             fresh.append(((t.RECORDED, key, content), rows))
-    _swap(connection, list(stored.values()), fresh, decoded)
+    _swap(connection, list(stored.values()), fresh, decoded, with_shifts=False)
 
 
 def _renew_revision(connection: Connection) -> None:
@@ -82,10 +82,11 @@ def _swap(
     stale: list[int],
     fresh: list[tuple[Row, Rows]],
     decoded: Mapping[str, Asset],
-) -> list[tuple[str, Asset]]:
-    """Gives each asset that is other than it was, after its former text."""
+    *,
+    with_shifts: bool,
+) -> None:
     if not stale and not fresh:
-        return []
+        return
     _renew_revision(connection)
     names = t.rows_among(connection, "SELECT leaf, ref FROM leaves WHERE unit_id IN (?)", stale)
     touched: set[Row] = set(map(tuple, names))
@@ -93,7 +94,7 @@ def _swap(
     _insert_units(connection, fresh)
     touched.update(row for _, rows in fresh for row in rows.get(t.leaves, ()))
     leaves, refs = {leaf for leaf, _ in touched}, {ref for _, ref in touched}
-    return _merge_again(connection, leaves, refs, decoded)
+    _merge_again(connection, leaves, refs, decoded, with_shifts)
 
 
 def _shifts(changed: list[tuple[str, Asset]]) -> Iterator[Shift]:
@@ -188,15 +189,20 @@ def _finding_row(one: Finding) -> Row:
 
 
 def _merge_again(
-    connection: Connection, leaves: set[str], touched: set[str], decoded: Mapping[str, Asset]
-) -> list[tuple[str, Asset]]:
+    connection: Connection,
+    leaves: set[str],
+    touched: set[str],
+    decoded: Mapping[str, Asset],
+    with_shifts: bool,
+) -> None:
     """`decoded` are mentions that are at hand, by their stored text."""
     refs = _kin(connection, leaves)
     old = [
         *t.rows_among(connection, "SELECT ref, asset_id FROM refs WHERE ref IN (?)", refs | touched)
     ]
     ids = {id for _, id in old}
-    was = dict(t.rows_among(connection, "SELECT id, data FROM assets WHERE id IN (?)", ids))
+    compared = ids if with_shifts else ()
+    was = dict(t.rows_among(connection, "SELECT id, data FROM assets WHERE id IN (?)", compared))
     t.run_among(connection, "DELETE FROM assets WHERE id IN (?)", ids)
     for stale in ("refs WHERE ref IN (?)", "findings WHERE ref IN (?) AND unit_id IS NULL"):
         t.run_among(connection, f"DELETE FROM {stale}", [ref for ref, _ in old])
@@ -212,7 +218,8 @@ def _merge_again(
     t.insert_rows(connection, t.refs, list(merged.asset_of.items()))
     t.insert_rows(connection, t.findings, [(None, *_finding_row(one)) for one in merged.findings])
     pairs = zip(merged.assets, rows, strict=True)
-    return [(was[id], one) for one, (id, _, _, text) in pairs if was.get(id, text) != text]
+    changed = [(was[id], one) for one, (id, _, _, text) in pairs if was.get(id, text) != text]
+    add_shifts(connection, _shifts(changed))
 
 
 def _kin(connection: Connection, leaves: set[str]) -> set[str]:
