@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineal.cli.options import Json, deliver, open_workspace
+from lineal.cli.options import Json, Output, deliver, open_workspace
 from lineal.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,9 +29,7 @@ def export(
         ),
     ] = None,
     format: Annotated[str | None, typer.Option(metavar="F", help=_FORMATS)] = None,
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file.")
-    ] = None,
+    output: Output = None,
     upstream: Annotated[
         bool, typer.Option("--upstream", help="Only what ASSET comes from.")
     ] = False,

@@ -125,8 +125,7 @@ def _edges(screen: Screen, shown: Details) -> None:
         )
         for edge in shown.edges[:_MOST_NEIGHBOURS]
     )
-    if rest := shown.edges[_MOST_NEIGHBOURS:]:
-        screen.line(f"  and {len(rest):,} more. --json lists them.")
+    screen.rest(shown.edges, _MOST_NEIGHBOURS)
 
 
 def statements(screen: Screen, listed: Sequence[Statement]) -> None:
@@ -196,8 +195,7 @@ def _gravest(screen: Screen, walked: Lineage) -> None:
         )
         for one in grave[:_MOST_FINDINGS]
     )
-    if rest := grave[_MOST_FINDINGS:]:
-        screen.line(f"  and {len(rest):,} more. --json lists them.")
+    screen.rest(grave, _MOST_FINDINGS)
 
 
 def _tree(walked: Lineage) -> Iterator[tuple[str, Reached]]:

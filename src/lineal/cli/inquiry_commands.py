@@ -1,23 +1,19 @@
 """The commands that ask what has happened, why, what a change would do, and where data goes."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lineal.cli import inquiry_views
 from lineal.cli.graph_commands import AssetName
-from lineal.cli.options import At, Json, deliver, open_workspace
+from lineal.cli.options import At, Json, Output, deliver, open_workspace
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.errors import InputError
 
 Since = Annotated[
     str | None,
     typer.Option(metavar="TIME", help="Look no further back: a time, or an age such as 3d."),
-]
-Output = Annotated[
-    Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file.")
 ]
 # For each --fail-on, the effects downstream that fail.
 _FAILING = {

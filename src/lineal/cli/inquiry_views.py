@@ -34,7 +34,7 @@ def diagnosis(screen: Screen, found: Diagnosis) -> None:
             *[f"it may follow from {cause.follows}"] * bool(cause.follows),
         ):
             screen.paragraph(line, "    - ", "dim")
-    _rest(screen, found.causes, _MOST_CAUSES)
+    screen.rest(found.causes, _MOST_CAUSES)
     _notes(screen, found.notes)
     first_asset = found.causes[0].asset if found.causes else found.asset
     is_lost = found.causes and found.causes[0].kind == "missing"
@@ -126,7 +126,7 @@ def _people(screen: Screen, title: str, rows: Sequence[Sequence[Piece]]) -> None
     if rows:
         screen.heading(title)
         screen.table(rows[:_MOST_PEOPLE])
-        _rest(screen, rows, _MOST_PEOPLE)
+        screen.rest(rows, _MOST_PEOPLE)
 
 
 def audit(screen: Screen, found: Audit) -> None:
@@ -138,9 +138,9 @@ def audit(screen: Screen, found: Audit) -> None:
         screen.heading(titles[stage])
         for step in (steps := list(group))[:_MOST_STEPS]:
             _step(screen, step)
-        _rest(screen, steps, _MOST_STEPS)
+        screen.rest(steps, _MOST_STEPS)
     _notes(screen, found.gaps[:_MOST_CAUSES])
-    _rest(screen, found.gaps, _MOST_CAUSES)
+    screen.rest(found.gaps, _MOST_CAUSES)
     screen.next(["audit", *["--tag"] * bool(found.tag), found.subject, "-o", "audit.html"])
 
 
@@ -161,11 +161,6 @@ def _step(screen: Screen, step: Passage) -> None:
         step.changed_by and f"code by {step.changed_by}",
     )
     screen.paragraph(" · ".join(filter(None, told)), "      ", "dim")
-
-
-def _rest(screen: Screen, listed: Sequence[object], shown: int) -> None:
-    if listed[shown:]:
-        screen.line(f"  and {len(listed) - shown:,} more. --json lists them.")
 
 
 def _notes(screen: Screen, notes: Sequence[str]) -> None:

@@ -60,8 +60,7 @@ def remarks(screen: Screen, found: Migration) -> None:
         screen.heading(f"{count(len(found.unmatched), 'row')} of the mapping matched nothing")
         for row in found.unmatched[: 2 * _FEW]:
             screen.paragraph(f"{row.old}: {row.why}", (f"  line {row.line}  ", "warn"))
-        if rest := found.unmatched[2 * _FEW :]:
-            screen.line(f"  and {len(rest):,} more. --json lists them.")
+        screen.rest(found.unmatched, 2 * _FEW)
     for warning in found.warnings:
         screen.line()
         screen.paragraph(warning, ("! ", "warn"))

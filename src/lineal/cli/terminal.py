@@ -73,6 +73,11 @@ class Screen:
             self.line(*pieces)
             self.paragraph(text, " " * indent, style)
 
+    def rest(self, listed: Sequence[object], shown: int) -> None:
+        """Say how many were left out, after the first `shown`."""
+        if listed[shown:]:
+            self.line(f"  and {len(listed) - shown:,} more. --json lists them.")
+
     def heading(self, title: str) -> None:
         self.line()
         self.line((title, "bold"))

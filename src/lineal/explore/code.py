@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from lineal.config import FILE
+from lineal.graph.order import closure
 from lineal.model.answers import Graph
 from lineal.model.assets import Asset, Edge
 from lineal.model.kinds import BOX_KINDS, CODE_KINDS, is_file, own_file
 from lineal.store.commits import CommitReader
 from lineal.store.graph import GraphReader
-
-_CONFIGURATION = "lineal.toml"
 
 
 def files_of(graph: GraphReader, assets: Collection[Asset]) -> dict[str, set[str]]:
@@ -20,7 +20,7 @@ def files_of(graph: GraphReader, assets: Collection[Asset]) -> dict[str, set[str
     makers: dict[str, set[str]] = defaultdict(set)
     for edge in graph.edges_to([id for id in known if known[id].kind not in CODE_KINDS]):
         if edge.basis == "code" and edge.kind in ("feeds", "writes"):
-            files[edge.target] |= {edge.origin.file or _CONFIGURATION} - {_CONFIGURATION}
+            files[edge.target] |= {edge.origin.file or FILE} - {FILE}
         if edge.kind == "writes":
             makers[edge.target].add(edge.source)
     for id, asset in known.items():
@@ -28,8 +28,7 @@ def files_of(graph: GraphReader, assets: Collection[Asset]) -> dict[str, set[str
             makers[id].add(id)
     parts, code = _parts(graph, {maker for ids in makers.values() for maker in ids})
     for id, ids in makers.items():
-        for part in ids:
-            files[id] |= _reached(part, parts, code)
+        files[id].update(file for part in closure(ids, parts) for file in _own(code[part]))
     return files
 
 
@@ -71,12 +70,3 @@ def _parts(graph: GraphReader, ids: Iterable[str]) -> tuple[dict[str, list[str]]
         for edge in edges:
             parts[edge.target] += [edge.source] * (edge.source in code)
     return parts, code
-
-
-def _reached(start: str, parts: dict[str, list[str]], code: dict[str, Asset]) -> set[str]:
-    seen, todo = {start}, [start]
-    for id in todo:
-        fresh = set(parts.get(id, ())) - seen
-        seen |= fresh
-        todo += fresh
-    return {file for id in seen for file in _own(code[id])}

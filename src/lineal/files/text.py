@@ -52,6 +52,11 @@ def encoding_of(head: bytes) -> str | None:
     return None
 
 
+def glimpse(head: bytes) -> str:
+    """The start of a file as text, well enough to tell what it is."""
+    return head.decode(encoding_of(head[:400]) or "utf-8", "replace")
+
+
 def _decode(data: bytes) -> str:
     if encoding := encoding_of(data[:400]):
         return data.decode(encoding)

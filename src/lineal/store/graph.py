@@ -118,23 +118,12 @@ class GraphReader:
     def mentions(self, leaf: str, sources: Collection[str]) -> list[tuple[str, Asset]]:
         """What these sources say of the assets whose names end in `leaf`, each with its source."""
         named = select(t.leaves.c.ref).where(t.leaves.c.leaf == leaf)
-        query = (
-            select(t.units.c.source_id, t.mentions.c.data)
-            .join_from(t.mentions, t.units, t.units.c.id == t.mentions.c.unit_id)
-            .where(t.mentions.c.ref.in_(named))
-        )
-        rows = self._connection.execute(query)
-        return [(source, decode_asset(data)) for source, data in rows if source in sources]
+        return self._mentions(t.mentions.c.ref.in_(named), sources)
 
     def mentions_in(self, namespace: str, sources: Collection[str]) -> list[Asset]:
         """What these sources say of the assets whose ids begin with a namespace."""
-        query = (
-            select(t.units.c.source_id, t.mentions.c.data)
-            .join_from(t.mentions, t.units, t.units.c.id == t.mentions.c.unit_id)
-            .where(t.mentions.c.ref.startswith(namespace, autoescape=True))
-        )
-        rows = self._connection.execute(query)
-        return [decode_asset(data) for source, data in rows if source in sources]
+        inside = t.mentions.c.ref.startswith(namespace, autoescape=True)
+        return [asset for _, asset in self._mentions(inside, sources)]
 
     def findings(self, ids: Collection[str] | None = None) -> list[Finding]:
         """The findings about these assets, or all of them; by file and line."""
@@ -205,6 +194,15 @@ class GraphReader:
             for rows in counted
         )
         return assets, edges, checks
+
+    def _mentions(
+        self, wanted: ColumnElement[bool], sources: Collection[str]
+    ) -> list[tuple[str, Asset]]:
+        query = select(t.units.c.source_id, t.mentions.c.data).join_from(
+            t.mentions, t.units, t.units.c.id == t.mentions.c.unit_id
+        )
+        rows = self._connection.execute(query.where(wanted))
+        return [(source, decode_asset(data)) for source, data in rows if source in sources]
 
     def _edges(self, end: ColumnElement[Any], ids: Collection[str] | None) -> list[Edge]:
         own = (t.edges.c[name] for name in ("kind", "file", "line", "traced", "basis"))

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lineal.files.folders import absolute, hash_file, relative, relative_prefix
-from lineal.files.text import MEGABYTE, encoding_of, read_text
+from lineal.files.text import MEGABYTE, glimpse, read_text
 from lineal.model.assets import Asset, Finding, Origin
 from lineal.model.errors import InputError
 from lineal.model.names import Ref, path_ref
@@ -56,7 +56,7 @@ def _head(path: Path | str, size: int) -> str:
             data = file.read(size)
     except OSError:
         return ""
-    return data.decode(encoding_of(data[:400]) or "utf-8", "replace").lstrip("\ufeff")
+    return glimpse(data).lstrip("\ufeff")
 
 
 class Folders:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lineal.files.folders import absolute, relative, walk
-from lineal.files.text import MEGABYTE, encoding_of, read_text
+from lineal.files.text import MEGABYTE, glimpse, read_text
 from lineal.model.assets import Finding
 from lineal.model.errors import InputError
 from lineal.sources.code.files import Files
@@ -63,7 +63,7 @@ def is_definition(path: Path) -> bool:
             data = file.read(_HEAD)
     except OSError:
         return name in BUNDLE_FILES
-    head = data.decode(encoding_of(data[:400]) or "utf-8", "replace").replace("\r", "\n")
+    head = glimpse(data).replace("\r", "\n")
     if name.endswith(".json"):
         return bool(_JSON_SIGNS.search(head)) and not _OTHER_JSON.search(head)
     if name in BUNDLE_FILES and _BUNDLE.search(head):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lineal.files.folders import hash_file, walk
-from lineal.files.text import encoding_of
+from lineal.files.text import glimpse
 
 REPORT = ".prpt"
 
@@ -37,7 +37,7 @@ def is_schema(path: Path) -> bool:
             head = file.read(_HEAD)
     except OSError:
         return False
-    text = head.decode(encoding_of(head[:400]) or "utf-8", "replace")
+    text = glimpse(head)
     if "<Schema" not in text:
         return False
     text = _PROLOG.sub("", text)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from lineal.files.text import encoding_of
+from lineal.files.text import glimpse
 
 # For each role, the headings that may have it, from the likeliest. They have only letters.
 _HEADINGS = {
@@ -47,7 +47,7 @@ def is_usage(path: Path, *, named: bool) -> bool:
             head = file.read(_HEAD)
     except OSError:
         return False
-    text = head.decode(encoding_of(head[:400]) or "utf-8", "replace")
+    text = glimpse(head)
     for line in text.splitlines()[:_FIRST_ROWS]:
         for delimiter in ",;\t|" if named or _SIGN.search(line) else "":
             header = next(csv.reader([line], delimiter=delimiter), [])

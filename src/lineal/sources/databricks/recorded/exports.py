@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lineal.files.delimited import tidy
-from lineal.files.text import encoding_of
+from lineal.files.text import glimpse
 from lineal.model.errors import InputError
 from lineal.sources.databricks.recorded.accesses import Access
 from lineal.warehouses.tables import literal, quoted
@@ -120,7 +120,7 @@ def _first_lines(path: Path) -> list[str]:
     if head.startswith(b"\x1f\x8b"):
         with gzip.open(path) as packed:
             head = packed.read(1 << 14)
-    text = head.decode(encoding_of(head[:400]) or "utf-8", "replace").lower()
+    text = glimpse(head).lower()
     return [line for line in text.splitlines() if line.strip(",;\t| ")][:30]
 
 

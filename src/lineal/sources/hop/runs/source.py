@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from lineal.files.text import encoding_of
+from lineal.files.text import encoding_of, glimpse
 from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
 from lineal.sources.base import Context
@@ -39,7 +39,7 @@ class HopRunsSource(LogSource):
         # Beside a record lies its own log, which would count the run twice.
         if not named and path.with_name(EXECUTION).exists():
             return False
-        text = head.decode(encoding_of(head[:400]) or "utf-8", "replace")
+        text = glimpse(head)
         # Every text file in a project comes here, and few have either of these.
         lines = text.splitlines() if " started for " in text or "Start of " in text else ()
         return any(SIGN.search(line[:4000]) for line in lines if "tart" in line)
