@@ -40,6 +40,7 @@ class _Section:
 class WarehouseSection(_Section):
     url: str
     python: str | None = None
+    queue: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class SourceSection(_Section):
     vars: str | None = None
     dbt: str | None = None
     warehouse: str | None = None
+    queue: str = ""
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,7 @@ class AssetSection(_Limited):
     manual: str | None = None
     verify: str | None = None
     rehearse: bool = False
+    queue: str = ""
 
 
 @dataclass(frozen=True)
@@ -152,6 +155,19 @@ class GitSection(_Section):
 
 
 @dataclass(frozen=True)
+class EvidenceSection(_Section):
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class TemporalSection(_Section):
+    address: str = ""
+    namespace: str = ""
+    # After so long without a heartbeat, a worker is taken for lost.
+    timeout: float = 30
+
+
+@dataclass(frozen=True)
 class _Document(_Section):
     """`${NAME}` stays as written until a value is used, so that no secret is stored with it."""
 
@@ -163,6 +179,8 @@ class _Document(_Section):
     notify: NotifySection = field(default_factory=NotifySection)
     datahub: DataHubSection = field(default_factory=DataHubSection)
     git: GitSection = field(default_factory=GitSection)
+    evidence: EvidenceSection = field(default_factory=EvidenceSection)
+    temporal: TemporalSection = field(default_factory=TemporalSection)
 
 
 SECTIONS: dict[str, type] = {
@@ -177,6 +195,8 @@ SECTIONS: dict[str, type] = {
     "smtp": SmtpSection,
     "datahub": DataHubSection,
     "git": GitSection,
+    "evidence": EvidenceSection,
+    "temporal": TemporalSection,
 }
 
 

@@ -10,7 +10,7 @@ from serving import serving
 
 from lineal import Workspace
 from lineal.demo import WAREHOUSE, Demo
-from lineal.plans.locks import between_runs
+from lineal.workspace.folder import locks_of
 
 MARKUP = "<img src=x onerror=alert(1)>"
 SQL = f"""
@@ -106,7 +106,7 @@ def test_the_demos_outage_is_recovered_and_can_be_caused_and_reset_again(tmp_pat
         expect(page.get_by_role("dialog")).to_contain_text("run.json is altered")
         page.keyboard.press("Escape")
 
-        with between_runs(demo.folder / ".lineal"):
+        with locks_of(demo.folder) as locks, locks.between_runs():
             query(demo.folder, "drop table raw.customers", WAREHOUSE)
         server.http.post("/api/console/condition")
         page.reload()

@@ -11,7 +11,7 @@ import httpx2
 import pytest
 
 from lineal.demo import Demo
-from lineal.plans.locks import running
+from lineal.workspace.folder import locks_of
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,7 @@ def test_what_the_demo_did_not_make_is_refused_and_untouched(shop, tmp_path, lin
 @pytest.mark.parametrize("flag", ["--break", "--reset"])
 def test_nothing_changes_without_a_confirmation_or_during_a_run(made, shop, lineal, flag):
     assert lineal(shop, "demo", flag).status == 3
-    with running(shop / ".lineal", "0123456789abcdef"):
+    with locks_of(shop) as locks, locks.running("0123456789abcdef"):
         result = lineal(shop, "demo", flag, "--yes")
     assert (result.status, "under way" in result.err) == (3, True)
     assert Demo(shop).tables() == made[1]

@@ -13,10 +13,10 @@ import pytest
 from serving import event, serving
 
 from lineal import Workspace
-from lineal.plans.locks import between_runs, running
 from lineal.server.app import create_app
 from lineal.server.console import pages
 from lineal.server.services import Services
+from lineal.workspace.folder import locks_of
 
 CONFIG = """
 [warehouse]
@@ -139,7 +139,7 @@ def test_a_plan_is_said_to_be_stale_before_anyone_approves_it(api):
 
 
 def test_a_warehouse_in_use_is_not_looked_at(api):
-    with running(api.root / ".lineal", "0123456789abcdef"):
+    with locks_of(api.root) as locks, locks.running("0123456789abcdef"):
         assert "is under way" in console(api, "/condition", "POST")["why_not"]
     with duckdb.connect(api.root / "w.duckdb"):
         found = console(api, "/condition", "POST")
@@ -152,7 +152,11 @@ def test_a_look_is_told_to_give_way_to_a_run_which_is_not_refused(tmp_path):
         workspace.approve(plan)
         thread = threading.Thread(target=lambda: ended.append(workspace.run(plan).status))
         told = threading.Event()
-        with between_runs(tmp_path / ".lineal", told.set), duckdb.connect(tmp_path / "w.duckdb"):
+        with (
+            locks_of(tmp_path) as locks,
+            locks.between_runs(told.set),
+            duckdb.connect(tmp_path / "w.duckdb"),
+        ):
             thread.start()
             assert told.wait(30)
         thread.join()

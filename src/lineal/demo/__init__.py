@@ -12,9 +12,9 @@ from lineal.demo.ownership import MARKER, WAREHOUSE, Marker, ensure_own_warehous
 from lineal.model.backups import Snapshot
 from lineal.model.errors import InputError, RefusedError
 from lineal.model.stamps import now
-from lineal.plans.locks import between_runs
 from lineal.warehouses.tables import quoted
 from lineal.workspace import Workspace
+from lineal.workspace.folder import locks_of
 
 DAMAGED = "raw.orders"
 MODEL, SCORES = "out/churn_model.json", "out/churn_scores.csv"
@@ -148,7 +148,7 @@ class Demo:
         if not state.exists():
             ensure_own_warehouse(self.folder, marker)  # A refusal must leave nothing behind.
             state.mkdir()
-        with between_runs(state):
+        with locks_of(self.folder) as locks, locks.between_runs():
             yield ensure_own_warehouse(self.folder, marker)
 
 

@@ -12,7 +12,7 @@ from lineal.recover.estate import Estate
 
 # Marks an asset whose children matter: a new one would be at risk, and missing from the plan.
 _WITH_CHILDREN = "+"
-_DESCRIBES_ONLY = ("owner", "tags", "description")
+_DESCRIBES_ONLY = ("owner", "tags", "description", "queue")
 
 
 def fingerprint(estate: Estate, ids: Collection[str], affected: Collection[str]) -> dict[str, str]:

@@ -13,7 +13,6 @@ from lineal.model.errors import InputError, LinealError
 from lineal.model.inquiries import Symptom
 from lineal.model.plans import Plan
 from lineal.model.runs import Run, StepResult
-from lineal.plans import locks
 from lineal.plans.actions import Action
 from lineal.plans.documents import load_plan
 from lineal.plans.history import recorded_runs
@@ -72,7 +71,7 @@ class Recoveries:
 
     def undo(self, run: str) -> Plan | None:
         record = self.runs.find(run)
-        with self.runs.lock(record.plan), self.runs.store.reading() as connection:
+        with self.runs.locks.running(record.plan), self.runs.store.reading() as connection:
             original = load_plan(Records(connection), record.plan)
             if original.is_on_a_copy:
                 raise InputError(f"Run {record.id} was on a copy, so there is nothing to undo.")
@@ -117,7 +116,7 @@ class Recoveries:
     def snapshot(
         self, named: Collection[str], may_be_empty: Collection[str], skipped: Sequence[str]
     ) -> Snapshot:
-        with locks.turn(self.runs.state, "snapshot"):
+        with self.runs.locks.turn("snapshot"):
             with self._estate() as estate:
                 taken = take_snapshot(estate, named, may_be_empty, skipped, self.say)
             if taken.healthy:
@@ -137,7 +136,7 @@ class Recoveries:
         def opened() -> Iterator[Estate]:
             if checks:
                 self.refresh()
-            with locks.between_runs(self.runs.state, give_way), self._estate() as estate:
+            with self.runs.locks.between_runs(give_way), self._estate() as estate:
                 yield estate
 
         store = self.runs.store
@@ -154,7 +153,7 @@ class Recoveries:
     def symptoms(self, ids: Collection[str]) -> tuple[list[Symptom], list[str]]:
         """What is wrong with these tables now, and notes of what could not be told."""
         try:
-            with locks.between_runs(self.runs.state), self._estate() as estate:
+            with self.runs.locks.between_runs(), self._estate() as estate:
                 return find_symptoms(estate, ids, self.say)
         except LinealError as error:
             return [], [f"The tables were not looked at. {error.message} {error.hint}".strip()]

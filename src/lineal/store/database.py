@@ -1,5 +1,6 @@
 """Open the store, bring it up to date, and hand out transactions."""
 
+import socket
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -10,6 +11,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
 
 from lineal.model.errors import InputError
 from lineal.model.names import name_matches
+from lineal.model.stamps import digest
 from lineal.store.migrations import MIGRATIONS, migrate, version_of
 
 _BUSY_SECONDS = 60
@@ -39,6 +41,11 @@ class Store:
             with self.writing() as connection:
                 migrate(connection)
         self._inode = path.stat().st_ino if path else 0
+
+    @property
+    def id(self) -> str:
+        """The same in every process that opens this store, and another in a copy of it."""
+        return digest(socket.gethostname(), str(self.path))[:12]
 
     def reading(self) -> AbstractContextManager[Connection]:
         """One consistent view, which no writer waits for."""

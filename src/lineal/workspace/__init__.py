@@ -4,6 +4,7 @@ Whatever a question about the graph does not need is imported where it is used, 
 start without a SQL parser, DuckDB or Pydantic.
 """
 
+from lineal.workspace.approvals import ApprovalOperations
 from lineal.workspace.changes import ChangeOperations
 from lineal.workspace.events import EventOperations
 from lineal.workspace.exports import ExportOperations
@@ -19,6 +20,7 @@ class Workspace(
     EventOperations,
     QueryOperations,
     ExportOperations,
+    ApprovalOperations,
     InquiryOperations,
     ChangeOperations,
     MigrationOperations,

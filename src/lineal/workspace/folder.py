@@ -13,6 +13,7 @@ from lineal.store.database import Store
 from lineal.store.graph import GraphReader
 
 if TYPE_CHECKING:
+    from lineal.plans.locks import Locks
     from lineal.scan.scanner import Scanner
 
 
@@ -81,6 +82,14 @@ class Folder:
                 self._say,
                 progress or (lambda *_: None),
             )
+
+
+@contextmanager
+def locks_of(root: Path) -> Iterator["Locks"]:
+    from lineal.plans.locks import Locks
+
+    with Folder(root) as folder:
+        yield Locks(folder._store(), folder._state)
 
 
 def given(**options: str | os.PathLike[str] | None) -> dict[str, str]:

@@ -95,7 +95,7 @@ class Oversight(InquiryOperations):
     def evidence(self, run: str) -> dict[str, dict[str, Path]]:
         """Each of a run's evidence folders, oldest first, with its files by name."""
         runs = self._runs()
-        seals = runs.seals(runs.find(run).id).items()
+        seals = runs.vault.seals(runs.find(run).id).items()
         return {folder: evidence.files(self.root / folder, sealed) for folder, sealed in seals}
 
     def evidence_file(self, run: str, number: str, name: str) -> Path:

@@ -1,4 +1,4 @@
-"""Compile plans, approve them and run them."""
+"""Compile plans and run them."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,7 +9,8 @@ from lineal.explore.lookup import find_asset, find_asset_or_column
 from lineal.model.answers import Verification
 from lineal.model.errors import InputError
 from lineal.model.words import some
-from lineal.workspace.folder import Folder, given
+from lineal.workspace.acting import Acting
+from lineal.workspace.folder import given
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from lineal.migrate.loading import Loads
     from lineal.model.backups import Snapshot
     from lineal.model.plans import Plan
-    from lineal.model.runs import Approval, PlanRecord, Run, RunRecord, StepResult
+    from lineal.model.runs import PlanRecord, Run, RunRecord, StepResult
     from lineal.plans.runs import Runs
     from lineal.plans.standing import Standing
     from lineal.publish.catalogs import Catalogs
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from lineal.recover.recoveries import Recoveries
 
 
-class PlanOperations(Folder):
+class PlanOperations(Acting):
     _fuzzing: "Campaigns | None" = None
 
     def close(self) -> None:
@@ -154,12 +155,6 @@ class PlanOperations(Folder):
         with self._store().reading() as connection:
             return load_plan(Records(connection), id)
 
-    def approve(self, plan: "Plan | str", *, afresh: bool = False) -> "Approval":
-        """Approve one run of a plan, as the caller. `afresh` abandons an unfinished run of it."""
-        saved = self.plan(plan if isinstance(plan, str) else plan.id)
-        self._ensure_fresh(saved)
-        return self._runs().approve(saved, _caller(), afresh=afresh)
-
     def run(
         self,
         plan: "Plan | str",
@@ -184,7 +179,7 @@ class PlanOperations(Folder):
             message = f"Plan {saved.id} works on a copy that lasts for one invocation."
             raise InputError(message, "Run all of it, without --step.")
         request = Request(
-            _caller(),
+            self._caller(),
             self._catalogs(),
             jobs,
             [self._step(saved, name, is_manual=True) for name in done],
@@ -204,8 +199,8 @@ class PlanOperations(Folder):
     def ensure_ready(self, plan: "Plan") -> None:
         """Refuse a plan that is not approved, or is running. Only `run` sees if it is stale."""
         runs = self._runs()
-        with runs.lock(plan.id):
-            runs.open_approval(plan)
+        with runs.locks.running(plan.id):
+            runs.approvals.in_force(plan)
 
     def export_plan(self, plan: "Plan | str", format: str) -> str:
         """An approved plan, as the Python of an `airflow` DAG, `dagster` job or `prefect` flow."""
@@ -213,7 +208,7 @@ class PlanOperations(Folder):
 
         saved = self.plan(plan if isinstance(plan, str) else plan.id)
         orchestrators.ensure_exportable(saved, format)
-        self._runs().open_approval(saved)
+        self._runs().approvals.in_force(saved)
         self._ensure_fresh(saved)
         return orchestrators.source(saved, format, self.root)
 
@@ -235,14 +230,8 @@ class PlanOperations(Folder):
 
     def verify(self, run: str) -> Verification:
         """Compare a run's evidence with the hashes that it was sealed with."""
-        return self._runs().verify(run)
-
-    def _save(self, plan: "Plan") -> "Plan":
-        from lineal.plans.documents import save_plan
-        from lineal.store.records import Records
-
-        with self._store(create=True).writing() as connection:
-            return save_plan(Records(connection), plan)
+        runs = self._runs()
+        return runs.vault.verify(runs.find(run).id)
 
     def _incident(
         self,
@@ -350,12 +339,3 @@ class PlanOperations(Folder):
         from lineal.plans.runs import Runs
 
         return Runs(self._store(), self.root, self._state)
-
-
-def _caller() -> str:
-    import getpass
-
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        return "unknown"

@@ -12,6 +12,7 @@ MIGRATIONS = (
     "m0005_listings",
     "m0006_usage",
     "m0007_commits",
+    "m0008_handovers",
 )
 
 _version = table("store_version", column("version"))
