@@ -19,6 +19,7 @@ from lineal.cli import (
     query_commands,
     recovery_commands,
     server_commands,
+    worker_commands,
 )
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.errors import InputError, LinealError
@@ -37,6 +38,7 @@ for command in (
     *export_commands.COMMANDS,
     *recovery_commands.COMMANDS,
     *plan_commands.COMMANDS,
+    *worker_commands.COMMANDS,
     *datahub_commands.COMMANDS,
 ):
     app.command()(command)

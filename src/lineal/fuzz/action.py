@@ -20,19 +20,15 @@ from lineal.plans.actions import Attempt
 
 
 class FuzzAction:
-    """It must be told of each step that ends, since an earlier invocation may have done some."""
+    """`done` is the ledger's: an earlier invocation, or another worker, may have done some."""
 
     # There is one copy, and one fault in it at a time.
     capacity = 1
 
-    def __init__(self, plan: Plan, bench: Bench) -> None:
-        self._plan, self._bench = plan, bench
+    def __init__(self, plan: Plan, bench: Bench, done: Mapping[str, StepResult]) -> None:
+        self._plan, self._bench, self._results = plan, bench, done
         self._baseline: Baseline | None = None
-        self._results: dict[str, StepResult] = {}
         self._interrupted = False
-
-    def take(self, result: StepResult) -> None:
-        self._results[result.id] = result
 
     def perform(self, step: Step, gates: Sequence[Gate], attempt: Attempt) -> Outcome:
         if step.id == BASELINE:
@@ -72,6 +68,16 @@ class FuzzAction:
             self._baseline = establish(self._bench.pipeline, self._bench.sandbox)
         return self._baseline
 
+    def _as_it_was(self) -> Baseline:
+        """Verdicts from copies of different data would not add up to a score."""
+        baseline = self._ready()
+        if baseline.digest(self._bench.pipeline) != self._results[BASELINE].checksum:
+            raise LinealError(
+                "This copy of the data differs from the one on which the campaign began.",
+                "Resume it while nothing writes to the database, and give every worker the same.",
+            )
+        return baseline
+
     def _clean_run(self, gates: Sequence[Gate]) -> Outcome:
         baseline = self._ready()
         report, problem = baseline.report, ""
@@ -86,7 +92,7 @@ class FuzzAction:
 
     def _fault(self, step: Step, gates: Sequence[Gate]) -> Outcome:
         assert step.fault is not None
-        baseline, fault = self._ready(), step.fault
+        baseline, fault = self._as_it_was(), step.fault
         inputs = (one for one in self._bench.pipeline.inputs if one.relation.name == fault.asset)
         if input := next(inputs, None):
             result, written = try_fault(baseline, self._bench.scope, input, fault)
@@ -98,7 +104,7 @@ class FuzzAction:
         return Outcome((verdict, _restored(gates[1], differing)), rows=result.rows, output=found)
 
     def _tests(self, step: Step, gates: Sequence[Gate]) -> Outcome:
-        baseline = self._ready()
+        baseline = self._as_it_was()
         baseline.sandbox.limit(None)
         better = improve(self._bench, _verdicts(self._plan, self._results))
         failing = f"{some(better.failing)} failed" if better.failing else ""

@@ -12,16 +12,18 @@ from lineal.fuzz.scope import Scope
 from lineal.model.errors import InputError
 from lineal.model.faults import FuzzOptions
 from lineal.model.plans import Plan
-from lineal.model.runs import Run, StepResult
+from lineal.model.runs import Run
 from lineal.model.words import some
 from lineal.plans.documents import stale
-from lineal.plans.runs import Request, Runs
+from lineal.plans.ledger import Ledger
+from lineal.plans.runs import Opener, Request, Runs
 
 
 class Campaigns:
     def __init__(self, state: Path) -> None:
         self._state = state
         self._kept: tuple[object, object, Bench] | None = None
+        self._action: FuzzAction | None = None
 
     def plan(self, scope: Scope, reach: Reach, choice: Choice, options: FuzzOptions) -> Plan:
         _validate(choice, options)
@@ -44,31 +46,33 @@ class Campaigns:
         request: Request,
     ) -> Run:
         """`fresh_scope` raises if the plan is stale."""
-        actions: dict[str, FuzzAction] = {}
-
-        def prepare() -> dict[str, FuzzAction]:
-            actions[SITE] = FuzzAction(plan, self._bench(fresh_scope(), plan))
-            return actions
-
-        def take(result: StepResult) -> None:
-            for action in actions.values():
-                action.take(result)
-            request.report(result)
 
         def conclude(run: Run) -> tuple[Run, dict[str, str]]:
             run = replace(run, campaign=campaign_of(plan, run))
             return run, evidence_files(run)
 
         try:
-            return runs.run(plan, replace(request, jobs=1, report=take), prepare, conclude)
+            return runs.run(plan, request, lambda: self.prepare(plan, fresh_scope()), conclude)
         finally:
-            for action in actions.values():
-                action.release()
+            self._release()
+
+    def prepare(self, plan: Plan, scope: Scope) -> Opener:
+        def opened(_sites: object, ledger: Ledger, _jobs: object) -> dict[str, FuzzAction]:
+            self._action = FuzzAction(plan, self._bench(scope, plan), ledger.done)
+            return {SITE: self._action}
+
+        return opened
 
     def close(self) -> None:
+        self._release()
         if self._kept:
             self._kept[2].close()
             self._kept = None
+
+    def _release(self) -> None:
+        action, self._action = self._action, None
+        if action:
+            action.release()
 
     def _bench(self, scope: Scope, plan: Plan) -> Bench:
         assert plan.fuzz is not None

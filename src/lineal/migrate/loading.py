@@ -18,7 +18,7 @@ from lineal.model.runs import Outcome, Run
 from lineal.model.words import count
 from lineal.plans.actions import Action, Attempt
 from lineal.plans.documents import stale
-from lineal.plans.runs import Request, Runs
+from lineal.plans.runs import Opener, Request, Runs
 from lineal.store.graph import GraphReader
 from lineal.store.sightings import sighted_warehouses
 from lineal.warehouses.access import connector_for
@@ -94,13 +94,17 @@ class Loads:
             raise stale(plan, f"{rows.location}, which held its rows, is gone or has changed")
         return warehouse
 
-    def run(self, plan: Plan, request: Request) -> Run:
-        def prepare() -> dict[str, Action]:
-            warehouse, root = self.ensure_fresh(plan), self.runs.root
+    def prepare(self, plan: Plan) -> Opener:
+        warehouse, root = self.ensure_fresh(plan), self.runs.root
+
+        def opened(*_: object) -> dict[str, Action]:
             warehouse.ensure_free()
             return {_LOAD: _Load(connector_for(warehouse, root, load_config(root)), root)}
 
-        return self.runs.run(plan, request, prepare)
+        return opened
+
+    def run(self, plan: Plan, request: Request) -> Run:
+        return self.runs.run(plan, request, lambda: self.prepare(plan))
 
     def _tidied(self) -> Path:
         """The folder of rows, less those of plans that have run or whose graph is gone."""

@@ -1,12 +1,14 @@
 """What the executor needs of whatever does a step's work."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
 from lineal.model.plans import Gate, Plan, Step
 from lineal.model.runs import Outcome
+from lineal.plans.progress import Task
 
 
 class Attempt:
@@ -58,6 +60,22 @@ class Action(Protocol):
 
     def interrupt(self) -> None:
         """Let go at once, as the run is ending. Each attempt under way is stopped as well."""
+
+
+class Delegate(ABC):
+    """Stands for an action in a worker, which records and times each attempt as it starts it."""
+
+    capacity: int
+
+    @abstractmethod
+    def call(self, step: Step, task: Task) -> Outcome: ...
+
+    @abstractmethod
+    def release(self) -> Sequence[str]: ...
+
+    @abstractmethod
+    def interrupt(self) -> None:
+        """Every call under way returns."""
 
 
 class Catalogs(Protocol):

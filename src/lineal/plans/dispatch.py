@@ -1,18 +1,16 @@
-"""Hand tasks to actions: within their room, their resources and their time."""
+"""Hand tasks to actions: within their room and their resources."""
 
-import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
-from lineal.model.errors import LinealError
-from lineal.model.plans import Site, Step
+from lineal.model.plans import Site
 from lineal.model.runs import Outcome
-from lineal.model.secrets import scrub
-from lineal.model.words import span
-from lineal.plans.actions import Action, Attempt
+from lineal.plans.actions import Action, Attempt, Delegate
+from lineal.plans.calling import call_action
 from lineal.plans.progress import Progress, Task
 
 
@@ -21,20 +19,23 @@ class _Call:
     progress: Progress
     task: Task
     attempt: Attempt
-    deadline: float
 
 
 class Dispatcher:
-    """`begin` is told of each task just before it starts, and gives its attempt."""
+    """`begin` is told of each task just before it starts, and gives its attempt.
+
+    Once `halt` has an exception, that is raised in the place of any more work.
+    """
 
     def __init__(
         self,
         sites: Mapping[str, Site],
-        actions: Mapping[str, Action],
+        actions: Mapping[str, Action | Delegate],
         jobs: int | None,
         begin: Callable[[Progress, Task], Attempt],
+        halt: Future[Any],
     ) -> None:
-        self._sites, self._actions, self._begin = sites, actions, begin
+        self._sites, self._actions, self._begin, self._halt = sites, actions, begin, halt
         self._jobs = jobs or max(1, sum(action.capacity for action in actions.values()))
         self._pool = ThreadPoolExecutor(self._jobs)
         self._ready: dict[str, deque[Progress]] = {site: deque() for site in actions}
@@ -53,6 +54,7 @@ class Dispatcher:
 
     def start(self) -> bool:
         """Start all that can start, and say whether any task is under way or waits to be."""
+        self._heed_halt()
         now, later, self._later = time.monotonic(), self._later, []
         for due, progress in later:
             self.add(progress, max(0, due - now))
@@ -71,19 +73,13 @@ class Dispatcher:
 
     def finished(self) -> Iterator[tuple[Progress, Task, Outcome]]:
         """Wait until a task ends, or it is time for something."""
-        pending = [call for call in self._running.values() if not call.attempt.timed_out]
-        times = [*(call.deadline for call in pending), *(due for due, _ in self._later)]
-        seconds = max(0, min(times) - time.monotonic()) if times else None
-        if not self._running:
-            time.sleep(seconds or 0)
-        for future in wait(self._running, seconds, FIRST_COMPLETED).done:
+        due = min((due for due, _ in self._later), default=None)
+        seconds = None if due is None else max(0, due - time.monotonic())
+        for future in wait([*self._running, self._halt], seconds, FIRST_COMPLETED).done:
+            self._heed_halt()
             call = self._running.pop(future)
             self._busy[call.task.site] -= 1
             yield call.progress, call.task, future.result()
-        for call in self._running.values():
-            if call.deadline <= time.monotonic() and not call.attempt.timed_out:
-                call.attempt.timed_out = True
-                threading.Thread(target=call.attempt.stop, daemon=True).start()
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -104,8 +100,15 @@ class Dispatcher:
             task, step = progress.tasks.popleft(), progress.step
             attempt = self._begin(progress, task)
             self._busy[site] += 1
-            call = _Call(progress, task, attempt, time.monotonic() + step.limits.timeout)
-            self._running[self._pool.submit(self._call, step, task, attempt)] = call
+            if isinstance(action := self._actions[site], Delegate):
+                future = self._pool.submit(action.call, step, task)
+            else:
+                future = self._pool.submit(call_action, action, step, task, attempt)
+            self._running[future] = _Call(progress, task, attempt)
+
+    def _heed_halt(self) -> None:
+        if self._halt.done():
+            self._halt.result()
 
     def _has_room(self, site: str) -> bool:
         return len(self._running) < self._jobs and self._busy[site] < self._actions[site].capacity
@@ -127,18 +130,3 @@ class Dispatcher:
     def _release(self, site: str) -> None:
         self.warnings += self._actions[site].release()
         self._holders = {name: holder for name, holder in self._holders.items() if holder != site}
-
-    def _call(self, step: Step, task: Task, attempt: Attempt) -> Outcome:
-        action = self._actions[task.site]
-        try:
-            outcome = (action.perform if task.acts else action.inspect)(step, task.gates, attempt)
-        except (LinealError, OSError) as error:
-            outcome = Outcome(error=str(error))
-        if attempt.timed_out and outcome.failed:
-            passed = tuple(check for check in outcome.checks if check.status != "failed")
-            said = (
-                f"It timed out, and was stopped after {span(step.limits.timeout)}. To allow more, "
-                "set its `timeout` in lineal.toml."
-            )
-            outcome = replace(outcome, checks=passed, error=said)
-        return replace(outcome, error=scrub(outcome.error), log=scrub(outcome.log))

@@ -3,12 +3,13 @@
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import Future
 from dataclasses import replace
 
 from lineal.model.plans import MANUAL, Plan, Step
 from lineal.model.runs import Outcome, StepResult, StepStatus
 from lineal.model.words import span
-from lineal.plans.actions import Action, Attempt
+from lineal.plans.actions import Action, Attempt, Delegate
 from lineal.plans.dispatch import Dispatcher
 from lineal.plans.ledger import Ledger
 from lineal.plans.progress import Progress, Task
@@ -25,14 +26,16 @@ class Executor:
     def __init__(
         self,
         plan: Plan,
-        actions: Mapping[str, Action],
+        actions: Mapping[str, Action | Delegate],
         ledger: Ledger,
         jobs: int | None = None,
         report: Callable[[StepResult], None] = lambda _: None,
         only: Collection[str] | None = None,
+        halt: Future[None] | None = None,
     ) -> None:
         self._ledger, self._report, self._only = ledger, report, only
-        self._dispatcher = Dispatcher(plan.sites, actions, jobs, self._begin)
+        self._dispatcher = Dispatcher(plan.sites, actions, jobs, self._begin, halt or Future())
+        self._delegated = {site for site, one in actions.items() if isinstance(one, Delegate)}
         self._steps = {step.id: step for step in plan.all_steps}
         self._children: dict[str, list[str]] = defaultdict(list)
         for step in plan.all_steps:
@@ -67,10 +70,10 @@ class Executor:
     def _begin(self, progress: Progress, task: Task) -> Attempt:
         id, ledger = progress.step.id, self._ledger
         progress.called = time.monotonic()
-        if task.acts:
+        if task.acts and task.site not in self._delegated:
             ledger.begin(id)
         self._report(progress.result("running", ledger.attempts[id]))
-        return Attempt(ledger.run, ledger.key(id), max(1, ledger.attempts[id]))
+        return ledger.attempt(id)
 
     def _open(self, step: Step) -> None:
         """All the step's parents are settled."""
@@ -87,6 +90,8 @@ class Executor:
             states = {"failed": "failed", "waiting": "is waiting"}
             state = states.get(cause.status, "has not been run")
             self._settle(Progress(step), "blocked", f"needs {cause.name}, which {state}")
+        elif settled := self._ledger.recent.get(step.id):
+            self._conclude(step, settled)  # By the worker that had this invocation before.
         elif step.confirm and step.id not in self._ledger.confirmed:
             self._settle(Progress(step), "waiting", step.note)
         else:
@@ -101,12 +106,16 @@ class Executor:
 
     def _take(self, progress: Progress, task: Task, outcome: Outcome) -> None:
         step = progress.step
+        if task.site in self._delegated:
+            self._ledger.catch_up()
         if outcome.spent:
             self._ledger.spend(step.id)
         # A check that failed would fail again. An error may pass.
         may_pass = outcome.error and all(check.status != "failed" for check in outcome.checks)
-        if may_pass and not progress.earlier and progress.retries < step.limits.retries:
-            delay = min(step.limits.backoff * 2 ** min(progress.retries, 20), _LONGEST_BACKOFF)
+        retries = self._ledger.retries[step.id]
+        if may_pass and not progress.earlier and retries < step.limits.retries:
+            delay = min(step.limits.backoff * 2 ** min(retries, 20), _LONGEST_BACKOFF)
+            self._ledger.retry(step.id)
             said = f"{outcome.error}\nTrying again in {span(delay)}."
             progress.retry(task, "\n".join(filter(None, [outcome.log, said])))
             self._dispatcher.add(progress, delay)

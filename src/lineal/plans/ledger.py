@@ -2,18 +2,20 @@
 
 import json
 from collections import Counter
+from itertools import takewhile
 from typing import NamedTuple
 
 from lineal.model.backups import differ
 from lineal.model.documents import dump, load
 from lineal.model.runs import StepResult
 from lineal.model.stamps import digest
+from lineal.plans.actions import Attempt
 from lineal.store.database import Store
 from lineal.store.records import STOPPED, Entry, Records
 
 _BEGIN, _END, _DOUBT, _SPENT = "begin", "end", "doubt", "spent"
 _CONFIRM, _ASKED, _NOTIFIED, _RESUMED = "confirm", "asked", "notified", "resumed"
-_SEALED = "sealed"
+_SEALED, _RETRY = "sealed", "retry"
 
 
 class Seal(NamedTuple):
@@ -34,6 +36,7 @@ class Ledger:
         self.last: dict[str, StepResult] = {}
         # What the newest invocation has made of each step so far; None while the step acts.
         self.recent: dict[str, StepResult | None] = {}
+        self.retries: Counter[str] = Counter()
         # The place at which each step's table was last found to differ from the time before.
         self.altered: dict[str, int] = {}
         self._checksums: dict[str, str] = {}
@@ -44,9 +47,27 @@ class Ledger:
         self.notified: set[tuple[str, str, str]] = set()
         # The evidence of its finished work, if that was sealed apart.
         self.sealed: Seal | None = None
-        with store.reading() as connection:
-            for entry in Records(connection).entries(run):
-                self._replay(entry)
+        self.catch_up()
+
+    @property
+    def place(self) -> int:
+        return self.entries[-1].seq if self.entries else 0
+
+    def catch_up(self) -> None:
+        """Take in what other processes have written."""
+        with self._store.reading() as connection:
+            entries = Records(connection).entries(self.run, self.place)
+        for entry in entries:
+            self._replay(entry)
+
+    def changed_since(self, place: int) -> list[str]:
+        """The steps that have begun or ended in this invocation since then, the latest last."""
+        later = takewhile(lambda entry: entry.seq > place, reversed(self.entries))
+        steps = (entry.step for entry in later if entry.event in (_BEGIN, _END, _DOUBT))
+        return [step for step in dict.fromkeys(steps) if step in self.recent][::-1]
+
+    def attempt(self, step: str) -> Attempt:
+        return Attempt(self.run, self.key(step), max(1, self.attempts[step]))
 
     def key(self, step: str) -> str:
         """The step's idempotency key: the same in every attempt at one piece of work.
@@ -63,10 +84,14 @@ class Ledger:
         """This invocation is interrupted."""
         self._append("", STOPPED, {})
 
-    def begin(self, step: str) -> None:
+    def begin(self, step: str, worker: str = "") -> None:
         if step in self.done:
             self.spend(step)
-        self._append(step, _BEGIN, {"key": self.key(step), "attempt": self.attempts[step] + 1})
+        said = {"key": self.key(step), "attempt": self.attempts[step] + 1}
+        self._append(step, _BEGIN, said | ({"worker": worker} if worker else {}))
+
+    def retry(self, step: str) -> None:
+        self._append(step, _RETRY, {})
 
     def spend(self, step: str) -> None:
         self._append(step, _SPENT, {})
@@ -92,8 +117,10 @@ class Ledger:
 
     def _append(self, step: str, event: str, data: dict[str, object]) -> None:
         with self._store.writing() as connection:
-            entry = Records(connection).append(self.run, step, event, json.dumps(data))
-        self._replay(entry)
+            Records(connection).append(self.run, step, event, json.dumps(data))
+            entries = Records(connection).entries(self.run, self.place)
+        for entry in entries:
+            self._replay(entry)
 
     def _replay(self, entry: Entry) -> None:
         self.entries.append(entry)
@@ -105,6 +132,9 @@ class Ledger:
             self.recent[step] = None
         elif entry.event == _RESUMED:
             self.recent.clear()
+            self.retries.clear()
+        elif entry.event == _RETRY:
+            self.retries[step] += 1
         elif entry.event == _DOUBT:
             self.recent[step] = load(StepResult, data)
         elif entry.event == _SPENT:

@@ -28,7 +28,6 @@ class Progress:
     earlier: StepResult | None = None
     tasks: deque[Task] = field(default_factory=deque)
     outcome: Outcome = field(default_factory=Outcome)
-    retries: int = 0
     # When its present task started, and how long the ones before it took.
     called: float = 0.0
     seconds: float = 0.0
@@ -56,7 +55,6 @@ class Progress:
 
     def retry(self, task: Task, log: str) -> None:
         self.add(Outcome(log=log))
-        self.retries += 1
         self.tasks.appendleft(task)
 
     def still_holds(self, now: Outcome) -> bool:

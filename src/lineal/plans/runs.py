@@ -2,19 +2,21 @@
 
 import secrets
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import nullcontext
+from concurrent.futures import Future
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lineal.model.errors import RefusedError
 from lineal.model.plans import WRITE_BACK, Plan
-from lineal.model.runs import PlanRecord, Run, RunRecord, StepResult
-from lineal.plans.actions import Action, Catalogs
+from lineal.model.runs import Approval, PlanRecord, Run, RunRecord, StepResult
+from lineal.plans.actions import Action, Catalogs, Delegate
 from lineal.plans.approvals import Approvals
 from lineal.plans.documents import complete_id, load_plan
 from lineal.plans.executor import Executor
+from lineal.plans.leases import end_lease, is_leased
 from lineal.plans.ledger import Ledger
-from lineal.plans.locks import Locks
+from lineal.plans.locks import AlreadyRunningError, Locks
 from lineal.plans.notices import Notices
 from lineal.plans.portions import portion
 from lineal.plans.summary import summary
@@ -25,6 +27,18 @@ from lineal.store.records import Records
 # Completes a run with what only its kind of plan knows, and gives more files for its evidence.
 # It is called again once the write-back has ended, if there is one.
 Conclude = Callable[[Run], tuple[Run, Mapping[str, str]]]
+# Gives the actions of some of a plan's sites, for a run with this ledger and so many jobs.
+Opener = Callable[[Collection[str], Ledger, int | None], Mapping[str, Action]]
+
+
+@dataclass(frozen=True, slots=True)
+class Handing:
+    """What a worker adds to a request. `takes_over` is the run, if another worker began on it."""
+
+    halt: Future[None]
+    # What stands for the actions of a plan's work. With none, it is all done in this process.
+    delegates: Callable[[Plan, Ledger, int | None], Mapping[str, Delegate]] | None
+    takes_over: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +54,7 @@ class Request:
     report: Callable[[StepResult], None] = lambda _: None
     # Is told the run's id, once nothing can refuse it.
     started: Callable[[str], None] = lambda _: None
+    handing: Handing | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,34 +79,21 @@ class Runs:
         self,
         plan: Plan,
         request: Request,
-        prepare: Callable[[], Mapping[str, Action]],
+        prepare: Callable[[], Opener],
         conclude: Conclude = lambda run: (run, {}),
         notices: Notices | None = None,
     ) -> Run:
-        """`prepare` raises if the plan is stale, and else gives its work's sites their actions.
+        """`prepare` raises if the plan is stale, and else gives what opens its work's sites.
 
         A write-back tells of the work's evidence, which is sealed first. From then on the work is
         neither checked nor done again: a tag that failed is no reason to touch the data.
         """
         # An orchestrator starts several steps at once. They queue, and keep any other runner out.
         queue = self.locks.turn(f"{plan.id}.steps") if request.step else nullcontext()
-        with queue, self.locks.running(plan.id):
-            approval, earlier = self.approvals.in_force(plan)
-            id = earlier.id if earlier else secrets.token_hex(6)
-            ledger, only = Ledger(self.store, id), None
-            actions = dict(request.catalogs.actions(plan))
-            if not ledger.sealed:
-                request.catalogs.ensure_fresh(plan)
-                self.locks.wait_for_the_way()
-                actions = {**prepare(), **actions}
-            with self.store.writing() as connection:
-                if earlier is None:
-                    Records(connection).open_run(id, approval)
-                Records(connection).set_status(id, "running")
-            if earlier:
-                ledger.resume()
-            for step in request.confirmed:
-                ledger.confirm(step, request.by)
+        handing = request.handing
+        with queue, self.locks.running(plan.id) if handing else self.alone(plan.id):
+            approval, ledger, actions = self._open(plan, request, prepare)
+            id, only = ledger.run, None
             if request.step:
                 only = portion(plan, request.step, ledger.asked | {request.step}, ledger.done)
             told = {step.id for step in plan.write_backs}
@@ -119,7 +121,8 @@ class Runs:
                 run = summary(plan, ledger, executor.results, warnings, request.step)
                 return self.vault.seal(plan, *conclude(run), approval, ledger)
 
-            executor = Executor(plan, actions, ledger, request.jobs, report, only)
+            halt = handing.halt if handing else None
+            executor = Executor(plan, actions, ledger, request.jobs, report, only, halt)
             try:
                 request.started(id)
                 executor.run()
@@ -128,6 +131,22 @@ class Runs:
                 close()
                 raise
             return close()
+
+    @contextmanager
+    def alone(self, plan: str) -> Iterator[None]:
+        """Refuses if the plan is being run, by any process or on Temporal."""
+        with self.locks.running(plan):
+            if is_leased(self.store, plan):
+                raise AlreadyRunningError(
+                    f"Plan {plan} is already running on Temporal, and is between two workers.",
+                    f"Follow it with `lineal run {plan} --engine temporal`.",
+                )
+            yield
+
+    def latest(self, plan: str) -> RunRecord | None:
+        """The run under the plan's newest approval, as it is recorded."""
+        with self.store.reading() as connection:
+            return Records(connection).approval(plan)[1]
 
     def open_plans(self) -> Iterator[Plan]:
         """Those that may yet run: all but the ones that have succeeded since they were made."""
@@ -159,6 +178,40 @@ class Runs:
     def runs(self) -> tuple[RunRecord, ...]:
         return tuple(map(self._current, self._recorded().values()))
 
+    def _open(
+        self, plan: Plan, request: Request, prepare: Callable[[], Opener]
+    ) -> tuple[Approval, Ledger, dict[str, Action | Delegate]]:
+        """Refuse the invocation, or else record its start."""
+        handing = request.handing
+        delegates, takes_over = (handing.delegates, handing.takes_over) if handing else (None, "")
+        approval, earlier = self.approvals.in_force(plan)
+        id = earlier.id if earlier else secrets.token_hex(6)
+        if takes_over not in ("", id):
+            message = f"Plan {plan.id} was approved afresh while no worker had run {takes_over}."
+            raise RefusedError(message, f"Start the new run with `lineal run {plan.id}`.")
+        ledger = Ledger(self.store, id)
+        actions: dict[str, Action | Delegate] = dict(request.catalogs.actions(plan))
+        if not ledger.sealed:
+            request.catalogs.ensure_fresh(plan)
+            self.locks.wait_for_the_way()
+            opener, work, jobs = prepare(), plan.work, request.jobs
+            own = delegates(work, ledger, jobs) if delegates else opener(work.sites, ledger, jobs)
+            actions = {**own, **actions}
+        # What workers have done stands, and what they are doing goes on. A lost copy does not.
+        if takes_over and delegates:
+            return approval, ledger, actions
+        if not handing:
+            end_lease(self.store, plan.id)  # A worker that comes back must do no more.
+        with self.store.writing() as connection:
+            if earlier is None:
+                Records(connection).open_run(id, approval)
+            Records(connection).set_status(id, "running")
+        if earlier:
+            ledger.resume()
+        for step in request.confirmed:
+            ledger.confirm(step, request.by)
+        return approval, ledger, actions
+
     def _recorded(self) -> dict[str, RunRecord]:
         with self.store.reading() as connection:
             return {run.id: run for run in Records(connection).runs()}
@@ -168,7 +221,7 @@ class Runs:
         if run.status != "running":
             return run
         try:
-            with self.locks.running(run.plan):
+            with self.alone(run.plan):
                 run = self._recorded()[run.id]  # It may have ended while we waited for the lock.
         except RefusedError:
             return run

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 from lineal.clients.openlineage import Emitter
 from lineal.config import load_config
@@ -18,7 +19,7 @@ from lineal.plans.documents import load_plan
 from lineal.plans.history import recorded_runs
 from lineal.plans.ledger import Ledger
 from lineal.plans.notices import Notices
-from lineal.plans.runs import Request, Runs
+from lineal.plans.runs import Opener, Request, Runs
 from lineal.recover.actions import open_actions, refuse_uninstalled
 from lineal.recover.actions.protection import Protection
 from lineal.recover.condition import condition_of
@@ -71,7 +72,7 @@ class Recoveries:
 
     def undo(self, run: str) -> Plan | None:
         record = self.runs.find(run)
-        with self.runs.locks.running(record.plan), self.runs.store.reading() as connection:
+        with self.runs.alone(record.plan), self.runs.store.reading() as connection:
             original = load_plan(Records(connection), record.plan)
             if original.is_on_a_copy:
                 raise InputError(f"Run {record.id} was on a copy, so there is nothing to undo.")
@@ -85,17 +86,24 @@ class Recoveries:
             with self._estate() as estate:
                 ensure_fresh(estate, plan)
 
+    def prepare(self, plan: Plan, stage: Stage | None = None) -> Opener:
+        def opened(sites: Collection[str], _: Ledger, jobs: int | None) -> dict[str, Action]:
+            with self._estate() as estate:
+                rehearsal = stage.set(estate) if stage else None
+                return open_actions(estate, plan.work, sites, jobs, rehearsal)
+
+        self.ensure_fresh(plan)
+        return opened
+
     def run(self, plan: Plan, request: Request) -> Run:
         if plan.kind == "drill":
             return self._rehearse(plan, request)
 
-        def prepare() -> dict[str, Action]:
-            self.ensure_fresh(plan)
-            with self._estate() as estate:
-                actions = open_actions(estate, plan.work, request.jobs)
-                if lineage:
+        def started(id: str) -> None:
+            if lineage and not Ledger(self.runs.store, id).sealed:
+                with self._estate() as estate:
                     lineage.begin(estate)
-                return actions
+            request.started(id)
 
         def report(result: StepResult) -> None:
             request.report(result)
@@ -105,7 +113,8 @@ class Recoveries:
         lineage = LineageReport(emitter, plan.work) if (emitter := Emitter.configured()) else None
         notices = Notices(load_config(self.runs.root).notify, plan, self.runs.root)
         conclude = lineage.conclude if lineage else lambda run: (run, {})
-        run = self.runs.run(plan, replace(request, report=report), prepare, conclude, notices)
+        told = replace(request, report=report, started=started)
+        run = self.runs.run(plan, told, partial(self.prepare, plan), conclude, notices)
         if not plan.undoes:
             with self._estate() as estate:
                 warehouses = estate.warehouses
@@ -163,13 +172,7 @@ class Recoveries:
 
     def _rehearse(self, plan: Plan, request: Request) -> Run:
         with closing(Stage(plan, self.runs.state, self.say)) as stage:
-
-            def prepare() -> dict[str, Action]:
-                self.ensure_fresh(plan)
-                with self._estate() as estate:
-                    return open_actions(estate, plan, request.jobs, stage.set(estate))
-
-            return self.runs.run(plan, request, prepare, stage.conclude)
+            return self.runs.run(plan, request, partial(self.prepare, plan, stage), stage.conclude)
 
     @contextmanager
     def _estate(self) -> Iterator[Estate]:

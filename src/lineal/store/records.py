@@ -114,8 +114,9 @@ class Records:
         statement = insert(t.ledger).returning(t.ledger.c.seq)
         return Entry(self._connection.execute(statement, row).scalar_one(), step, event, at, data)
 
-    def entries(self, run: str) -> list[Entry]:
-        query = select(t.ledger).where(t.ledger.c.run_id == run).order_by(t.ledger.c.seq)
+    def entries(self, run: str, after: int = 0) -> list[Entry]:
+        later = select(t.ledger).where(t.ledger.c.run_id == run, t.ledger.c.seq > after)
+        query = later.order_by(t.ledger.c.seq)
         return [
             Entry(row.seq, row.step_id, row.event, row.created_at, row.data)
             for row in self._connection.execute(query)

@@ -1,13 +1,15 @@
 """Compile plans and run them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from lineal.explore import questions
 from lineal.explore.lookup import find_asset, find_asset_or_column
 from lineal.model.answers import Verification
-from lineal.model.errors import InputError
+from lineal.model.errors import InputError, RefusedError
 from lineal.model.words import some
 from lineal.workspace.acting import Acting
 from lineal.workspace.folder import given
@@ -21,8 +23,9 @@ if TYPE_CHECKING:
     from lineal.model.backups import Snapshot
     from lineal.model.plans import Plan
     from lineal.model.runs import PlanRecord, Run, RunRecord, StepResult
-    from lineal.plans.runs import Runs
+    from lineal.plans.runs import Opener, Request, Runs
     from lineal.plans.standing import Standing
+    from lineal.plans.temporal.following import Follower
     from lineal.publish.catalogs import Catalogs
     from lineal.recover.planner import Incident
     from lineal.recover.recoveries import Recoveries
@@ -164,13 +167,15 @@ class PlanOperations(Acting):
         step: str | None = None,
         on_step: "Callable[[StepResult], None] | None" = None,
         on_start: Callable[[str], None] | None = None,
+        engine: str | None = None,
     ) -> "Run":
         """Run an approved plan, or resume its run. `done` names manual steps that are now done.
 
         With `step`, an asset, only its step is run, if those before it are done.
-        `on_start` is told the run's id, once nothing can refuse it.
+        `on_start` is told the run's id, once nothing can refuse it. `engine` is `local` or
+        `temporal`; by default, what LINEAL_ENGINE says.
         """
-        from lineal.plans.runs import Request
+        from lineal.plans.engines import TEMPORAL, engine_named
 
         if jobs is not None and jobs < 1:
             raise InputError(f"Cannot run {jobs} steps at a time.", "Give 1 or more jobs.")
@@ -178,28 +183,35 @@ class PlanOperations(Acting):
         if step is not None and saved.is_on_a_copy:
             message = f"Plan {saved.id} works on a copy that lasts for one invocation."
             raise InputError(message, "Run all of it, without --step.")
-        request = Request(
-            self._caller(),
-            self._catalogs(),
-            jobs,
-            [self._step(saved, name, is_manual=True) for name in done],
-            None if step is None else self._step(saved, step),
-            on_step or (lambda _: None),
-            on_start or (lambda _: None),
-        )
-        if saved.fuzz:
-            fresh_scope = partial(self._fresh_scope, saved)
-            return self._campaigns().run(self._runs(), saved, fresh_scope, request)
-        if not saved.work.all_steps:
-            return self._runs().run(saved, request, dict)
-        return (self._loads() if saved.kind == "migrate" else self._recoveries()).run(
-            saved, request
-        )
+        request = self._request(saved, self._caller(), jobs, done, step)
+        request = replace(request, report=on_step or request.report)
+        request = replace(request, started=on_start or request.started)
+        if engine_named(engine) != TEMPORAL:
+            return self._carry(saved, request)
+        if self._fuzzing:
+            self._fuzzing.close()  # Workers make their own copies.
+        with self._follower(saved) as follower:
+            return follower.run(request)
+
+    def stop(self, run: str) -> None:
+        """Stop a run that is on Temporal. It seals its evidence, and can be resumed."""
+        from lineal.plans.leases import lease_of
+
+        record = self._runs().find(run)
+        if lease_of(self._store(), record.plan) and not record.ended:
+            with self._follower(self.plan(record.plan)) as follower:
+                if follower.stop():
+                    return
+        if record.status != "running":
+            message = f"Run {record.id} is not running: its status is {record.status}."
+            raise RefusedError(message, "There is nothing to stop.")
+        hint = "Stop it where it was started: in its terminal, its orchestrator or its server."
+        raise RefusedError(f"Run {record.id} is being run by another process.", hint)
 
     def ensure_ready(self, plan: "Plan") -> None:
         """Refuse a plan that is not approved, or is running. Only `run` sees if it is stale."""
         runs = self._runs()
-        with runs.locks.running(plan.id):
+        with runs.alone(plan.id):
             runs.approvals.in_force(plan)
 
     def export_plan(self, plan: "Plan | str", format: str) -> str:
@@ -232,6 +244,41 @@ class PlanOperations(Acting):
         """Compare a run's evidence with the hashes that it was sealed with."""
         runs = self._runs()
         return runs.vault.verify(runs.find(run).id)
+
+    def _request(
+        self, plan: "Plan", by: str, jobs: int | None, done: Sequence[str], step: str | None
+    ) -> "Request":
+        from lineal.plans.runs import Request
+
+        confirmed = [self._step(plan, name, is_manual=True) for name in done]
+        only = None if step is None else self._step(plan, step)
+        return Request(by, self._catalogs(), jobs, confirmed, only)
+
+    def _carry(self, plan: "Plan", request: "Request") -> "Run":
+        if plan.fuzz:
+            fresh_scope = partial(self._fresh_scope, plan)
+            return self._campaigns().run(self._runs(), plan, fresh_scope, request)
+        if not plan.work.all_steps:
+            return self._runs().run(plan, request, partial(self._prepare, plan))
+        return (self._loads() if plan.kind == "migrate" else self._recoveries()).run(plan, request)
+
+    def _prepare(self, plan: "Plan") -> "Opener":
+        """Refuses a plan whose work is stale."""
+        if plan.fuzz:
+            return self._campaigns().prepare(plan, self._fresh_scope(plan))
+        if not plan.work.all_steps:
+            return lambda *_: {}
+        return (self._loads() if plan.kind == "migrate" else self._recoveries()).prepare(plan)
+
+    @contextmanager
+    def _follower(self, plan: "Plan") -> Iterator["Follower"]:
+        from lineal.config import load_config
+        from lineal.plans.temporal.following import Follower
+        from lineal.plans.temporal.link import linked
+
+        config = load_config(self.root)
+        with linked(config.temporal) as link:
+            yield Follower(link, self._runs(), plan, config, self._say)
 
     def _incident(
         self,
@@ -298,12 +345,7 @@ class PlanOperations(Acting):
 
     def _ensure_fresh(self, plan: "Plan") -> None:
         self._catalogs().ensure_fresh(plan)
-        if plan.fuzz:
-            self._fresh_scope(plan)
-        elif plan.kind == "migrate":
-            self._loads().ensure_fresh(plan)
-        elif plan.work.all_steps:
-            self._recoveries().ensure_fresh(plan)
+        self._prepare(plan)
 
     def _fresh_scope(self, plan: "Plan") -> "Scope":
         from lineal.fuzz.campaigns import ensure_fresh, source_of

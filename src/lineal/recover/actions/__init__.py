@@ -27,15 +27,16 @@ def refuse_uninstalled(names: Collection[str]) -> None:
 
 
 def open_actions(
-    estate: Estate, plan: Plan, jobs: int | None, rehearsal: Rehearsal | None = None
+    estate: Estate, plan: Plan, ids: Collection[str], jobs: int | None, rehearsal: Rehearsal | None
 ) -> dict[str, Action]:
-    """An action for each site, once it is clear that they can work. None has started yet."""
+    """These sites' actions, once it is clear that they can work. None has started yet."""
     from lineal.recover.actions.programs import FunctionAction
 
-    refuse_uninstalled({site.action for site in plan.sites.values()})
+    sites = {id: plan.sites[id] for id in ids}
+    refuse_uninstalled({site.action for site in sites.values()})
     points, actions = entry_points(group=_GROUP), dict[str, Action]()
     # dbt last: the others mostly load what it reads, and each change of hands starts it again.
-    for id, site in sorted(plan.sites.items(), key=lambda item: item[1].action == "dbt"):
+    for id, site in sorted(sites.items(), key=lambda item: item[1].action == "dbt"):
         warehouse = estate.warehouses.known.get(site.settings.get("warehouse", ""))
         if warehouse is None and "warehouse" in site.settings:
             raise stale(plan, f"the warehouse is no longer {site.settings['database']}")

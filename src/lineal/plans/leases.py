@@ -1,0 +1,38 @@
+"""Keep a plan for Temporal while no process holds its lock, as between a worker and the next."""
+
+import time
+from dataclasses import dataclass
+
+from lineal.store.database import Store
+from lineal.store.handovers import Handovers
+
+_NAME = "lease"
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    """Workers act only for the invocation that it names. `until` is in seconds since 1970."""
+
+    invocation: str
+    until: float
+
+    @property
+    def is_live(self) -> bool:
+        return time.time() < self.until
+
+
+def lease_of(store: Store, plan: str) -> Lease | None:
+    return Handovers(store, plan).get(_NAME, Lease)
+
+
+def is_leased(store: Store, plan: str) -> bool:
+    lease = lease_of(store, plan)
+    return lease is not None and lease.is_live
+
+
+def take_lease(store: Store, plan: str, invocation: str, seconds: float) -> None:
+    Handovers(store, plan).put(_NAME, Lease(invocation, time.time() + seconds))
+
+
+def end_lease(store: Store, plan: str) -> None:
+    Handovers(store, plan).remove(_NAME)

@@ -1,0 +1,181 @@
+"""Hand a plan to Temporal, and follow its run in the store."""
+
+import secrets
+import time
+from collections.abc import Callable
+from typing import Any
+
+from temporalio.client import WorkflowExecutionStatus, WorkflowHandle
+from temporalio.service import RPCError, RPCStatusCode
+
+from lineal.config import Config
+from lineal.model.errors import InputError, LinealError, RefusedError
+from lineal.model.plans import Plan
+from lineal.model.runs import Run, StepResult
+from lineal.model.words import some, span
+from lineal.plans.leases import end_lease, lease_of
+from lineal.plans.ledger import Ledger
+from lineal.plans.runs import Request, Runs
+from lineal.plans.temporal import messages
+from lineal.plans.temporal.link import Link
+from lineal.plans.temporal.messages import Ending, Invocation, Order, Start, ending_name, order_name
+from lineal.plans.temporal.queues import DEFAULT, Queue, Routes
+from lineal.store.handovers import Handovers
+
+_LOOK_SECONDS = 0.1
+# Between two questions to Temporal about the workflow and its workers.
+_ASK_SECONDS = 3
+_ERRORS = {kind.exit_status: kind for kind in (InputError, RefusedError)}
+
+
+class Follower:
+    def __init__(
+        self, link: Link, runs: Runs, plan: Plan, config: Config, say: Callable[[str], None]
+    ) -> None:
+        self._link, self._runs, self._plan, self._say = link, runs, plan, say
+        self._routes, self._patience = Routes(plan, config, runs.root), config.temporal.timeout
+        self._handovers = Handovers(runs.store, plan.id)
+        self._steps = {step.id: step for step in plan.all_steps}
+        self._workflow: WorkflowHandle[Any, Any] = link.client.get_workflow_handle(
+            f"lineal/{runs.store.id}/{plan.id}"
+        )
+        self._said: set[str] = set()
+
+    def run(self, request: Request) -> Run:
+        """If Temporal has the run already, and nothing more is asked, it is only followed."""
+        invocation = self._under_way()
+        if invocation and not (request.confirmed or request.step):
+            self._say("The run is under way on Temporal. Following it.")
+        else:
+            invocation = self._order(request, is_next=bool(invocation))
+        try:
+            ending = self._follow(invocation, request)
+        except KeyboardInterrupt:
+            self._say("Stopping the run on Temporal.")
+            self._cancel()
+            raise
+        if ending.message:
+            raise _ERRORS.get(ending.exit_status, LinealError)(ending.message, ending.hint)
+        if ending.run is None:
+            hint = f"Resume it with `lineal run {self._plan.id} --engine temporal`."
+            raise LinealError("The run was stopped.", hint)
+        return ending.run
+
+    def stop(self) -> bool:
+        """Says whether Temporal had the run."""
+        if not self._under_way():
+            return False
+        self._cancel()
+        return True
+
+    def _order(self, request: Request, *, is_next: bool) -> str:
+        plan = self._plan
+        if not is_next:
+            with self._runs.locks.running(plan.id):
+                self._runs.approvals.in_force(plan)
+        self._await_workers()
+        id = messages.invocation_id(time.time(), secrets.token_hex(4))
+        order = Order(request.by, request.jobs, tuple(request.confirmed), request.step)
+        self._handovers.put(order_name(id), order)
+        self._link.wait(
+            self._link.client.start_workflow(
+                messages.RUN,
+                Start(plan.id, self._patience),
+                id=self._workflow.id,
+                task_queue=Queue(self._runs.store.id, self._routes.conductor).runs,
+                start_signal=messages.RESUME,
+                start_signal_args=[Invocation(plan.id, id, self._patience)],
+                static_summary=f"lineal {plan.kind}",
+            )
+        )
+        return id
+
+    def _follow(self, invocation: str, request: Request) -> Ending:
+        ledger: Ledger | None = None
+        place, asked, is_open = 0, time.monotonic(), True
+        while True:
+            try:
+                ending = self._handovers.get(ending_name(invocation), Ending)
+                order = None if ledger else self._handovers.get(order_name(invocation), Order)
+                if order and order.run:
+                    ledger, place = Ledger(self._runs.store, order.run), order.since
+                    request.started(order.run)
+                if ledger:
+                    ledger.catch_up()
+                    self._report(ledger, place, request)
+                    place = ledger.place
+            except LinealError as error:
+                if not error.is_passing:
+                    raise
+                self._say_once(f"{error.message} Waiting for it.")
+                time.sleep(1)
+                continue
+            if ending or not is_open:
+                return ending or Ending()
+            if time.monotonic() - asked > _ASK_SECONDS:
+                asked, is_open = time.monotonic(), self._is_open()
+                if unserved := self._unserved():
+                    self._say_once(f"{_no_worker(unserved)} The run waits for one.")
+            time.sleep(_LOOK_SECONDS)
+
+    def _report(self, ledger: Ledger, since: int, request: Request) -> None:
+        for id in ledger.changed_since(since):
+            step = self._steps[id]
+            running = StepResult(id, step.asset, step.role, "running", ledger.attempts[id])
+            request.report(ledger.recent[id] or running)
+
+    def _await_workers(self) -> None:
+        """A recovery must not start by surprise, hours later, when a worker turns up."""
+        started = time.monotonic()
+        while unserved := self._unserved():
+            waited = time.monotonic() - started
+            if waited > self._patience:
+                options = "".join(f" --queue {name}" for name in unserved if unserved != [DEFAULT])
+                raise InputError(
+                    f"{_no_worker(unserved)} Nothing was run.",
+                    f"Start `lineal worker{options}` in a checkout that has the same store.",
+                )
+            if waited > _ASK_SECONDS:
+                self._say_once(f"{_no_worker(unserved)} Waiting up to {span(self._patience)}.")
+            time.sleep(0.25)
+
+    def _unserved(self) -> list[str]:
+        queues = (Queue(self._runs.store.id, name) for name in sorted(self._routes.needed))
+        return [queue.name for queue in queues if not self._link.has_workers(queue.runs)]
+
+    def _cancel(self) -> None:
+        try:
+            self._link.wait(self._workflow.cancel())
+        except RPCError as error:
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
+        deadline = time.monotonic() + 3 * self._patience
+        while self._is_open():
+            if time.monotonic() > deadline:
+                self._say("No worker has answered. The run stops as soon as one does.")
+                return
+            time.sleep(_LOOK_SECONDS)
+        # If no worker was conducting it, this is how those at its steps learn of it.
+        end_lease(self._runs.store, self._plan.id)
+
+    def _under_way(self) -> str | None:
+        lease = lease_of(self._runs.store, self._plan.id)
+        return lease.invocation if lease and self._is_open() else None
+
+    def _is_open(self) -> bool:
+        try:
+            described = self._link.wait(self._workflow.describe())
+        except RPCError as error:
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
+            return False
+        return described.status == WorkflowExecutionStatus.RUNNING
+
+    def _say_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._say(text)
+
+
+def _no_worker(queues: list[str]) -> str:
+    return f"No worker serves the queue{'s' * (len(queues) > 1)} {some(queues)}."

@@ -1,0 +1,79 @@
+"""A real Temporal server on loopback, and workers for it, each a process."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+from servers import free_port
+
+
+@contextmanager
+def server():
+    """Gives its address."""
+    program = os.environ.get("LINEAL_TEST_TEMPORAL") or shutil.which("temporal")
+    if program is None:
+        pytest.skip("there is no temporal on the PATH, and LINEAL_TEST_TEMPORAL names none")
+    port = free_port()
+    words = [program, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", str(port)]
+    address, quiet = (
+        f"127.0.0.1:{port}",
+        {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL},
+    )
+    with subprocess.Popen(words, **quiet) as process:
+        try:
+            ready = [
+                program,
+                "operator",
+                "namespace",
+                "describe",
+                "-n",
+                "default",
+                "--address",
+                address,
+            ]
+            while subprocess.run(ready, **quiet).returncode:
+                assert process.poll() is None, "Temporal did not start"
+                time.sleep(0.2)
+            yield address
+        finally:
+            process.kill()
+
+
+def ask(address, *words):
+    """What Temporal's own command says, as JSON."""
+    program = os.environ.get("LINEAL_TEST_TEMPORAL") or "temporal"
+    command = [program, *words, "--address", address, "--output", "json"]
+    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout or "null")
+
+
+class Workers:
+    """Each has a log in `folder`, and its name in WORKER."""
+
+    def __init__(self, folder):
+        self._folder, self.processes = folder, {}
+
+    def start(self, root, *names, options=(), env=None):
+        for name in names:
+            with (self._folder / f"{name}.log").open("w") as log:
+                self.processes[name] = subprocess.Popen(
+                    [sys.executable, "-m", "lineal", "-C", str(root), "worker", "--json", *options],
+                    stdout=subprocess.PIPE,
+                    stderr=log,
+                    env={**os.environ, "WORKER": name, **(env or {})},
+                )
+        for name in names:
+            assert self.processes[name].stdout.readline(), self.log(name)
+
+    def log(self, name):
+        return (self._folder / f"{name}.log").read_text()
+
+    def close(self):
+        for name, process in self.processes.items():
+            process.kill()
+            process.communicate()
+            print(f"worker {name}:\n{self.log(name)}")
