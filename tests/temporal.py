@@ -1,7 +1,9 @@
 """A real Temporal server on loopback, and workers for it, each a process."""
 
+import base64
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -49,6 +51,14 @@ def ask(address, *words):
     program = os.environ.get("LINEAL_TEST_TEMPORAL") or "temporal"
     command = [program, *words, "--address", address, "--output", "json"]
     return json.loads(subprocess.run(command, check=True, capture_output=True).stdout or "null")
+
+
+def decoded(history):
+    """Its text, and that of every payload in it."""
+    text = json.dumps(history)
+    payloads = re.findall(r'"data": "([^"]*)"', text)
+    assert payloads
+    return text + "".join(base64.b64decode(one).decode() for one in payloads)
 
 
 class Workers:

@@ -19,6 +19,10 @@ RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or the st
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Steps at a time. By default, dbt's threads.")
 ]
+Engine = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="local or temporal. By default, what LINEAL_ENGINE says."),
+]
 Output = Annotated[
     Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file.")
 ]

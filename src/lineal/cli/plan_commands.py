@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lineal.cli import documents
-from lineal.cli.options import Jobs, Json, PlanOnly, RunId, Target, Yes, open_workspace
+from lineal.cli.options import Engine, Jobs, Json, PlanOnly, RunId, Target, Yes, open_workspace
 from lineal.cli.terminal import Screen, print_json
 
 PlanId = Annotated[str, typer.Argument(metavar="PLAN", help="A plan's id, or the start of it.")]
@@ -47,6 +47,7 @@ def fuzz(
     yes: Yes = False,
     plan_only: PlanOnly = False,
     target: Target = None,
+    engine: Engine = None,
     json: Json = False,
 ) -> None:
     """Make faults in a copy of the data, and see which the tests notice."""
@@ -66,7 +67,7 @@ def fuzz(
         target=target,
     )
     running.offer(workspace, plan, yes=yes, plan_only=plan_only, json=json)
-    running.carry_out(workspace, plan, json, reports=reports)
+    running.carry_out(workspace, plan, json, reports=reports, engine=engine)
 
 
 def approve(context: typer.Context, plan: PlanId, json: Json = False) -> None:
@@ -90,6 +91,7 @@ def run(
         str | None, typer.Option(metavar="ASSET", help="Only this step, as an orchestrator asks.")
     ] = None,
     report: Reports = None,
+    engine: Engine = None,
     json: Json = False,
 ) -> None:
     """Run an approved plan, or resume its run."""
@@ -97,7 +99,9 @@ def run(
 
     workspace = open_workspace(context)
     reports = running.wanted_reports(workspace.root, report or ())
-    running.carry_out(workspace, workspace.plan(plan), json, jobs, done or (), reports, step)
+    running.carry_out(
+        workspace, workspace.plan(plan), json, jobs, done or (), reports, step, engine
+    )
 
 
 def plans(

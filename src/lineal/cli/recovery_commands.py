@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lineal.cli import documents
-from lineal.cli.options import Jobs, Json, PlanOnly, RunId, Target, Yes, open_workspace
+from lineal.cli.options import Engine, Jobs, Json, PlanOnly, RunId, Target, Yes, open_workspace
 from lineal.cli.terminal import Screen, print_json
 
 AllowEmpty = Annotated[
@@ -75,6 +75,7 @@ def recover(
     skip_check: SkipCheck = None,
     target: Target = None,
     jobs: Jobs = None,
+    engine: Engine = None,
     json: Json = False,
 ) -> None:
     """Plan the recovery of damaged assets and all downstream, and ask."""
@@ -96,7 +97,7 @@ def recover(
             print_json(documents.NO_RUN)
         return
     running.offer(workspace, plan, yes=yes, plan_only=plan_only, json=json)
-    running.carry_out(workspace, plan, json, jobs)
+    running.carry_out(workspace, plan, json, jobs, engine=engine)
 
 
 def drill(
@@ -113,6 +114,7 @@ def drill(
     skip_check: SkipCheck = None,
     target: Target = None,
     jobs: Jobs = None,
+    engine: Engine = None,
     json: Json = False,
 ) -> None:
     """Destroy assets in a copy, and rehearse their recovery there."""
@@ -128,7 +130,7 @@ def drill(
         before=before,
     )
     running.offer(workspace, plan, yes=yes, plan_only=plan_only, json=json)
-    running.carry_out(workspace, plan, json, jobs)
+    running.carry_out(workspace, plan, json, jobs, engine=engine)
 
 
 def undo(
@@ -136,6 +138,7 @@ def undo(
     run: RunId,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, in a terminal.")] = False,
     plan_only: PlanOnly = False,
+    engine: Engine = None,
     json: Json = False,
 ) -> None:
     """Put back the rows that a run set aside."""
@@ -153,7 +156,7 @@ def undo(
     # The run's id says exactly what is to be done, and what that overwrites is set aside in turn.
     agreed = yes or not sys.stdin.isatty()
     running.offer(workspace, plan, yes=agreed, plan_only=plan_only, json=json)
-    running.carry_out(workspace, plan, json)
+    running.carry_out(workspace, plan, json, engine=engine)
 
 
 COMMANDS = (snapshot, snapshots, recover, drill, undo)

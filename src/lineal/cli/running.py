@@ -48,12 +48,15 @@ def carry_out(
     done: Sequence[str] = (),
     reports: dict[Path, str] | None = None,
     step: str | None = None,
+    engine: str | None = None,
 ) -> NoReturn:
     if not plan.fuzz and set((reports or {}).values()) - {HTML}:
         raise InputError(f"Plan {plan.id} is not a campaign, so its only report is an .html file.")
     try:
         with watching(plan) as on_step:
-            run = workspace.run(plan, jobs=jobs, done=done, step=step, on_step=on_step)
+            run = workspace.run(
+                plan, jobs=jobs, done=done, step=step, on_step=on_step, engine=engine
+            )
     except KeyboardInterrupt:
         Screen(sys.stderr).line(("Interrupted. The run can be resumed.", "warn"))
         Screen(sys.stderr).next(["run", plan.id])
