@@ -1,6 +1,7 @@
 """A real `lineal serve` on loopback, and events to send to it."""
 
 import compileall
+import copy
 import json
 import os
 import subprocess
@@ -33,6 +34,18 @@ class Server:
     def post(self, path, body=None):
         return _json(self.http.post(f"/api/v1{path}", json=body))
 
+    def by(self, token):
+        """The same server, called with a token."""
+        other = copy.copy(self)
+        other.http = httpx2.Client(
+            base_url=self.url,
+            timeout=60,
+            headers=bearer(token),
+            trust_env=False,
+            transport=self.http._transport,
+        )
+        return other
+
     def wait_for(self, run, is_there=lambda run: run["status"] != "running"):
         deadline = time.monotonic() + 60
         while not is_there(found := self.get(f"/runs/{run}")):
@@ -47,6 +60,15 @@ class Server:
     @property
     def log(self):
         return self._log.read_text()
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
+def token_for(root, name, role, **options):
+    with lineal.Workspace(root) as workspace:
+        return workspace.create_token(name, role, **options)[0]
 
 
 def _json(response):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from lineal.files.text import read_text
+from lineal.model.access import ROLES
 from lineal.model.documents import load
 from lineal.model.errors import InputError
 from lineal.model.times import seconds_in
@@ -22,8 +23,11 @@ _UNKNOWN_KEY = "unexpected_keyword_argument"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 # Keys that take a list, or one value in its place; and keys that take a length of time.
-_LISTS = ("owner", "tags", "needs", "checks", "accept", "done", "failed", "write", *FILTERS)
-_SPANS = ("timeout", "backoff", "every", "max_age", "wait")
+_LISTS = (
+    *("owner", "tags", "needs", "checks", "accept", "done", "failed", "write"),
+    *("owner_tags", "exempt", *ROLES, *FILTERS),
+)
+_SPANS = ("timeout", "backoff", "every", "max_age", "wait", "expires")
 # Their contents are the user's own.
 _FREE = ("settings", "body", "headers", "owners")
 # The keys of an asset that say how it is brought back, of which it may have one.
@@ -168,6 +172,35 @@ class TemporalSection(_Section):
 
 
 @dataclass(frozen=True)
+class ApprovalSection(_Section):
+    approvers: int = 1
+    not_author: bool = False
+    owner_tags: tuple[str, ...] = ()
+    expires: float | None = None
+    exempt: tuple[Literal["drill", "fuzz"], ...] = ()
+
+
+@dataclass(frozen=True)
+class RolesSection(_Section):
+    """The issuer's groups that have each role."""
+
+    producer: tuple[str, ...] = ()
+    viewer: tuple[str, ...] = ()
+    operator: tuple[str, ...] = ()
+    approver: tuple[str, ...] = ()
+    admin: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class OidcSection(_Section):
+    issuer: str
+    audience: str
+    roles: RolesSection
+    name_claim: str = "email"
+    groups_claim: str = "groups"
+
+
+@dataclass(frozen=True)
 class _Document(_Section):
     """`${NAME}` stays as written until a value is used, so that no secret is stored with it."""
 
@@ -181,6 +214,8 @@ class _Document(_Section):
     git: GitSection = field(default_factory=GitSection)
     evidence: EvidenceSection = field(default_factory=EvidenceSection)
     temporal: TemporalSection = field(default_factory=TemporalSection)
+    approval: ApprovalSection = field(default_factory=ApprovalSection)
+    oidc: OidcSection | None = None
 
 
 SECTIONS: dict[str, type] = {
@@ -197,6 +232,9 @@ SECTIONS: dict[str, type] = {
     "git": GitSection,
     "evidence": EvidenceSection,
     "temporal": TemporalSection,
+    "approval": ApprovalSection,
+    "oidc": OidcSection,
+    "roles": RolesSection,
 }
 
 
@@ -243,7 +281,7 @@ def _plain(value: Any, path: tuple[str, ...], text: str) -> Any:
             hint = 'Write seconds above 0, or a length such as "90s", "10m", "2h" or "1d".'
             raise InputError(f"{_where(path, text)}: `{key}` cannot be {value}.", hint)
         return seconds
-    least = {"retries": 0, "keep": 1}.get(key)
+    least = {"retries": 0, "keep": 1, "approvers": 1}.get(key)
     if least is not None and isinstance(value, int) and value < least:
         message = f"{_where(path, text)}: `{key}` cannot be {value}."
         raise InputError(message, f"Give {least} or more.")

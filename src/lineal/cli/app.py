@@ -8,6 +8,8 @@ from typing import Annotated
 import typer
 
 from lineal.cli import (
+    access_commands,
+    approval_commands,
     datahub_commands,
     demo_commands,
     event_commands,
@@ -38,6 +40,7 @@ for command in (
     *export_commands.COMMANDS,
     *recovery_commands.COMMANDS,
     *plan_commands.COMMANDS,
+    *approval_commands.COMMANDS,
     *worker_commands.COMMANDS,
     *datahub_commands.COMMANDS,
 ):
@@ -45,6 +48,8 @@ for command in (
 app.command()(migration_commands.migrate)
 app.command()(demo_commands.demo)
 app.command()(server_commands.serve)
+app.command()(access_commands.log)
+app.add_typer(access_commands.token)
 
 
 @app.callback(invoke_without_command=True)

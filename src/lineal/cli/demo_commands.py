@@ -1,5 +1,6 @@
 """The command that makes the demo, breaks it and resets it."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ from lineal.cli.options import Json
 from lineal.cli.server_commands import PORT, run_server
 from lineal.cli.terminal import Screen, agrees, print_json
 from lineal.model.errors import InputError, RefusedError
+from lineal.model.secrets import TOKEN_VARIABLE
 
 _FOLDER = Path("lineal-demo")
 
@@ -35,6 +37,7 @@ def demo(
     from lineal.cli import demo_story
     from lineal.demo import Demo
 
+    os.environ.pop(TOKEN_VARIABLE, None)  # It is of another store than the demo's.
     if break_ and reset:
         raise InputError("--break and --reset cannot be combined.", "Give one of them.")
     if break_ or reset:

@@ -70,16 +70,6 @@ def fuzz(
     running.carry_out(workspace, plan, json, reports=reports, engine=engine)
 
 
-def approve(context: typer.Context, plan: PlanId, json: Json = False) -> None:
-    """Approve one run of a saved plan."""
-    approval = open_workspace(context).approve(plan)
-    if json:
-        print_json({"plan": approval.plan, "approved_by": approval.by, "approved_at": approval.at})
-    else:
-        Screen().line((f"Plan {approval.plan} is approved by {approval.by}, for one run.", "bold"))
-        Screen().next(["run", approval.plan])
-
-
 def run(
     context: typer.Context,
     plan: PlanId,
@@ -119,7 +109,9 @@ def plans(
         print_json(documents.plan(workspace.plan(plan)))
     elif plan is not None:
         saved = workspace.plan(plan)
-        (fuzz_views if saved.fuzz else plan_views).plan_in_full(Screen(), saved)
+        (fuzz_views if saved.fuzz else plan_views).plan_in_full(Screen(suggests=False), saved)
+        plan_views.review(Screen(), workspace.review(saved))
+        Screen().next(["approve", saved.id], ["run", saved.id])
     elif json:
         print_json({"plans": [{"plan": one.id, **asdict(one)} for one in workspace.plans()]})
     else:
@@ -153,4 +145,4 @@ def verify(
     raise typer.Exit(1 if result.problems else 0)
 
 
-COMMANDS = (fuzz, approve, run, plans, runs, verify)
+COMMANDS = (fuzz, run, plans, runs, verify)

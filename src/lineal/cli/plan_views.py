@@ -8,6 +8,7 @@ from lineal.cli.terminal import Piece, Screen, local_time
 from lineal.clients.datahub.urns import parse
 from lineal.model.answers import Verification
 from lineal.model.plans import CHECK, MANUAL, NONE, NOT_REHEARSED, Plan, Step
+from lineal.model.policies import Review
 from lineal.model.runs import PlanRecord, RunRecord
 from lineal.model.words import count, some
 
@@ -125,6 +126,22 @@ def plan_in_full(screen: Screen, saved: Plan) -> None:
             if not gate.skip:
                 screen.paragraph(gate.name, ("  check: ", "dim"))
     screen.next(["approve", saved.id], ["run", saved.id])
+
+
+def review(screen: Screen, standing: Review) -> None:
+    """With no policy, there is nothing to say that the plan's status does not."""
+    if not standing.policy:
+        return
+    rows: list[tuple[Piece, Piece]] = [
+        ("policy", "; ".join(standing.policy)),
+        ("compiled by", ", ".join(standing.authors) or "nobody known"),
+    ]
+    for vote in standing.votes:
+        until = f", until {local_time(vote.expires)[0]}" if vote.expires else ""
+        void = (f"{vote.by}, which does not count: {vote.void}", "dim")
+        rows.append(("approved by", void if vote.void else (vote.by + until, "good")))
+    screen.heading("Approval")
+    screen.table([*rows, *(("still needs", (need, "warn")) for need in standing.needs)])
 
 
 def plans(screen: Screen, records: Sequence[PlanRecord]) -> None:

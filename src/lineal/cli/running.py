@@ -12,7 +12,8 @@ from lineal.cli import documents, fuzz_views, plan_views, run_views
 from lineal.cli.live import watching
 from lineal.cli.terminal import Screen, agrees, print_json
 from lineal.fuzz.reports import HTML, report_for
-from lineal.model.errors import InputError
+from lineal.model.access import NotPermittedError
+from lineal.model.errors import InputError, RefusedError
 from lineal.model.plans import Plan
 
 if TYPE_CHECKING:
@@ -23,9 +24,16 @@ def offer(workspace: "Workspace", plan: Plan, *, yes: bool, plan_only: bool, jso
     """Returns only if the plan is now approved."""
     screen = Screen(sys.stderr if json else None)
     (fuzz_views if plan.fuzz else plan_views).plan(screen, plan)
+    plan_views.review(screen, workspace.review(plan))
     asks = not yes and not plan_only and sys.stdin.isatty()
     if not plan_only and (yes or (asks and agrees(f"\nApprove and run plan {plan.id}?"))):
-        workspace.approve(plan, afresh=True)
+        try:
+            workspace.approve(plan, afresh=True)
+        except NotPermittedError as error:
+            hint = f"Plan {plan.id} is saved. Whoever may approve it: `lineal approve {plan.id}`."
+            needs = "; and ".join(workspace.review(plan).needs)
+            raise RefusedError(error.message + f" It needs {needs}." * bool(needs), hint) from None
+        workspace.ensure_ready(plan)
         return
     screen.line()
     screen.line("The plan is saved. Nothing has been changed.")
@@ -52,12 +60,21 @@ def carry_out(
 ) -> NoReturn:
     if not plan.fuzz and set((reports or {}).values()) - {HTML}:
         raise InputError(f"Plan {plan.id} is not a campaign, so its only report is an .html file.")
+    who, started = workspace._identity(), list[str]()
     try:
         with watching(plan) as on_step:
             run = workspace.run(
-                plan, jobs=jobs, done=done, step=step, on_step=on_step, engine=engine
+                plan,
+                jobs=jobs,
+                done=done,
+                step=step,
+                on_step=on_step,
+                on_start=started.append,
+                engine=engine,
             )
     except KeyboardInterrupt:
+        for id in started:
+            workspace._note("run.stopped", id, f"{plan.kind} plan {plan.id}", who)
         Screen(sys.stderr).line(("Interrupted. The run can be resumed.", "warn"))
         Screen(sys.stderr).next(["run", plan.id])
         if json:

@@ -21,7 +21,8 @@ def program_command(
 ) -> tuple[list[str], dict[str, str]]:
     """What starts one of `programs/`, and an environment in which it finds the others."""
     script = Path(__file__).resolve().parent / "programs" / f"{program}.py"
-    return [python, str(script)], {k: v for k, v in env.items() if k != "PYTHONSAFEPATH"}
+    withheld = ("PYTHONSAFEPATH", "LINEAL_TOKEN")
+    return [python, str(script)], {k: v for k, v in env.items() if k not in withheld}
 
 
 class Child:

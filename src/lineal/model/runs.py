@@ -6,6 +6,7 @@ from typing import Any, Literal
 from lineal.model.assets import Column
 from lineal.model.faults import Campaign
 from lineal.model.plans import Role
+from lineal.model.policies import Vote
 from lineal.model.recipes import CheckResult
 
 StepStatus = Literal["running", "verified", "unchecked", "failed", "blocked", "waiting"]
@@ -73,6 +74,16 @@ class Approval:
     plan: str
     by: str
     at: str
+
+
+@dataclass(frozen=True, slots=True)
+class JointApproval(Approval):
+    """One under a policy. `by` names all those whose `votes` count, and `at` is the last's time."""
+
+    authors: tuple[str, ...]
+    policy: tuple[str, ...]
+    votes: tuple[Vote, ...]
+    needs: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)

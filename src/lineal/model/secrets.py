@@ -7,6 +7,11 @@ from functools import lru_cache
 
 MASK = "*****"
 
+# One of Lineal's own tokens is this, and then so many random bytes in hexadecimal.
+TOKEN_PREFIX, TOKEN_BYTES = "lineal_tk_", 24
+TOKEN_VARIABLE = "LINEAL_TOKEN"
+_TOKEN = re.compile(rf"{TOKEN_PREFIX}[0-9a-f]{{8,}}")
+
 _SECRET_NAME = re.compile(
     r"secret|passw(or)?d|(^|_)pass($|_)|token($|_)|credential|(api|access|private|account)_?key",
     re.I,
@@ -77,6 +82,8 @@ def _without_variables(text: str) -> str:
 
 def scrub_by_form(text: str) -> str:
     """For text from another machine, of which this one's variables say nothing."""
+    if TOKEN_PREFIX in text:
+        text = _TOKEN.sub(MASK, text)
     if "://" in text:
         text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
     # The search is slow, and most text can be ruled out by what stands before its `=` signs.

@@ -168,7 +168,10 @@ class Runs:
             records = Records(connection)
             for id in records.plan_ids():
                 plan, (approval, run) = load_plan(records, id), records.approval(id)
-                status = self._current(run).status if run else "approved" if approval else "saved"
+                is_approved = approval and not run and not self.approvals.review(plan).needs
+                status = (
+                    self._current(run).status if run else "approved" if is_approved else "saved"
+                )
                 created, stopped = records.plan(id)[1], bool(run and run.stopped)
                 listed.append(
                     PlanRecord(id, plan.kind, created, status, plan.about, len(plan.steps), stopped)
@@ -184,7 +187,7 @@ class Runs:
         """Refuse the invocation, or else record its start."""
         handing = request.handing
         delegates, takes_over = (handing.delegates, handing.takes_over) if handing else (None, "")
-        approval, earlier = self.approvals.in_force(plan)
+        approval, earlier = self.approvals.in_force(plan, under_way=bool(takes_over))
         id = earlier.id if earlier else secrets.token_hex(6)
         if takes_over not in ("", id):
             message = f"Plan {plan.id} was approved afresh while no worker had run {takes_over}."

@@ -61,7 +61,13 @@ class Records:
         run = next(iter(self.runs(approval=row.id)), None)
         return Approval(row.id, plan, row.approver, row.created_at), run
 
+    def name_approvers(self, approval: Approval) -> None:
+        """Those whom its run is shown as approved by."""
+        statement = update(t.approvals).where(t.approvals.c.id == approval.id)
+        self._connection.execute(statement.values(approver=approval.by))
+
     def open_run(self, id: str, approval: Approval) -> None:
+        self.name_approvers(approval)
         row = {"id": id, "approval_id": approval.id, "status": "running", "started_at": now()}
         self._connection.execute(insert(t.runs), row)
 

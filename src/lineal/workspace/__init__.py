@@ -4,6 +4,7 @@ Whatever a question about the graph does not need is imported where it is used, 
 start without a SQL parser, DuckDB or Pydantic.
 """
 
+from lineal.workspace.access import AccessOperations
 from lineal.workspace.approvals import ApprovalOperations
 from lineal.workspace.changes import ChangeOperations
 from lineal.workspace.events import EventOperations
@@ -21,6 +22,7 @@ class Workspace(
     QueryOperations,
     ExportOperations,
     ApprovalOperations,
+    AccessOperations,
     InquiryOperations,
     ChangeOperations,
     MigrationOperations,

@@ -1,7 +1,13 @@
-"""Say on whose behalf a workspace acts."""
+"""Say on whose behalf a workspace acts, hold them to their role, and record what they do."""
 
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Self
 
+from lineal.model.access import Action, Identity, NotPermittedError, Role, account
+from lineal.model.secrets import TOKEN_VARIABLE
+from lineal.store.access import Tokens
+from lineal.store.access_log import AuditLog
 from lineal.workspace.folder import Folder
 
 if TYPE_CHECKING:
@@ -9,17 +15,62 @@ if TYPE_CHECKING:
 
 
 class Acting(Folder):
-    def _caller(self) -> str:
-        import getpass
+    _principal: Identity | None = None
 
-        try:
-            return getpass.getuser()
-        except (KeyError, OSError):  # A container's user may have no name.
-            return "unknown"
+    def _act_as(self, who: Identity) -> Self:
+        """For the server and its like, which have authenticated `who` themselves."""
+        self._principal = who
+        return self
+
+    def _identity(self) -> Identity:
+        if self._principal:
+            return self._principal
+        if not (secret := os.environ.get(TOKEN_VARIABLE, "").strip()):
+            return account()
+        with self._store().reading() as connection:
+            token = Tokens(connection).find(secret)
+        if token is None or token.status != "active":
+            why = f"is {token.status}" if token else "is not one of this store's"
+            hint = f"Ask an admin for another, or unset {TOKEN_VARIABLE} to act as your account."
+            raise NotPermittedError(f"The token in {TOKEN_VARIABLE} {why}.", hint)
+        return Identity(token.name, (token.role,), "token", token.id)
+
+    def _caller(self) -> str:
+        return self._identity().name
+
+    def _permitted(self, needed: Role, deed: str) -> Identity:
+        if not (who := self._identity()).may(needed):
+            self._note("refused", deed, f"needs {needed}", who)
+            raise who.refusal(needed, deed)
+        return who
+
+    def _note(
+        self, action: Action, subject: str = "", detail: str = "", who: Identity | None = None
+    ) -> None:
+        who = who or self._identity()
+        with self._store(create=True).writing() as connection:
+            AuditLog(connection).add(who, action, subject, detail)
+
+    def _admit_run(
+        self, plan: "Plan", on_start: Callable[[str], None] | None
+    ) -> Callable[[str], None]:
+        """Refuses a caller who may not run plans. What it gives is to be told the run's id."""
+        who = self._permitted("operator", "run a plan")
+
+        def started(run: str) -> None:
+            self._note("run.started", run, f"{plan.kind} plan {plan.id}", who)
+            if on_start:
+                on_start(run)
+
+        return started
 
     def _save(self, plan: "Plan") -> "Plan":
+        from lineal.plans.approvals import record_author
         from lineal.plans.documents import save_plan
         from lineal.store.records import Records
 
+        who = self._permitted("operator", "make a plan")
         with self._store(create=True).writing() as connection:
-            return save_plan(Records(connection), plan)
+            saved = save_plan(Records(connection), plan)
+            record_author(connection, self.root, saved, who)
+            return saved

@@ -185,7 +185,7 @@ class PlanOperations(Acting):
             raise InputError(message, "Run all of it, without --step.")
         request = self._request(saved, self._caller(), jobs, done, step)
         request = replace(request, report=on_step or request.report)
-        request = replace(request, started=on_start or request.started)
+        request = replace(request, started=self._admit_run(saved, on_start))
         if engine_named(engine) != TEMPORAL:
             return self._carry(saved, request)
         if self._fuzzing:

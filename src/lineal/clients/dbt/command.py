@@ -20,7 +20,7 @@ from lineal.model.secrets import scrub
 
 # Each would make a build load only part of the data, or reach further than the plan says.
 _UNSET = re.compile(
-    r"DBT_(ENGINE_)?(EMPTY|SAMPLE|FULL_REFRESH|STORE_FAILURES|EVENT_TIME_(START|END))"
+    r"DBT_(ENGINE_)?(EMPTY|SAMPLE|FULL_REFRESH|STORE_FAILURES|EVENT_TIME_(START|END))|LINEAL_TOKEN"
 )
 # Python imports this at start-up. In the one that has dbt, it answers and exits before dbt loads.
 _PROBE = """\

@@ -105,7 +105,8 @@ class CommandAction:
             own["LINEAL_WAREHOUSE"] = copy or place.default.address
         if rehearsal:
             own["LINEAL_DRILL"] = str(rehearsal.folder)
-        return {**{k: v for k, v in os.environ.items() if k != "LINEAL_DRILL"}, **own}
+        withheld = ("LINEAL_DRILL", "LINEAL_TOKEN")
+        return {**{k: v for k, v in os.environ.items() if k not in withheld}, **own}
 
 
 class PythonAction(CommandAction):

@@ -48,7 +48,7 @@ def _meant(shelf: Shelf, home: Path, known: dict[str, list[Path]], target: str) 
     if target in known:
         return [known[target]]
     for path in (absolute(folder, Path(target).expanduser()) for folder in (shelf.root, home)):
-        if shelf.has(path):
+        if path.suffix.lower() == ".json" and shelf.has(path):
             return [[path]]
     as_word = re.compile(rf"(?<![a-z0-9]){re.escape(target)}(?![a-z0-9])", re.I)
     return [paths for name, paths in known.items() if as_word.search(name)]

@@ -13,6 +13,7 @@ MIGRATIONS = (
     "m0006_usage",
     "m0007_commits",
     "m0008_handovers",
+    "m0009_access",
 )
 
 _version = table("store_version", column("version"))
