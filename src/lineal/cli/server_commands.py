@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -18,7 +18,9 @@ PORT = 5463
 
 def serve(
     context: typer.Context,
-    host: Annotated[str, typer.Option(metavar="H", help="A loopback address.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(metavar="H", help="Beyond loopback, it takes a token or an issuer.")
+    ] = "127.0.0.1",
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")
     ] = PORT,
@@ -26,25 +28,43 @@ def serve(
         list[str] | None,
         typer.Option(metavar="NAME", help="Answer to this name too, as a proxy's."),
     ] = None,
+    log_format: Annotated[
+        Literal["text", "json"], typer.Option(help="json also has a line for each request.")
+    ] = "text",
+    drain: Annotated[
+        float,
+        typer.Option(metavar="SECONDS", min=0, help="Once told to stop, serve unready this long."),
+    ] = 0,
     json: Json = False,
 ) -> None:
     """Serve the console and the REST API, and collect OpenLineage events."""
-    from lineal.server.addresses import listen, proxy_names
+    from lineal.server.addresses import is_exposed, listen, proxy_names
+    from lineal.server.log import log
+    from lineal.workspace.doorway import Doorway
 
     root, names = open_workspace(context).root, proxy_names(allow_host or ())
+    with Doorway(root) as doorway:
+        has_sign_in = doorway.has_tokens() or doorway.issuer() is not None
 
     def announce(url: str) -> None:
+        if log_format == "json":
+            fields = {"url": url, "host": listener.getsockname()[0], "sign_in": has_sign_in}
+            log.info("Lineal is serving at %s.", url, extra={"fields": fields})
+            return
         screen = Screen(sys.stderr if json else None)
         screen.line("Lineal is serving at ", (url, "name"), ". Ctrl-C stops it.")
-        screen.table(
-            [("console", f"{url}/"), ("API", f"{url}/openapi.json"), ("workspace", str(root))]
-        )
+        rows = [("console", f"{url}/"), ("API", f"{url}/openapi.json"), ("workspace", str(root))]
+        if has_sign_in:
+            rows.append(("sign-in", "required; a job sends a producer's token"))
+        if is_exposed(listener):
+            rows.append(("listening", f"on {host or 'every address'}, with no TLS: add a proxy"))
+        screen.table(rows)
         screen.line()
-        export = f"export OPENLINEAGE_URL={url}"
+        export = f"export OPENLINEAGE_URL={url}" + " OPENLINEAGE_API_KEY=TOKEN" * has_sign_in
         screen.line(("Next, where your jobs run: ", "dim"), (export, "bold"))
 
-    with listen(host, port) as listener:
-        run_server(root, listener, announce, json, names)
+    with listen(host, port, has_sign_in=has_sign_in) as listener:
+        run_server(root, listener, announce, json, names, log_format == "json", drain)
 
 
 def run_server(
@@ -53,10 +73,13 @@ def run_server(
     announce: Callable[[str], None],
     json: bool,
     proxies: frozenset[str] = frozenset(),
+    logs_json: bool = False,
+    drain: float = 0,
 ) -> None:
     """`announce` is given the server's URL, once it is listening."""
     from lineal.server.addresses import url_of
     from lineal.server.environment import without_telemetry_settings
+    from lineal.server.log import log_to
 
     with without_telemetry_settings():
         from lineal.server.serving import serve_until_stopped
@@ -69,4 +92,6 @@ def run_server(
             print_json({"url": url, "host": address, "port": port, "workspace": str(root)})
             sys.stdout.flush()
 
-    serve_until_stopped(root, listener, proxies, on_listening, Screen(sys.stderr).paragraph)
+    screen = Screen(sys.stderr)
+    log_to(screen.line if logs_json else screen.paragraph, as_json=logs_json)
+    serve_until_stopped(root, listener, proxies, on_listening, drain)

@@ -37,13 +37,13 @@ def proxy_names(given: Iterable[str]) -> frozenset[str]:
     return names
 
 
-def listen(host: str, port: int) -> socket.socket:
-    if not is_loopback(host):
+def listen(host: str, port: int, *, has_sign_in: bool = False) -> socket.socket:
+    if not (has_sign_in or is_loopback(host)):
         raise RefusedError(
-            f"Lineal will not listen on {host or 'every address'}: the server has no sign-in, so "
-            "anyone who could reach it could approve and run plans.",
-            "Leave out --host. Reach it through a tunnel (ssh -L), or through a reverse proxy that "
-            "signs people in, and give the proxy's name with --allow-host NAME.",
+            f"Lineal will not listen on {host or 'every address'}: there is no token and no "
+            "issuer, so anyone who could reach it could approve and run plans.",
+            "Run `lineal token create NAME --role admin`, or give lineal.toml an [oidc] section. "
+            "Or leave out --host, and use a tunnel, or a proxy with --allow-host NAME.",
         )
     address = "127.0.0.1" if host.lower() == "localhost" else host.strip("[]")
     family, listener = socket.AF_INET6 if ":" in address else socket.AF_INET, None
@@ -65,6 +65,12 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def is_exposed(listener: socket.socket) -> bool:
+    return not is_loopback(listener.getsockname()[0])
+
+
 def url_of(listener: socket.socket) -> str:
+    """Of a server on every address, the one that works on its own machine."""
     address, port = listener.getsockname()[:2]
+    address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"

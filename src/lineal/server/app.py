@@ -1,6 +1,5 @@
 """Assemble the routes, and what every request passes on its way to one."""
 
-from importlib.metadata import version
 from typing import Any
 
 from fastapi import Depends, FastAPI
@@ -9,27 +8,50 @@ from fastapi.routing import APIRoute
 from pydantic.alias_generators import to_camel
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
 
+from lineal.model.access import NotPermittedError
 from lineal.server.bodies import Bodies
-from lineal.server.console import demo, evidence, pages
+from lineal.server.callers import COOKIE
+from lineal.server.console import demo, evidence, pages, sign_in
 from lineal.server.console import graph as console_graph
 from lineal.server.console import migration as console_migration
 from lineal.server.console import work as console_work
-from lineal.server.documents.base import Failure, Health
+from lineal.server.documents.base import Failure
+from lineal.server.gate import CSRF_HEADER, Gate
 from lineal.server.guard import Guard
 from lineal.server.parameters import ensure_known
-from lineal.server.problems import Problems, on_invalid
+from lineal.server.passage import Passages
+from lineal.server.permissions import need_of
+from lineal.server.problems import HttpError, Problems, on_invalid, respond
 from lineal.server.routes import (
+    access,
     collector,
     exports,
     graph,
     history,
     inquiries,
     migration,
+    operations,
     plans,
     runs,
 )
 from lineal.server.services import Services
+
+_SCHEMES = {
+    "token": {
+        "type": "http",
+        "scheme": "bearer",
+        "description": "A token of Lineal's, or a JWT. `x-role` is each operation's least role.",
+    },
+    "session": {
+        "type": "apiKey",
+        "in": "cookie",
+        "name": COOKIE,
+        "description": f"A signed-in browser, which also sends {CSRF_HEADER} with each POST.",
+    },
+}
 
 
 class _Application(FastAPI):
@@ -39,13 +61,18 @@ class _Application(FastAPI):
         for name, schema in whole["components"]["schemas"].items():
             if not name.endswith("Order"):
                 schema["required"] = list(schema["properties"])
+        whole["components"]["securitySchemes"] = _SCHEMES
+        for path, methods in whole["paths"].items():
+            for method, operation in methods.items():
+                need = operation["x-role"] = need_of(method.upper(), path)
+                operation["security"] = [] if need == "anyone" else [{one: []} for one in _SCHEMES]
         return whole
 
 
 def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> FastAPI:
     app = _Application(
         title="Lineal",
-        version=version("lineal"),
+        version=operations.VERSION,
         summary="Lineage you can run.",
         # Both pages load their scripts from another site.
         docs_url=None,
@@ -59,12 +86,15 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
             "5XX": {"model": Failure, "description": "With 503, ask again after Retry-After."},
         },
         middleware=[
-            Middleware(Guard, proxies),
+            Middleware(Passages, services.metrics),
+            Middleware(Guard, proxies, services.is_exposed),
             Middleware(Problems),
+            Middleware(Gate, services.callers),
             Middleware(Bodies, collector.LIMITS),
         ],
         exception_handlers={
             RequestValidationError: on_invalid,
+            NotPermittedError: _on_not_permitted,
             HTTPException: pages.page_or_problem,
         },
     )
@@ -79,6 +109,7 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
         migration,
         plans,
         runs,
+        access,
         console_graph,
         console_migration,
         console_work,
@@ -86,16 +117,16 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
         demo,
     ):
         app.include_router(routes.router, dependencies=[Depends(ensure_known)])
-
-    @app.head("/api/health", include_in_schema=False)
-    @app.get("/api/health", tags=["server"])
-    async def health() -> Health:
-        """Answers as long as the server does, whatever the store is doing."""
-        return Health(status="ok", version=app.version)
-
+    app.include_router(operations.router)
+    app.include_router(sign_in.router)
     app.include_router(evidence.files)
     app.include_router(pages.router)
     return app
+
+
+async def _on_not_permitted(_request: Request, error: Exception) -> Response:
+    assert isinstance(error, NotPermittedError)
+    return respond(HttpError(403, error.message, error.hint))
 
 
 def _operation_id(route: APIRoute) -> str:

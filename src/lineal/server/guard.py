@@ -17,10 +17,14 @@ _PROTECTIONS = [
 
 
 class Guard:
-    """`proxies` are the server's other names, each with its port if a browser would send one."""
+    """`proxies` are the server's other names, each with its port if a browser would send one.
 
-    def __init__(self, app: ASGIApp, proxies: frozenset[str]) -> None:
-        self._app, self._proxies = app, proxies
+    A server that `is_exposed` beyond loopback answers to any name. It always asks who is calling,
+    and a page that points its own name at this machine has neither a token nor the cookie.
+    """
+
+    def __init__(self, app: ASGIApp, proxies: frozenset[str], is_exposed: bool) -> None:
+        self._app, self._proxies, self._is_exposed = app, proxies, is_exposed
         self._names = {name_in(proxy) for proxy in proxies}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -39,7 +43,7 @@ class Guard:
         """A page can point its own name at this machine. The port is free, as a tunnel moves it."""
         for host in headers.getlist("host"):
             name = name_in(host)
-            if name is None or not (is_loopback(name) or name in self._names):
+            if name is None or not (self._is_exposed or is_loopback(name) or name in self._names):
                 return HttpError(
                     403,
                     f"This server does not answer to the Host {host[:255]}.",

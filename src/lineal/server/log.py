@@ -2,12 +2,23 @@
 
 import logging
 import time
-import traceback
 from collections.abc import Callable
+from contextlib import suppress
+
+from lineal.model.access import Identity
+from lineal.model.logs import JsonFormatter, whereabouts
 
 log = logging.getLogger("lineal.server")
+_access = logging.getLogger("lineal.access")
 
 _QUIET_SECONDS = 60
+
+
+class _TextFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        text = f"{time.strftime('%H:%M:%S')} {record.getMessage().strip()}"
+        error = record.exc_info and record.exc_info[1]
+        return f"{text}\n{whereabouts(error)}" if error else text
 
 
 class _Lines(logging.Handler):
@@ -16,25 +27,33 @@ class _Lines(logging.Handler):
     def __init__(self, say: Callable[[str], None]) -> None:
         super().__init__()
         self._say = say
-        self._said: dict[str, float] = {}
+        self._said: dict[tuple[str, str], float] = {}
 
     def emit(self, record: logging.LogRecord) -> None:
-        text, now = record.getMessage().strip(), time.monotonic()
-        if record.exc_info and record.exc_info[1]:
-            text += "\n" + whereabouts(record.exc_info[1])
-        self._said = {line: at for line, at in self._said.items() if now - at < _QUIET_SECONDS}
-        if text not in self._said:
-            self._said[text] = now
-            try:
-                self._say(f"{time.strftime('%H:%M:%S')} {text}")
-            except OSError:  # Nobody reads the log any more, which is no reason to fail a request.
-                return
+        if record.name == _access.name or self._is_news(record):
+            # If nobody reads the log any more, that is no reason to fail a request.
+            with suppress(OSError):
+                self._say(self.format(record))
+
+    def _is_news(self, record: logging.LogRecord) -> bool:
+        error, now = record.exc_info and record.exc_info[1], time.monotonic()
+        gist = record.getMessage(), whereabouts(error) if error else ""
+        self._said = {one: at for one, at in self._said.items() if now - at < _QUIET_SECONDS}
+        if is_news := gist not in self._said:
+            self._said[gist] = now
+        return is_news
 
 
-def log_to(say: Callable[[str], None]) -> None:
+def log_to(say: Callable[[str], None], *, as_json: bool) -> None:
+    """Only a log that a program reads has a line for each request."""
     handler = _Lines(say)
-    levels = {log.name: logging.INFO, "uvicorn.error": logging.ERROR, "asyncio": logging.ERROR}
-    for name, level in levels.items():
+    handler.setFormatter(JsonFormatter() if as_json else _TextFormatter())
+    for name, level in {
+        log.name: logging.INFO,
+        _access.name: logging.INFO if as_json else logging.ERROR,
+        "uvicorn.error": logging.ERROR,
+        "asyncio": logging.ERROR,
+    }.items():
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [handler], False
         logger.setLevel(level)
@@ -42,8 +61,14 @@ def log_to(say: Callable[[str], None]) -> None:
     logging.getLogger("sqlglot").disabled = True
 
 
-def whereabouts(error: BaseException) -> str:
-    """An error's type and where it arose. Its message is left out, since that may quote data."""
-    frames = traceback.extract_tb(error.__traceback__)[-8:]
-    places = (f"  {frame.filename}:{frame.lineno} in {frame.name}" for frame in frames)
-    return "\n".join([f"{type(error).__name__}, from:", *places])
+def log_access(method: str, route: str, status: int, seconds: float, who: Identity | None) -> None:
+    if _access.isEnabledFor(logging.INFO):
+        fields = {
+            "method": method,
+            "route": route,
+            "status": status,
+            "duration_ms": round(seconds * 1000, 2),
+            "identity": who and who.name,
+            "role": who and who.role,
+        }
+        _access.info("%s %s %d", method, route, status, extra={"fields": fields})

@@ -7,8 +7,10 @@ import sys
 import threading
 from contextlib import suppress
 
+from lineal.model.access import Identity
+from lineal.model.documents import load
 from lineal.model.errors import LinealError
-from lineal.server.log import whereabouts
+from lineal.model.logs import whereabouts
 from lineal.workspace import Workspace
 
 
@@ -17,7 +19,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, _interrupt_once)
     threading.Thread(target=_await_the_end_of_input, daemon=True).start()
     try:
-        with Workspace(order["root"]) as workspace:
+        with Workspace(order["root"])._act_as(load(Identity, order["caller"])) as workspace:
             run = workspace.run(
                 order["plan"],
                 jobs=order["jobs"],

@@ -9,8 +9,10 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
+from lineal.model.access import Identity
 from lineal.model.errors import InputError, LinealError, RefusedError, UnreachableError
 from lineal.server.log import log
 
@@ -25,7 +27,7 @@ class Runners:
         # Each with its run's id, once it has one.
         self._processes: dict[Process, str | None] = {}
 
-    def start(self, plan: str, jobs: int | None, done: Sequence[str]) -> str:
+    def start(self, caller: Identity, plan: str, jobs: int | None, done: Sequence[str]) -> str:
         """Gives the run's id once it is under way, or raises what refused it."""
         # -P, so that the current folder supplies no module. A session of its own, so that Ctrl-C
         # reaches the server, which then stops it.
@@ -37,7 +39,13 @@ class Runners:
             start_new_session=True,
         )
         assert process.stdin is not None
-        order = {"root": str(self._root), "plan": plan, "jobs": jobs, "done": list(done)}
+        order = {
+            "root": str(self._root),
+            "plan": plan,
+            "jobs": jobs,
+            "done": list(done),
+            "caller": asdict(caller),
+        }
         with self._lock:
             self._processes[process] = None
         with suppress(OSError, ValueError):  # If it has died, that is found out below.

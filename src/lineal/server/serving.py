@@ -2,6 +2,7 @@
 
 import gc
 import socket
+import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -9,20 +10,28 @@ from types import FrameType
 
 import uvicorn
 
+from lineal.server.addresses import is_exposed
 from lineal.server.app import create_app
-from lineal.server.log import log, log_to
+from lineal.server.log import log
 from lineal.server.services import Services
 
-# For requests that are under way when the signal comes.
+# For requests that are under way when the server stops listening.
 _GRACE_SECONDS = 10
 # Longer than proxies keep an idle connection, or a POST could meet one that is just closing.
 _KEEP_ALIVE_SECONDS = 75
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, on_listening: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        config: uvicorn.Config,
+        services: Services,
+        on_listening: Callable[[], None],
+        drain: float,
+    ) -> None:
         super().__init__(config)
-        self._on_listening = on_listening
+        self._services, self._on_listening, self._drain = services, on_listening, drain
+        self._last_moment: float | None = None
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
@@ -30,8 +39,20 @@ class _Server(uvicorn.Server):
         self._on_listening()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """uvicorn would raise the signal again afterwards, but to be stopped is no failure."""
-        self.force_exit, self.should_exit = self.should_exit, True
+        """Each signal ends one wait: for the load balancer, and then for requests.
+
+        uvicorn would raise it again afterwards, but to be stopped is no failure.
+        """
+        if self._drain and not self._services.is_stopping:
+            self._last_moment = time.monotonic() + self._drain
+        else:
+            self.force_exit, self.should_exit = self.should_exit, True
+        self._services.is_stopping = True
+
+    async def on_tick(self, counter: int) -> bool:
+        if self._last_moment and time.monotonic() >= self._last_moment:
+            self.should_exit = True
+        return await super().on_tick(counter)
 
 
 def serve_until_stopped(
@@ -39,10 +60,12 @@ def serve_until_stopped(
     listener: socket.socket,
     proxies: frozenset[str],
     on_listening: Callable[[], None],
-    say: Callable[[str], None],
+    drain: float,
 ) -> None:
-    with closing(Services(root)) as services:
+    """For `drain` seconds after the signal it goes on answering, and says that it is not ready."""
+    with closing(Services(root, is_exposed=is_exposed(listener))) as services:
         services.workspace.summary()  # A store that cannot be used is better found out now.
+        services.callers.asks_who()  # Should the store vanish, the door is already shut.
         config = uvicorn.Config(
             create_app(services, proxies),
             ws="none",
@@ -55,6 +78,5 @@ def serve_until_stopped(
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
-        log_to(say)
-        _Server(config, on_listening).run([listener])
+        _Server(config, services, on_listening, drain).run([listener])
     log.info("Stopped.")

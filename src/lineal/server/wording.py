@@ -19,6 +19,7 @@ _PHRASES = {
     r"Run `lineal scan` in your project": "Send events, or POST /api/v1/scan",
     r"with `lineal scan --target NAME`": 'with "target" in POST /api/v1/scan',
     r"another target with --target": 'another "target"',
+    r"everyone's approval, with --all": 'everyone\'s approval, with "everyone"',
     r"^--snapshot and --before": '"snapshot" and "before"',
     r"chosen with --snapshot ID": 'chosen with "snapshot"',
 }

@@ -64,5 +64,10 @@ async def file(name: str) -> Response:
 async def page_or_problem(request: Request, error: Exception) -> Response:
     """A route for every path would turn each unknown POST's 404 into a 405."""
     assert isinstance(error, HTTPException)
-    is_a_view = request.method in ("GET", "HEAD") and not _NOT_A_VIEW.match(request.scope["path"])
-    return await (page() if is_a_view and error.status_code == 404 else on_unrouted(request, error))
+    is_a_page = error.status_code == 404 and is_a_view(request.method, request.scope["path"])
+    return await (page() if is_a_page else on_unrouted(request, error))
+
+
+def is_a_view(method: str, path: str) -> bool:
+    """Of an address that no route has."""
+    return method in ("GET", "HEAD") and not _NOT_A_VIEW.match(path)

@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from starlette.concurrency import run_in_threadpool
 
 from lineal.fuzz.reports import story
+from lineal.model.access import person
 from lineal.model.inquiries import Diagnosis
 from lineal.plans.outline import definitions, shown_parents
 from lineal.server.console.work_documents import (
@@ -21,6 +22,7 @@ from lineal.server.console.work_documents import (
 from lineal.server.documents.base import Paging, Text
 from lineal.server.documents.history import RecordedRun
 from lineal.server.documents.runs import RunRecord
+from lineal.server.passage import Caller
 from lineal.server.problems import HttpError, looking_up
 from lineal.server.routes.graph import Name
 from lineal.server.routes.plans import Saved
@@ -73,12 +75,16 @@ def list_mendings(served: Served, asset: Text) -> list[RecordedRun]:
 
 
 @router.get("/plans/{plan}")
-def get_plan_context(served: Served, saved: Saved) -> PlanContext:
+def get_plan_context(served: Served, caller: Caller, saved: Saved) -> PlanContext:
     """What a plan's page needs, besides the plan."""
     compiled, run = served.oversight.last_run(saved)
+    review = served.workspace.review(saved)
     return PlanContext(
         compiled=compiled,
         run=RunRecord.beside(run, run=run.id) if run else None,
+        review=review,
+        objection=served.workspace._objection(saved, caller.name) or None,
+        own_vote=next((one for one in review.votes if person(one.by) == person(caller.name)), None),
         undoes=saved.undoes or None,
         writes=(saved.fuzz and saved.work.steps[-1].file) or None,
         definitions=definitions(saved),
@@ -88,9 +94,11 @@ def get_plan_context(served: Served, saved: Saved) -> PlanContext:
 
 
 @router.post("/plans/{plan}/freshness")
-async def check_freshness(served: Served, saved: Saved) -> Freshness:
+async def check_freshness(served: Served, caller: Caller, saved: Saved) -> Freshness:
     """Scan what has changed on disk, and say whether the plan still holds."""
-    return Freshness(stale=await served.in_turn(lambda _: served.oversight.staleness(saved)))
+    return Freshness(
+        stale=await served.in_turn(caller, lambda _: served.oversight.staleness(saved))
+    )
 
 
 @router.get("/runs/{run}/remarks")

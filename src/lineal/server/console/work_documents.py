@@ -7,6 +7,7 @@ from pydantic import Field
 
 from lineal.model.conditions import Ailment, Look
 from lineal.model.faults import Score
+from lineal.model.policies import Review, Vote
 from lineal.model.runs import RunStatus
 from lineal.server.documents.base import CountedPage, Document, Names, Order
 from lineal.server.documents.runs import RunRecord
@@ -59,6 +60,9 @@ class DemoOrder(Order):
 class PlanContext(Document):
     compiled: str
     run: RunRecord | None = Field(description="The run under its newest approval.")
+    review: Review
+    objection: str | None = Field(description="Why the policy would refuse the caller's approval.")
+    own_vote: Vote | None
     undoes: str | None
     writes: str | None = Field(description="The folder to which a campaign adds its tests.")
     definitions: dict[str, list[str]] = Field(description="By step, what a restore creates.")

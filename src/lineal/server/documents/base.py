@@ -1,11 +1,19 @@
 """What all documents share: their rules, numbers, pages and failures."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self, TypedDict, TypeVar
 
 from fastapi import Depends, Query
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    StringConstraints,
+)
 
 T = TypeVar("T")
 
@@ -49,6 +57,16 @@ Json = Annotated[Any, PlainSerializer(exact, return_type=Any)]
 JsonObject = Annotated[dict[str, Any], PlainSerializer(exact, return_type=dict[str, Any])]
 Text = Annotated[str, StringConstraints(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
 Names = Sequence[str]
+
+
+def _only_a_name(target: str) -> str:
+    """On the command line a target may also be one of Hop's files, or hold a `${VARIABLE}`."""
+    if not re.fullmatch(r"\w[\w .@+-]*", target) or target.lower().endswith(".json"):
+        raise ValueError("it must be a target's name, and not a path or a variable")
+    return target
+
+
+TargetName = Annotated[Text, AfterValidator(_only_a_name)]
 
 
 class Page(Document):
@@ -102,3 +120,7 @@ class Failure(Document):
 class Health(Document):
     status: Literal["ok"]
     version: str
+
+
+class Ready(Document):
+    status: Literal["ready"]

@@ -16,6 +16,7 @@ from lineal.server.documents.base import (
     JsonObject,
     Names,
     Order,
+    TargetName,
     Text,
     Window,
 )
@@ -226,7 +227,9 @@ class Graph(Document):
 
 class ScanOrder(Order):
     dialect: Text | None = None
-    target: Text | None = Field(None, description="The name of a target in dbt's profiles.yml.")
+    target: TargetName | None = Field(
+        None, description="The name of a target in dbt's profiles.yml."
+    )
 
 
 class Scan(Document):

@@ -9,16 +9,28 @@ from pydantic import Field
 from lineal.model import backups, plans
 from lineal.model.assets import Column
 from lineal.model.faults import Fault
+from lineal.model.policies import Vote
 from lineal.model.recipes import CheckResult
 from lineal.model.stamps import age
-from lineal.server.documents.base import SAFE, CountedPage, Document, Int64, Names, Order, Text
+from lineal.server.documents.base import (
+    SAFE,
+    CountedPage,
+    Document,
+    Int64,
+    Names,
+    Order,
+    TargetName,
+    Text,
+)
 
 Count = Annotated[int, Field(ge=1, le=SAFE)]
 
 
 class SnapshotOrder(Order):
     assets: tuple[Text, ...] = ()
-    target: Text | None = Field(None, description="The name of a target in dbt's profiles.yml.")
+    target: TargetName | None = Field(
+        None, description="The name of a target in dbt's profiles.yml."
+    )
     allow_empty: tuple[Text, ...] = ()
     skip_checks: tuple[Text, ...] = ()
 
@@ -41,11 +53,16 @@ class FuzzOrder(Order):
     min_score: Annotated[float, Field(ge=0, le=100)] | None = None
     sample: Count | None = None
     sandbox_tag: Text | None = None
-    target: Text | None = None
+    target: TargetName | None = None
 
 
 class ApproveOrder(Order):
     afresh: bool = Field(False, description="Abandon an unfinished run, and do not resume it.")
+
+
+class WithdrawOrder(Order):
+    everyone: bool = Field(False, description="Everyone's approval; only an admin may.")
+    reset_policy: bool = Field(False, description="That, and go by the policy as it now is.")
 
 
 class Backup(Document):
@@ -204,6 +221,15 @@ class Approval(Document):
     plan: str
     approved_by: str
     approved_at: str
+
+
+class JointApproval(Approval):
+    """Under a policy."""
+
+    authors: Names
+    policy: Names
+    votes: Sequence[Vote]
+    needs: Names = Field(description="Who must still approve. With none, the plan may run.")
 
 
 class PlanSource(Document):

@@ -35,7 +35,7 @@ async def post_event(request: Request) -> Stored:
     body = await request.body()
     if is_array(body):
         reason, hint = "The body is an array, and not one event", f"Send a batch to {BATCH}."
-    elif rejected := await services_of(request).writer.store([body]):
+    elif rejected := await services_of(request).ingest([body]):
         reason = f"The event was not stored: {rejected[0].reason}"
         hint = "Send one OpenLineage run, job or dataset event, as a JSON object."
     else:
@@ -48,7 +48,7 @@ async def post_event(request: Request) -> Stored:
 async def post_event_batch(request: Request) -> BatchReport:
     """Store the good events of an array, and report each of the others."""
     events = await run_in_threadpool(events_in, await request.body())
-    rejected = await services_of(request).writer.store(events)
+    rejected = await services_of(request).ingest(events)
     if rejected:
         log.warning("Events of a batch were rejected. The answer to its producer says why.")
     return BatchReport.of(len(events), rejected)

@@ -6,8 +6,10 @@ from fastapi import APIRouter, Body, Depends, Query
 
 from lineal.server.documents.base import SAFE, Offset, Paging, Text, Window
 from lineal.server.documents.graph import Asset, Assets, Details, Lineage, Route, Scan, ScanOrder
+from lineal.server.passage import Caller
 from lineal.server.problems import looking_up
 from lineal.server.services import Served
+from lineal.workspace import Workspace
 
 router = APIRouter(prefix="/api/v1", tags=["graph"])
 
@@ -29,10 +31,16 @@ Whole = Annotated[Window, Depends(_whole_unless_asked)]
 
 @router.post("/scan")
 async def scan(
-    served: Served, order: Annotated[ScanOrder, Body(default_factory=ScanOrder)]
+    served: Served, caller: Caller, order: Annotated[ScanOrder, Body(default_factory=ScanOrder)]
 ) -> Scan:
     """Read the sources in `lineal.toml`, or else the workspace's folder."""
-    return await served.in_turn(lambda own: Scan.model_validate(own.scan(**order.model_dump())))
+
+    def scanning(own: Workspace) -> Scan:
+        # Beforehand, since even a scan that fails may have run dbt.
+        served.note(caller, "scan", detail=f"target {order.target}" if order.target else "")
+        return Scan.model_validate(own.scan(**order.model_dump()))
+
+    return await served.in_turn(caller, scanning)
 
 
 @router.get("/assets")

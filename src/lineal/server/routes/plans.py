@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Body, Depends, Path
 
 from lineal.model import plans as model
+from lineal.model import runs
+from lineal.model.policies import Review
 from lineal.server.documents.base import Paging
 from lineal.server.documents.plans import (
     Approval,
@@ -12,6 +14,7 @@ from lineal.server.documents.plans import (
     CampaignPlan,
     DrillOrder,
     FuzzOrder,
+    JointApproval,
     NoPlan,
     Plan,
     PlanRecord,
@@ -21,10 +24,13 @@ from lineal.server.documents.plans import (
     Snapshot,
     SnapshotOrder,
     Snapshots,
+    WithdrawOrder,
     plan_of,
 )
+from lineal.server.passage import Caller
 from lineal.server.problems import looking_up
 from lineal.server.services import Served
+from lineal.workspace import Workspace
 
 router = APIRouter(prefix="/api/v1", tags=["plans"])
 
@@ -40,10 +46,10 @@ Saved = Annotated[model.Plan, Depends(_saved)]
 
 
 @router.get("/snapshots")
-def list_snapshots(served: Served, window: Paging) -> Snapshots:
+def list_snapshots(served: Served, caller: Caller, window: Paging) -> Snapshots:
     """Newest first."""
     warnings: list[str] = []
-    with served.own_workspace(warnings.append) as workspace:
+    with served.own_workspace(caller, warnings.append) as workspace:
         listed = workspace.snapshots()
     page = [Snapshot.of(one) for one in window.of(listed)]
     return Snapshots(snapshots=page, warnings=warnings, **window.among(len(listed)))
@@ -51,38 +57,49 @@ def list_snapshots(served: Served, window: Paging) -> Snapshots:
 
 @router.post("/snapshots")
 async def take_snapshot(
-    served: Served, order: Annotated[SnapshotOrder, Body(default_factory=SnapshotOrder)]
+    served: Served,
+    caller: Caller,
+    order: Annotated[SnapshotOrder, Body(default_factory=SnapshotOrder)],
 ) -> Snapshot:
     """Back up what cannot be rebuilt, and record the state of every table."""
-    options = order.model_dump(exclude={"assets"})
-    return await served.in_turn(lambda own: Snapshot.of(own.snapshot(*order.assets, **options)))
+
+    def taking(own: Workspace) -> Snapshot:
+        taken = own.snapshot(*order.assets, **order.model_dump(exclude={"assets"}))
+        served.note(caller, "snapshot", taken.id, "healthy" if taken.healthy else "not healthy")
+        return Snapshot.of(taken)
+
+    return await served.in_turn(caller, taking)
 
 
 @router.post("/recover")
 async def plan_recovery(
-    served: Served, order: Annotated[RecoverOrder, Body(default_factory=RecoverOrder)]
+    served: Served,
+    caller: Caller,
+    order: Annotated[RecoverOrder, Body(default_factory=RecoverOrder)],
 ) -> Plan | NoPlan:
     """Compile and save a recovery of `assets`, or of what is found damaged. Nothing runs."""
     options, said = order.model_dump(exclude={"assets"}), list[str]()
-    plan = await served.in_turn(lambda own: own.recover(*order.assets, **options), said.append)
+    plan = await served.in_turn(
+        caller, lambda own: own.recover(*order.assets, **options), said.append
+    )
     return plan_of(plan) if plan else NoPlan(warnings=said)
 
 
 @router.post("/drill")
 async def plan_drill(
-    served: Served, order: Annotated[DrillOrder, Body(default_factory=DrillOrder)]
+    served: Served, caller: Caller, order: Annotated[DrillOrder, Body(default_factory=DrillOrder)]
 ) -> Plan:
     """Compile and save a rehearsal, on a copy, of the loss of `assets` or of every table."""
     options = order.model_dump(exclude={"assets"})
-    return await served.in_turn(lambda own: plan_of(own.drill(*order.assets, **options)))
+    return await served.in_turn(caller, lambda own: plan_of(own.drill(*order.assets, **options)))
 
 
 @router.post("/fuzz", response_model=CampaignPlan)
 async def plan_campaign(
-    served: Served, order: Annotated[FuzzOrder, Body(default_factory=FuzzOrder)]
+    served: Served, caller: Caller, order: Annotated[FuzzOrder, Body(default_factory=FuzzOrder)]
 ) -> Plan:
     """Compile and save a campaign of faults. Its run has the result."""
-    return await served.in_turn(lambda own: plan_of(own.fuzz(**order.model_dump())))
+    return await served.in_turn(caller, lambda own: plan_of(own.fuzz(**order.model_dump())))
 
 
 @router.get("/plans")
@@ -99,20 +116,42 @@ def get_plan(saved: Saved) -> CampaignPlan | Plan:
     return plan_of(saved)
 
 
+@router.get("/plans/{plan}/review")
+def get_review(served: Served, saved: Saved) -> Review:
+    """Who compiled a plan, who has approved it, and who still must."""
+    return served.workspace.review(saved)
+
+
 @router.post("/plans/{plan}/approve")
 def approve_plan(
-    served: Served, saved: Saved, order: Annotated[ApproveOrder, Body(default_factory=ApproveOrder)]
-) -> Approval:
-    """Approve one run of a plan, in the name of the user who started the server."""
-    with served.own_workspace() as workspace:
-        approval = workspace.approve(saved, afresh=order.afresh)
-    return Approval(plan=approval.plan, approved_by=approval.by, approved_at=approval.at)
+    served: Served,
+    caller: Caller,
+    saved: Saved,
+    order: Annotated[ApproveOrder, Body(default_factory=ApproveOrder)],
+) -> JointApproval | Approval:
+    """Approve one run of a plan, in the caller's name."""
+    with served.own_workspace(caller) as workspace:
+        given = workspace.approve(saved, afresh=order.afresh)
+    kind = JointApproval if isinstance(given, runs.JointApproval) else Approval
+    return kind.beside(given, approved_by=given.by, approved_at=given.at)
+
+
+@router.post("/plans/{plan}/withdraw")
+def withdraw_approval(
+    served: Served,
+    caller: Caller,
+    saved: Saved,
+    order: Annotated[WithdrawOrder, Body(default_factory=WithdrawOrder)],
+) -> Review:
+    """Take back the caller's approval. A run that is under way is not stopped."""
+    with served.own_workspace(caller) as workspace:
+        return workspace.withdraw(saved, **order.model_dump())
 
 
 @router.get("/plans/{plan}/export")
 def export_plan(
-    served: Served, saved: Saved, format: Literal["airflow", "dagster", "prefect"]
+    served: Served, caller: Caller, saved: Saved, format: Literal["airflow", "dagster", "prefect"]
 ) -> PlanSource:
     """An approved plan, as an orchestrator's Python."""
-    with served.own_workspace() as workspace:
+    with served.own_workspace(caller) as workspace:
         return PlanSource(plan=saved.id, format=format, source=workspace.export_plan(saved, format))

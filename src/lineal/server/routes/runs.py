@@ -17,6 +17,7 @@ from lineal.server.documents.runs import (
     Verification,
     run_of,
 )
+from lineal.server.passage import Caller
 from lineal.server.problems import looking_up
 from lineal.server.routes.plans import Saved
 from lineal.server.services import Served
@@ -37,13 +38,14 @@ Found = Annotated[Standing, Depends(_found)]
 @router.post("/plans/{plan}/run", status_code=202)
 def run_plan(
     served: Served,
+    caller: Caller,
     saved: Saved,
     order: Annotated[RunOrder, Body(default_factory=RunOrder)],
     response: Response,
 ) -> AnyRun:
     """Start an approved plan, or resume its run. Poll `Location` until it is not `running`."""
     served.workspace.ensure_ready(saved)  # To start a process only for it to refuse is slow.
-    run = served.runners.start(saved.id, order.jobs, order.done)
+    run = served.runners.start(caller, saved.id, order.jobs, order.done)
     response.headers["Location"] = f"/api/v1/runs/{run}"
     return run_of(served.workspace.standing(run))
 
@@ -70,7 +72,7 @@ def get_step_log(found: Found, step: Annotated[str, Query(description="A step's 
 
 
 @router.post("/runs/{run}/stop")
-def stop_run(served: Served, found: Found) -> AnyRun:
+def stop_run(served: Served, caller: Caller, found: Found) -> AnyRun:
     """Interrupt a run that this server started. It seals its evidence, and can be resumed."""
     if found.record.status != "running":
         raise RefusedError(
@@ -78,6 +80,7 @@ def stop_run(served: Served, found: Found) -> AnyRun:
             "There is nothing to stop.",
         )
     served.runners.stop(found.record.id)
+    served.note(caller, "run.stopped", found.record.id, f"{found.kind} plan {found.record.plan}")
     return run_of(served.workspace.standing(found.record.id))
 
 
@@ -89,8 +92,8 @@ def verify_run(served: Served, found: Found) -> Verification:
 
 
 @router.post("/runs/{run}/undo")
-def plan_undo(served: Served, found: Found) -> Plan | NoPlan:
+def plan_undo(served: Served, caller: Caller, found: Found) -> Plan | NoPlan:
     """Compile and save a plan that puts back what a run set aside. Nothing runs."""
-    with served.own_workspace() as workspace:
+    with served.own_workspace(caller) as workspace:
         plan = workspace.undo(found.record.id)
     return plan_of(plan) if plan else NoPlan()
