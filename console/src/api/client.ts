@@ -53,3 +53,19 @@ export const cache = new QueryClient({
   },
 });
 cache.setQueryDefaults(["graph"], { staleTime: Infinity });
+
+export const WHOAMI = {
+  queryKey: ["whoami"],
+  queryFn: () => answer(api.GET("/api/v1/whoami")),
+  // Another tab may sign in as someone else, so it is asked again when this one is returned to.
+  staleTime: 5000,
+};
+
+api.use({
+  async onRequest({ request }) {
+    if (request.method === "GET") return;
+    // If that fails, so will this request, and it is the one that someone is waiting for.
+    const me = await cache.ensureQueryData(WHOAMI).catch(() => null);
+    if (me?.csrf) request.headers.set("X-CSRF-Token", me.csrf);
+  },
+});

@@ -22,6 +22,9 @@ const PHRASES: [RegExp, string][] = [
   [/Send events, or POST \/api\/v1\/scan/g, "Run `lineal scan` in your project"],
   [/with "target" in POST \/api\/v1\/scan/g, "with `lineal scan --target NAME`"],
   [/another "target"/g, "another “dbt target”"],
+  [/Read it with `lineal plans \w+`, then `lineal approve \w+`/g, "It is approved on its page"],
+  [/ An admin runs `lineal token create`\./g, ""],
+  [/Send Authorization: Bearer TOKEN, or sign in at \/sign-in/g, "Sign in"],
   [/Reset it first: `lineal demo --reset`/g, "Reset it first"],
 ];
 

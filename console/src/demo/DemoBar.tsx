@@ -5,11 +5,12 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { ArrowRight, RotateCcw, Zap } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 
+import { RoleButton } from "../access/RoleButton";
 import { answer, api, cache } from "../api/client";
 import { CONDITION, useCondition } from "../api/work";
 import { some } from "../recovery/wording";
 import { usePath } from "../shell/address";
-import { Button, LinkButton } from "../ui/Button";
+import { LinkButton } from "../ui/Button";
 import { Confirmation } from "../ui/Confirmation";
 import { Failed } from "../ui/states";
 import { Status } from "../ui/Status";
@@ -51,12 +52,12 @@ export function DemoBar() {
     <section className="demo-bar" aria-label="Demo">
       <b>Demo</b>
       <Health isBroken={data.is_broken} />
-      <Button look="quiet" icon={Zap} onClick={() => ask("break")}>
+      <RoleButton needs="admin" look="quiet" icon={Zap} onClick={() => ask("break")}>
         Break…
-      </Button>
-      <Button look="quiet" icon={RotateCcw} onClick={() => ask("reset")}>
+      </RoleButton>
+      <RoleButton needs="admin" look="quiet" icon={RotateCcw} onClick={() => ask("reset")}>
         Reset…
-      </Button>
+      </RoleButton>
       {asked && <Change change={asked} onClose={() => ask(null)} />}
     </section>
   );

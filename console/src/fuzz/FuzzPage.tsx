@@ -5,6 +5,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { ArrowRight } from "lucide-react";
 import { useState } from "react";
 
+import { RoleButton } from "../access/RoleButton";
 import { answer, api, cache } from "../api/client";
 import { useCondition } from "../api/work";
 import { PastRuns } from "../recovery/Past";
@@ -13,7 +14,6 @@ import { Refusal } from "../recovery/remarks";
 import { AssetsParam, Setting, TargetSetting, TextParam } from "../recovery/settings";
 import { some } from "../recovery/wording";
 import { go, href, setParams, useParams } from "../shell/address";
-import { Button } from "../ui/Button";
 import { Page, Panel } from "../ui/Page";
 import { Loaded, Notice } from "../ui/states";
 import { CampaignPlan } from "./CampaignPlan";
@@ -146,9 +146,15 @@ function Order() {
         <div className="work-submit stack">
           <Refusal error={planning.error} />
           <div className="row">
-            <Button type="submit" look="primary" icon={ArrowRight} isBusy={planning.isPending}>
+            <RoleButton
+              needs="operator"
+              type="submit"
+              look="primary"
+              icon={ArrowRight}
+              isBusy={planning.isPending}
+            >
               Plan the campaign
-            </Button>
+            </RoleButton>
             <span className="muted" role="status">
               {planning.isPending
                 ? "Copying the database, and profiling its sources…"

@@ -2,8 +2,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { RefreshCw } from "lucide-react";
 
+import { RoleButton } from "../access/RoleButton";
 import { answer, api, cache } from "../api/client";
-import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Failed } from "../ui/states";
 import { count } from "../ui/words";
@@ -18,9 +18,9 @@ export function ScanButton({ name }: { name: string }) {
       <span className="muted" role="status">
         {data && `Scanned: ${count(data.assets, "asset")}.`}
       </span>
-      <Button icon={RefreshCw} isBusy={isPending} onClick={() => mutate()}>
+      <RoleButton needs="operator" icon={RefreshCw} isBusy={isPending} onClick={() => mutate()}>
         {name}
-      </Button>
+      </RoleButton>
       {error && (
         <Dialog title="The scan failed, and changed nothing" onClose={reset}>
           <Failed error={error} isInline />

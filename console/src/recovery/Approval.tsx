@@ -1,14 +1,18 @@
 /** How a plan stands, and the confirmation that approves it by its id. */
-import { ArrowRight, Play, RotateCw } from "lucide-react";
+import { ArrowRight, Check, Play, RotateCw, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 
+import { useBar } from "../access/role";
+import { RoleButton } from "../access/RoleButton";
+import { go } from "../shell/address";
 import { useViewState } from "../shell/viewState";
-import { Button, LinkButton } from "../ui/Button";
+import { LinkButton } from "../ui/Button";
 import { Confirmation } from "../ui/Confirmation";
 import { Notice } from "../ui/states";
 import { Status } from "../ui/Status";
-import { type Context, type Plan, runHref, useStaleness, useStart } from "./queries";
+import { type Context, type Plan, runHref, useStaleness, useStart, useVote } from "./queries";
 import { Refusal, Warnings } from "./remarks";
+import { Review } from "./Review";
 import { shownStatus } from "./wording";
 
 /** `again` is where a new plan like this one is made. `effect` says what approving it does. */
@@ -19,7 +23,14 @@ export function useApproval(plan: Plan, context: Context, again: string, effect:
   const run = isEarlier ? null : context.run;
   const isOpen = run?.status !== "succeeded" && run?.status !== "running";
   const stale = useStaleness(plan.plan, isOpen);
-  const status = stale ? "stale" : (run?.status ?? "saved");
+  const { needs, policy, votes } = context.review;
+  const status = stale ? "stale" : (run?.status ?? (needs.length ? "saved" : "approved"));
+  const start = useStart(plan.plan);
+  const withdrawal = useVote(plan.plan);
+  const isBarred = !!useBar("approver");
+  const isLive = isOpen && !stale;
+  const hasReview = isLive && (policy.length > 0 || isBarred || (!run && votes.length > 0));
+  const error = start.error ?? withdrawal.error;
   useViewState("plan", () => ({ id: plan.plan, kind: plan.kind, status }));
   const shown = run && !stale ? shownStatus(run) : status;
   const toRun = run && runHref({ run: run.run, kind: plan.kind });
@@ -37,10 +48,37 @@ export function useApproval(plan: Plan, context: Context, again: string, effect:
             Make a new plan
           </LinkButton>
         )}
-        {isOpen && !stale && <Approve plan={plan} unfinished={run?.run} effect={effect} />}
+        {isLive && context.own_vote && (
+          <RoleButton
+            needs="approver"
+            icon={Undo2}
+            isBusy={withdrawal.isPending}
+            onClick={() => withdrawal.mutate("withdraw")}
+          >
+            Withdraw approval
+          </RoleButton>
+        )}
+        {isLive && <Approve {...{ plan, context, effect }} unfinished={run?.run} />}
+        {isLive && status === "approved" && (
+          <RoleButton
+            needs="operator"
+            look="primary"
+            icon={Play}
+            isBusy={start.isPending}
+            onClick={() => start.mutate({}, { onSuccess: (begun) => go(runHref(begun)) })}
+          >
+            Run
+          </RoleButton>
+        )}
       </>
     ),
-    notice: stale && <Stale why={stale} />,
+    notice: (stale || hasReview || error) && (
+      <>
+        {stale && <Stale why={stale} />}
+        {hasReview && <Review context={context} />}
+        <Refusal error={error} />
+      </>
+    ),
   };
 }
 
@@ -52,34 +90,53 @@ export function Stale({ why }: { why: string }) {
   );
 }
 
+/** With no policy it runs the plan too. Under one, that is a step of its own, for whoever is last. */
 function Approve({
   plan,
+  context: { review, objection, own_vote },
   unfinished,
   effect,
 }: {
   plan: Plan;
+  context: Context;
   unfinished?: string;
   effect: ReactNode;
 }) {
   const [isAsking, setAsking] = useState(false);
   const start = useStart(plan.plan);
+  const vote = useVote(plan.plan);
   const close = () => {
     setAsking(false);
     start.reset();
+    vote.reset();
   };
+  // An unfinished run whose approval has lapsed is approved again, and not abandoned.
+  const afresh = !!unfinished && !review.needs.length;
+  const runs = !review.policy.length && (afresh || !unfinished);
+  const icon = runs ? Play : Check;
+  const isWanted = afresh || (review.needs.length > 0 && !(own_vote && !own_vote.void));
   return (
     <>
-      <Button look="primary" icon={Play} onClick={() => setAsking(true)}>
-        {unfinished ? "Approve afresh…" : "Approve…"}
-      </Button>
+      {isWanted && (
+        <RoleButton
+          needs="approver"
+          look="primary"
+          {...{ icon, objection }}
+          onClick={() => setAsking(true)}
+        >
+          {afresh ? "Approve afresh…" : "Approve…"}
+        </RoleButton>
+      )}
       {isAsking && (
         <Confirmation
           title={`Approve plan ${plan.plan}?`}
-          verb="Approve and run"
+          verb={runs ? "Approve and run" : "Approve"}
           look="primary"
-          icon={Play}
-          isSent={start.isPending}
-          onConfirm={() => start.mutate({ approve: true })}
+          icon={icon}
+          isSent={start.isPending || vote.isPending}
+          onConfirm={() =>
+            runs ? start.mutate({ approve: true }) : vote.mutate({ afresh }, { onSuccess: close })
+          }
           onCancel={close}
         >
           {effect}
@@ -88,7 +145,7 @@ function Approve({
           </p>
           <Warnings
             warnings={[
-              ...(unfinished
+              ...(afresh
                 ? [
                     `Run ${unfinished} is unfinished, and is abandoned. To go on with it, resume it instead.`,
                   ]
@@ -96,7 +153,7 @@ function Approve({
               ...plan.warnings,
             ]}
           />
-          <Refusal error={start.error} />
+          <Refusal error={start.error ?? vote.error} />
         </Confirmation>
       )}
     </>

@@ -5,10 +5,10 @@ import { useMutation } from "@tanstack/react-query";
 import { CircleCheck, EyeOff, ListChecks } from "lucide-react";
 import type { ReactNode } from "react";
 
+import { RoleButton } from "../access/RoleButton";
 import { answer, api, cache, type Schemas } from "../api/client";
 import { CONDITION, useCondition } from "../api/work";
 import { AssetLink } from "../ui/AssetName";
-import { Button } from "../ui/Button";
 import { Few } from "../ui/Few";
 import { Panel } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
@@ -27,9 +27,14 @@ export function Damage({ action }: { action?: ReactNode }) {
     onSuccess: (found) => cache.setQueryData(CONDITION, found),
   });
   const check = (
-    <Button icon={ListChecks} isBusy={checking.isPending} onClick={() => checking.mutate()}>
+    <RoleButton
+      needs="operator"
+      icon={ListChecks}
+      isBusy={checking.isPending}
+      onClick={() => checking.mutate()}
+    >
       Run checks
-    </Button>
+    </RoleButton>
   );
   return (
     <Panel

@@ -3,9 +3,9 @@ import { useMutation } from "@tanstack/react-query";
 import { ArrowRight } from "lucide-react";
 import { useState } from "react";
 
+import { RoleButton } from "../access/RoleButton";
 import { answer, api, cache } from "../api/client";
 import { go, useChoice, useParams } from "../shell/address";
-import { Button } from "../ui/Button";
 import { Segmented } from "../ui/fields";
 import { Page, Panel } from "../ui/Page";
 import { Notice } from "../ui/states";
@@ -109,13 +109,19 @@ function Order() {
           </>
         )}
         <div className="row">
-          <Button look="primary" icon={ArrowRight} isBusy={planning.isPending} onClick={submit}>
+          <RoleButton
+            needs="operator"
+            look="primary"
+            icon={ArrowRight}
+            isBusy={planning.isPending}
+            onClick={submit}
+          >
             {isDrill
               ? "Plan the drill"
               : assets.length
                 ? `Plan the recovery of ${count(assets.length, "asset")}`
                 : "Find the damage and plan"}
-          </Button>
+          </RoleButton>
           <span className="muted">
             {isDrill ? "A drill changes nothing real." : "Nothing runs until you approve it."}
           </span>

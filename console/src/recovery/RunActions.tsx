@@ -2,6 +2,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Check, FileCheck2, Play, RotateCw, Square, Undo2 } from "lucide-react";
 
+import { RoleButton } from "../access/RoleButton";
 import { answer, api, cache } from "../api/client";
 import { go, setParams } from "../shell/address";
 import { useViewState } from "../shell/viewState";
@@ -54,9 +55,14 @@ export function useRunActions(run: Run, again: string) {
     actions: (
       <>
         {canUndo && (
-          <Button icon={Undo2} isBusy={undo.isPending} onClick={() => undo.mutate()}>
+          <RoleButton
+            needs="operator"
+            icon={Undo2}
+            isBusy={undo.isPending}
+            onClick={() => undo.mutate()}
+          >
             Undo…
-          </Button>
+          </RoleButton>
         )}
         {run.status !== "running" && (
           <Button icon={FileCheck2} onClick={() => setParams({ evidence: "last" })}>
@@ -64,9 +70,14 @@ export function useRunActions(run: Run, again: string) {
           </Button>
         )}
         {run.status === "running" && (
-          <Button icon={Square} isBusy={stop.isPending} onClick={() => stop.mutate()}>
+          <RoleButton
+            needs="operator"
+            icon={Square}
+            isBusy={stop.isPending}
+            onClick={() => stop.mutate()}
+          >
             Stop
-          </Button>
+          </RoleButton>
         )}
         {isUnfinished && (
           <LinkButton look={stale ? "primary" : "plain"} icon={RotateCw} href={again}>
@@ -93,11 +104,25 @@ function useIsCurrent({ plan, run }: Run): boolean {
 }
 
 function Resume({ run, resume }: { run: Run; resume: ReturnType<typeof useStart> }) {
+  const lacksApproval = usePlan(run.plan).data?.context.review.needs.length;
   if (!useIsCurrent(run)) return <span className="muted">Its plan has been approved afresh.</span>;
+  if (lacksApproval) {
+    return (
+      <LinkButton look="primary" href={planHref(run)}>
+        Needs approval to resume
+      </LinkButton>
+    );
+  }
   return (
-    <Button look="primary" icon={Play} isBusy={resume.isPending} onClick={() => resume.mutate({})}>
+    <RoleButton
+      needs="operator"
+      look="primary"
+      icon={Play}
+      isBusy={resume.isPending}
+      onClick={() => resume.mutate({})}
+    >
       Resume
-    </Button>
+    </RoleButton>
   );
 }
 
@@ -107,13 +132,14 @@ export function MarkDone({ run, step }: { run: Run; step: string }) {
   return (
     <>
       <div className="row">
-        <Button
+        <RoleButton
+          needs="operator"
           icon={Check}
           isBusy={resume.isPending}
           onClick={() => resume.mutate({ done: [step] })}
         >
           Mark done and resume
-        </Button>
+        </RoleButton>
       </div>
       <Refusal error={resume.error} />
     </>

@@ -3,9 +3,9 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Camera, DatabaseBackup } from "lucide-react";
 import type { ReactNode } from "react";
 
+import { RoleButton } from "../access/RoleButton";
 import { answer, api, type Schemas } from "../api/client";
 import { setParams, useOffset, useParams } from "../shell/address";
-import { Button } from "../ui/Button";
 import { Pager } from "../ui/fields";
 import { Panel } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
@@ -33,9 +33,14 @@ export function Snapshots() {
     ...(query.data?.warnings ?? []),
   ];
   const take = (
-    <Button icon={Camera} isBusy={taking.isPending} onClick={() => taking.mutate()}>
+    <RoleButton
+      needs="operator"
+      icon={Camera}
+      isBusy={taking.isPending}
+      onClick={() => taking.mutate()}
+    >
       Take a snapshot
-    </Button>
+    </RoleButton>
   );
   return (
     <Panel title="Snapshots" actions={take}>

@@ -2,6 +2,7 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
 
+import { useWhoami } from "../access/role";
 import { answer, api, cache, type Schemas } from "../api/client";
 import { CONDITION } from "../api/work";
 import { go, href } from "../shell/address";
@@ -31,11 +32,17 @@ export function usePlan(plan: string) {
       ]);
       return { plan: saved, context };
     },
+    // Others approve it from elsewhere.
+    refetchInterval: ({ state: { data } }) =>
+      data?.context.review.needs.length && data.context.run?.status !== "succeeded"
+        ? 5000 + data.plan.steps.length
+        : false,
   });
 }
 
-/** Why the plan would be refused, if it would. */
-export function useStaleness(plan: string, enabled: boolean): string | undefined {
+/** Why the plan would be refused, if it would. To find out is to scan, which a viewer may not. */
+export function useStaleness(plan: string, isWanted: boolean): string | undefined {
+  const enabled = (useWhoami()?.may.includes("operator") ?? false) && isWanted;
   const { data } = useQuery({
     queryKey: ["work", "freshness", plan],
     queryFn: () =>
@@ -87,6 +94,19 @@ export function useStart(plan: string) {
       if (approve) go(runHref(run));
     },
     onSettled: refreshWork,
+  });
+}
+
+/** Give the user's approval, with no run, or take it back. */
+export function useVote(plan: string) {
+  const params = { path: { plan } };
+  return useMutation({
+    mutationFn: async (vote: Schemas["ApproveOrder"] | "withdraw") => {
+      if (vote === "withdraw")
+        await answer(api.POST("/api/v1/plans/{plan}/withdraw", { params, body: {} }));
+      else await answer(api.POST("/api/v1/plans/{plan}/approve", { params, body: vote }));
+    },
+    onSettled: () => cache.invalidateQueries({ queryKey: ["work", "plan"] }),
   });
 }
 

@@ -5,7 +5,8 @@ import { useQuery } from "@tanstack/react-query";
 import { Compass } from "lucide-react";
 import { lazy, type ReactNode, Suspense, useEffect, useRef } from "react";
 
-import { answer, api, cache } from "../api/client";
+import { SignedOut } from "../access/Account";
+import { answer, api, cache, Problem } from "../api/client";
 import AssetsPage from "../catalog/AssetsPage";
 import FindingsPage from "../catalog/FindingsPage";
 import { DemoBar } from "../demo/DemoBar";
@@ -26,6 +27,7 @@ const PlanPage = lazy(() => import("../recovery/PlanPage"));
 const RunPage = lazy(() => import("../recovery/RunPage"));
 const FuzzPage = lazy(() => import("../fuzz/FuzzPage"));
 const MigratePage = lazy(() => import("../migrate/MigratePage"));
+const LogPage = lazy(() => import("../access/LogPage"));
 
 /** Each is given the rest of the path, as in /assets/ID. */
 const VIEWS: Record<string, (id: string) => ReactNode> = {
@@ -41,11 +43,13 @@ const VIEWS: Record<string, (id: string) => ReactNode> = {
   "/runs/": (id) => <RunPage id={id} />,
   "/fuzz": () => <FuzzPage />,
   "/migrate": () => <MigratePage />,
+  "/log": () => <LogPage />,
 };
 
 export function App() {
   const path = usePath();
-  const isLost = useFollowing();
+  const failure = useFollowing();
+  const isSignedOut = failure instanceof Problem && failure.status === 401;
   const [, section = "", rest = ""] = /^(\/[^/]*)\/?(.*)$/.exec(path) ?? [];
   const view = VIEWS[rest ? `${section}/` : section];
   const main = useRef<HTMLElement>(null);
@@ -61,7 +65,8 @@ export function App() {
         Skip to the view
       </a>
       <TopBar />
-      {isLost && (
+      {isSignedOut && <SignedOut />}
+      {failure && !isSignedOut && (
         <div className="lost" role="alert">
           <Status value="failed" label="The server does not answer" />
           What is shown may be out of date. The console will carry on when it is back.
@@ -77,9 +82,9 @@ export function App() {
   );
 }
 
-/** Ask again when a scan or an event has changed the graph. Gives whether the server is gone. */
-function useFollowing(): boolean {
-  const { data, isError } = useQuery({
+/** Ask again when a scan or an event has changed the graph. Gives why it cannot, if so. */
+function useFollowing(): Error | null {
+  const { data, error, isError } = useQuery({
     queryKey: ["revision"],
     queryFn: () => answer(api.GET("/api/console/revision")),
     refetchInterval: 4000,
@@ -92,7 +97,7 @@ function useFollowing(): boolean {
     }
     seen.current = revision;
   }, [revision, isError]);
-  return isError;
+  return error;
 }
 
 /** An id that was pasted as it is may hold a bare percent sign. */

@@ -2,6 +2,7 @@
 import { Braces, Keyboard, Moon, Search, Sun } from "lucide-react";
 import { useEffect, useState } from "react";
 
+import { Account } from "../access/Account";
 import { Button } from "../ui/Button";
 import { usePath } from "./address";
 import { KeysDialog, StateDialog } from "./dialogs";
@@ -60,6 +61,7 @@ export function TopBar() {
         label={`Use the ${other} theme`}
         onClick={() => chooseTheme(other)}
       />
+      <Account />
       {open === "search" && <Palette onClose={close} />}
       {open === "state" && <StateDialog onClose={close} />}
       {open === "keys" && <KeysDialog onClose={close} />}

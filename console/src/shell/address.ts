@@ -69,7 +69,8 @@ export function followLinks() {
     const link = event.target instanceof Element ? event.target.closest("a") : null;
     const isPlain = !(event.metaKey || event.ctrlKey || event.shiftKey || event.altKey);
     if (!link || !isPlain || event.defaultPrevented || link.target || link.hash) return;
-    const isView = link.origin === location.origin && !/^\/(api|static)\//.test(link.pathname);
+    const isView =
+      link.origin === location.origin && !/^\/(api\/|static\/|sign-in$)/.test(link.pathname);
     if (!isView || link.hasAttribute("download")) return;
     event.preventDefault();
     go(link.href);

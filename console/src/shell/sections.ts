@@ -4,6 +4,7 @@ import {
   House,
   LifeBuoy,
   Route,
+  ScrollText,
   SquareTerminal,
   Table2,
   Truck,
@@ -19,4 +20,5 @@ export const SECTIONS = [
   { name: "Recovery", href: "/recovery", icon: LifeBuoy, holds: /^\/(recovery|plans|runs)/ },
   { name: "Fuzz", href: "/fuzz", icon: Bug, holds: /^\/fuzz/ },
   { name: "Migrate", href: "/migrate", icon: Truck, holds: /^\/migrate/ },
+  { name: "Log", href: "/log", icon: ScrollText, holds: /^\/log/ },
 ];
