@@ -161,6 +161,8 @@ def test_a_run_is_watched_while_the_server_works_and_is_stopped(api, hold):
     assert [step["stopped"] for step in stopped["steps"]] == [True, False, False]
     assert (run["stopped"], stopped["stopped"]) == (False, True)
     assert api.get(f"/runs/{run['run']}/verify")["intact"]
+    told = [one["action"] for one in api.get("/log", match=run["run"])["entries"]]
+    assert told == ["run.stopped", "run.started"]
     error = api.http.post(f"/api/v1/runs/{run['run']}/stop").json()["error"]
     assert (error["status"], error["hint"]) == (409, "There is nothing to stop.")
 

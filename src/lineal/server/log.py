@@ -44,7 +44,7 @@ class _Lines(logging.Handler):
         return is_news
 
 
-def log_to(say: Callable[[str], None], *, as_json: bool) -> None:
+def log_to(say: Callable[[str], None], *, as_json: bool = False) -> None:
     """Only a log that a program reads has a line for each request."""
     handler = _Lines(say)
     handler.setFormatter(JsonFormatter() if as_json else _TextFormatter())

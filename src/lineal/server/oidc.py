@@ -88,9 +88,10 @@ class Issuer:
             return [key for key in self._keys if id in (None, key.key_id)]
 
         age = self._clock() - self._fetched
-        # While one request fetches, those whose key is at hand do not wait for it.
+        # While one request fetches, those whose key is at hand do not wait for it. The others wait
+        # a second at most, since strangers can name unknown keys and each holds a thread.
         must_wait = not named() or age > _USABLE
-        if (must_wait or age > _FRESH) and self._fetching.acquire(blocking=must_wait):
+        if (must_wait or age > _FRESH) and self._fetching.acquire(timeout=int(must_wait)):
             try:
                 if self._clock() - self._tried >= _REST:
                     self._refresh()
