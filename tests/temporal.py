@@ -83,7 +83,6 @@ class Workers:
         return (self._folder / f"{name}.log").read_text()
 
     def close(self):
-        for name, process in self.processes.items():
+        for process in self.processes.values():
             process.kill()
             process.communicate()
-            print(f"worker {name}:\n{self.log(name)}")

@@ -24,3 +24,5 @@ def address(temporal_server, monkeypatch):
 def workers(address, tmp_path):
     with closing(temporal.Workers(tmp_path)) as made:
         yield made
+    for name in made.processes:
+        print(f"worker {name}:\n{made.log(name)}")

@@ -242,7 +242,10 @@ def test_a_temporal_that_cannot_be_used_is_named(folder, address, lineal, settin
 
 
 def test_steps_go_to_the_queue_of_their_system(folder):
-    shop(folder, '[assets.mail]\nkind = "dashboard"\nneeds = ["report"]\nhttp = "http://127.0.0.1:9"\n')
+    shop(
+        folder,
+        '[assets.mail]\nkind = "dashboard"\nneeds = ["report"]\nhttp = "http://127.0.0.1:9"\n',
+    )
     folder.edit("lineal.toml", "[warehouse]", '[warehouse]\nqueue = "vpc"')
     folder.edit("lineal.toml", "[assets.model]", '[assets.model]\nqueue = "gpu"')
     plan = folder.workspace.recover("orders")

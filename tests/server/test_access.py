@@ -26,7 +26,7 @@ TABLE = {
     "producer admin": "POST v1/lineage, POST v1/lineage/batch, POST v1/lineage_events",
     "viewer operator approver admin": """
         GET /, GET /static/{name}, GET /openapi.json, GET /metrics, POST v1/sign-in, GET v1/log,
-        GET v1/assets, GET v1/show, GET v1/impact, GET v1/trace, GET v1/path, GET v1/why, GET v1/history,
+        GET v1/log/verify, GET v1/assets, GET v1/show, GET v1/impact, GET v1/trace, GET v1/path, GET v1/why, GET v1/history,
         GET v1/audit, GET v1/export, POST v1/query, GET v1/summary, GET v1/recorded-runs, GET v1/events,
         GET v1/migration, GET v1/migration/export, GET v1/snapshots, GET v1/plans, GET v1/plans/{plan},
         GET v1/plans/{plan}/review, GET v1/runs, GET v1/runs/{run}, GET v1/runs/{run}/log,
@@ -37,7 +37,7 @@ TABLE = {
         GET ui/plans/{plan}, GET ui/runs/{run}/remarks, GET ui/runs/{run}/evidence,
         GET ui/runs/{run}/evidence/{number}/{name}, GET ui/demo""",
     "operator approver admin": """
-        POST v1/scan, POST v1/snapshots, POST v1/recover, POST v1/drill, POST v1/fuzz,
+        POST v1/scan, POST v1/snapshots, POST v1/recover, POST v1/drill, POST v1/fuzz, POST v1/publish, POST v1/retract,
         POST v1/plans/{plan}/run, GET v1/plans/{plan}/export, POST v1/runs/{run}/stop,
         POST v1/runs/{run}/undo, POST ui/condition, POST ui/plans/{plan}/freshness""",
     "approver admin": "POST v1/plans/{plan}/approve, POST v1/plans/{plan}/withdraw",

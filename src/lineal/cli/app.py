@@ -23,6 +23,7 @@ from lineal.cli import (
     server_commands,
     worker_commands,
 )
+from lineal.cli.options import SERVER
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.errors import InputError, LinealError
 
@@ -58,6 +59,12 @@ def lineal(
     folder: Annotated[
         Path, typer.Option("-C", metavar="DIR", help="The workspace. Paths start from it.")
     ] = Path(),
+    server: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", envvar="LINEAL_SERVER", help="Work through it, as LINEAL_TOKEN."
+        ),
+    ] = None,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
     """Lineage you can run.
@@ -65,7 +72,7 @@ def lineal(
     In a dbt project or a folder of SQL, start with `lineal scan`. To look around first, try
     `lineal demo`.
     """
-    context.obj = folder
+    context.obj, context.meta[SERVER] = folder, server
     if version:
         from importlib.metadata import version as installed
 

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from lineal.cli import plan_views, run_views
 from lineal.cli.terminal import Piece, Screen
-from lineal.files.folders import relative
-from lineal.fuzz.reports import HTML, story
+from lineal.fuzz.reports import story
 from lineal.model.faults import Campaign
 from lineal.model.plans import Plan
 from lineal.model.runs import Run
@@ -75,7 +74,7 @@ def report(screen: Screen, run: Run, root: Path) -> None:
         screen.line(
             ("Written: ", "dim"), f"{count(len(campaign.tests_written), 'test')} in {folder}/"
         )
-    screen.line(("Report: ", "dim"), relative(Path(run.evidence) / HTML, root))
+    screen.line(("Report: ", "dim"), run_views.report_of(run, root))
     run_views.written_back(screen, run)
     if not campaign.meets_minimum:
         said = "The score is below" if campaign.score.total else "There is no score to meet"

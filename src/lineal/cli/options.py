@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -11,6 +11,8 @@ from lineal.model.graph_documents import Document
 
 if TYPE_CHECKING:
     from lineal.workspace import Workspace
+
+SERVER = "lineal.server"
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve the plan and run it.")]
@@ -22,6 +24,9 @@ Jobs = Annotated[
 Engine = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="local or temporal. By default, what LINEAL_ENGINE says."),
+]
+LogFormat = Annotated[
+    Literal["text", "json"], typer.Option(help="json is one object to a line, for a program.")
 ]
 Output = Annotated[
     Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file.")
@@ -45,7 +50,12 @@ Target = Annotated[
 def open_workspace(context: typer.Context) -> "Workspace":
     from lineal.workspace import Workspace
 
-    workspace = Workspace(context.obj, on_message=Screen(sys.stderr).paragraph)
+    say = Screen(sys.stderr).paragraph
+    if url := context.meta.get(SERVER):
+        from lineal.workspace.remote import RemoteWorkspace
+
+        return RemoteWorkspace(context.obj, url, say)
+    workspace = Workspace(context.obj, on_message=say)
     context.call_on_close(workspace.close)
     return workspace
 

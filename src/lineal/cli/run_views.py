@@ -51,7 +51,7 @@ def run(screen: Screen, saved: Plan, finished: Run, root: Path) -> None:
     for warning in finished.warnings:
         screen.paragraph(warning, ("  ! ", "warn"))
     screen.line()
-    screen.line(("Evidence: ", "dim"), relative(Path(finished.evidence, HTML), root))
+    screen.line(("Evidence: ", "dim"), report_of(finished, root))
     if finished.drill and finished.status != "succeeded":
         screen.paragraph("Nothing real was changed. A table with no backup needs a snapshot.")
         screen.next(["snapshot"])
@@ -78,6 +78,12 @@ def run(screen: Screen, saved: Plan, finished: Run, root: Path) -> None:
             "changed. If you change code, plan again with `lineal recover`."
         )
     screen.next(["run", saved.id, *(word for r in waiting for word in ("--done", r.asset or r.id))])
+
+
+def report_of(finished: Run, root: Path) -> str:
+    """Its path, or its address on the server that ran it."""
+    where = f"{finished.evidence}/{HTML}"
+    return where if "://" in where else relative(Path(where), root)
 
 
 def written_back(screen: Screen, finished: Run, *, can_retract: bool = True) -> bool:

@@ -1,6 +1,5 @@
 """Show a plan, ask about it, run it and show how it went, whatever kind of plan it is."""
 
-import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -60,21 +59,12 @@ def carry_out(
 ) -> NoReturn:
     if not plan.fuzz and set((reports or {}).values()) - {HTML}:
         raise InputError(f"Plan {plan.id} is not a campaign, so its only report is an .html file.")
-    who, started = workspace._identity(), list[str]()
     try:
         with watching(plan) as on_step:
             run = workspace.run(
-                plan,
-                jobs=jobs,
-                done=done,
-                step=step,
-                on_step=on_step,
-                on_start=started.append,
-                engine=engine,
+                plan, jobs=jobs, done=done, step=step, on_step=on_step, engine=engine
             )
     except KeyboardInterrupt:
-        for id in started:
-            workspace._note("run.stopped", id, f"{plan.kind} plan {plan.id}", who)
         Screen(sys.stderr).line(("Interrupted. The run can be resumed.", "warn"))
         Screen(sys.stderr).next(["run", plan.id])
         if json:
@@ -83,7 +73,7 @@ def carry_out(
         raise
     for path, name in (reports or {}).items():
         path.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(Path(run.evidence) / name, path)
+        path.write_bytes(workspace.report(run, name))
     screen, campaign = Screen(sys.stderr if json else None), run.campaign
     if campaign:
         fuzz_views.report(screen, run, workspace.root)

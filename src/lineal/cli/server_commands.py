@@ -3,11 +3,11 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineal.cli.options import Json, open_workspace
+from lineal.cli.options import Json, LogFormat, open_workspace
 from lineal.cli.terminal import Screen, print_json
 
 if TYPE_CHECKING:
@@ -28,9 +28,7 @@ def serve(
         list[str] | None,
         typer.Option(metavar="NAME", help="Answer to this name too, as a proxy's."),
     ] = None,
-    log_format: Annotated[
-        Literal["text", "json"], typer.Option(help="json also has a line for each request.")
-    ] = "text",
+    log_format: LogFormat = "text",
     drain: Annotated[
         float,
         typer.Option(metavar="SECONDS", min=0, help="Once told to stop, serve unready this long."),

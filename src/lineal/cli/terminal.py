@@ -95,8 +95,11 @@ class Screen:
 
 def _command(words: Sequence[str]) -> str:
     """A `lineal` command line that can be pasted."""
-    folder = sys.argv[1:3] if sys.argv[1:2] == ["-C"] and words[0] != "-C" else []
-    return shlex.join(["lineal", *folder, *words])
+    given, place = sys.argv[1:], list[str]()
+    while given and given[0].startswith(("-C", "--server")) and words[0] != "-C":
+        length = 2 if given[0] in ("-C", "--server") else 1
+        given, place = given[length:], place + given[:length]
+    return shlex.join(["lineal", *place, *words])
 
 
 def agrees(question: str) -> bool:

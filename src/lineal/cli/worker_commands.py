@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from lineal.cli.options import Json, RunId, open_workspace
+from lineal.cli.options import Json, LogFormat, RunId, open_workspace
 from lineal.cli.terminal import Screen, print_json
+from lineal.model.logs import send_logs
 from lineal.model.words import some, span
 
 
@@ -23,28 +24,32 @@ def worker(
     metrics: Annotated[
         str | None, typer.Option(metavar="ADDRESS:PORT", help="Serve Prometheus metrics there.")
     ] = None,
+    log_format: LogFormat = "text",
     json: Json = False,
 ) -> None:
     """Do the steps of plans that run on Temporal, until it is stopped."""
     from lineal.plans.temporal.queues import DEFAULT
     from lineal.workspace.working import Checkout
 
-    queues, screen = queue or [DEFAULT], Screen(sys.stderr if json else None)
-    logging.basicConfig(level=logging.INFO)
+    queues, screen, log = queue or [DEFAULT], Screen(sys.stderr), logging.getLogger("lineal.worker")
+    levels, as_json = {log.name: logging.INFO, "temporalio": logging.ERROR}, log_format == "json"
+    send_logs(screen.line if as_json else screen.paragraph, levels, as_json=as_json)
     with (
         Checkout(context.obj) as checkout,
         checkout.working(queues, jobs, grace, metrics) as (link, wait),
     ):
         name, address = link.client.identity, link.client.service_client.config.target_host
-        screen.line(f"Worker {name} serves ", (some(queues), "name"), ". Ctrl-C stops it.")
-        screen.table([("Temporal", address), ("workspace", str(checkout.root))])
-        if json:
-            print_json({"worker": name, "queues": queues, "temporal": address})
-            sys.stdout.flush()
+        about = {"worker": name, "queues": queues, "temporal": address}
+        said = f"Worker {name} serves {some(queues)} at {address}. Ctrl-C stops it."
         try:
+            log.info("%s", said, extra={"fields": about})
+            if json:
+                print_json(about)
+                sys.stdout.flush()
             wait()
         except KeyboardInterrupt:
-            screen.line(f"Stopping. A step that needs over {span(grace)} goes to another worker.")
+            log.info("Stopping. A step that needs over %s goes to another worker.", span(grace))
+    log.info("Stopped.")
 
 
 def stop(context: typer.Context, run: RunId, json: Json = False) -> None:

@@ -21,7 +21,11 @@ class Response:
     status: int
     # By their names in lower case.
     headers: dict[str, str]
-    text: str
+    content: bytes
+
+    @property
+    def text(self) -> str:
+        return self.content.decode(errors="replace")
 
 
 class _StayPut(urllib.request.HTTPRedirectHandler):
@@ -69,7 +73,7 @@ def request(
             answer = refusal
         with answer:
             named = {name.lower(): value for name, value in answer.headers.items()}
-            return Response(answer.status, named, answer.read(most_bytes).decode(errors="replace"))
+            return Response(answer.status, named, answer.read(most_bytes))
     except (ValueError, http.client.InvalidURL):
         # Its own words would quote the value.
         message = f"The URL or a header for {origin(url)} is malformed."

@@ -39,6 +39,7 @@ _ROUTES: dict[Need, str] = {
         GET /metrics
         POST /api/v1/sign-in
         GET /api/v1/log
+        GET /api/v1/log/verify
         GET /api/v1/assets
         GET /api/v1/show
         GET /api/v1/impact
@@ -95,6 +96,8 @@ _ROUTES: dict[Need, str] = {
         POST /api/v1/recover
         POST /api/v1/drill
         POST /api/v1/fuzz
+        POST /api/v1/publish
+        POST /api/v1/retract
         POST /api/v1/plans/{plan}/run
         GET /api/v1/plans/{plan}/export
         POST /api/v1/runs/{run}/stop

@@ -11,6 +11,7 @@ from lineal.model.access import Identity
 from lineal.model.documents import load
 from lineal.model.errors import LinealError
 from lineal.model.logs import whereabouts
+from lineal.plans.engines import TEMPORAL
 from lineal.workspace import Workspace
 
 
@@ -18,13 +19,20 @@ def main() -> None:
     order = json.loads(sys.stdin.buffer.readline())
     signal.signal(signal.SIGTERM, _interrupt_once)
     threading.Thread(target=_await_the_end_of_input, daemon=True).start()
+
+    def started(run: str) -> None:
+        _tell(run=run)
+        if order["engine"] == TEMPORAL:
+            raise SystemExit  # It goes on there, whatever becomes of this server.
+
     try:
         with Workspace(order["root"])._act_as(load(Identity, order["caller"])) as workspace:
             run = workspace.run(
                 order["plan"],
                 jobs=order["jobs"],
                 done=order["done"],
-                on_start=lambda id: _tell(run=id),
+                on_start=started,
+                engine=order["engine"],
             )
         _tell(status=run.status)
     except KeyboardInterrupt:

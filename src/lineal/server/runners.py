@@ -14,6 +14,7 @@ from pathlib import Path
 
 from lineal.model.access import Identity
 from lineal.model.errors import InputError, LinealError, RefusedError, UnreachableError
+from lineal.plans.engines import TEMPORAL, engine_named
 from lineal.server.log import log
 
 _ERRORS = {kind.__name__: kind for kind in (InputError, RefusedError, UnreachableError)}
@@ -27,8 +28,11 @@ class Runners:
         # Each with its run's id, once it has one.
         self._processes: dict[Process, str | None] = {}
 
-    def start(self, caller: Identity, plan: str, jobs: int | None, done: Sequence[str]) -> str:
+    def start(
+        self, caller: Identity, plan: str, jobs: int | None, done: Sequence[str], engine: str | None
+    ) -> str:
         """Gives the run's id once it is under way, or raises what refused it."""
+        engine = engine_named(engine)
         # -P, so that the current folder supplies no module. A session of its own, so that Ctrl-C
         # reaches the server, which then stops it.
         process = subprocess.Popen(
@@ -44,6 +48,7 @@ class Runners:
             "plan": plan,
             "jobs": jobs,
             "done": list(done),
+            "engine": engine,
             "caller": asdict(caller),
         }
         with self._lock:
@@ -52,6 +57,10 @@ class Runners:
             process.stdin.write(json.dumps(order).encode() + b"\n")
             process.stdin.flush()
         word = _next_word(process)
+        if "run" in word and engine == TEMPORAL:
+            log.info("Run %s of plan %s has started, on Temporal.", word["run"], plan)
+            self._reap(process)
+            return word["run"]
         if "run" in word:
             with self._lock:
                 self._processes[process] = word["run"]
@@ -64,16 +73,12 @@ class Runners:
         log.error("Plan %s could not be started. %s", plan, word.get("fault", ""))
         raise ChildProcessError(0, f"The process for plan {plan} ended before its run began")
 
-    def stop(self, run: str) -> None:
-        """As Ctrl-C would: it seals its evidence, and can be resumed."""
+    def stop(self, run: str) -> bool:
+        """As Ctrl-C would. Says whether it is one of this server's."""
         with self._lock:
             processes = [process for process, id in self._processes.items() if id == run]
-        if not processes:
-            raise RefusedError(
-                f"Run {run} is not being run by this server.",
-                "Stop it where it was started: in its terminal, its orchestrator or its server.",
-            )
         _interrupt(processes)
+        return bool(processes)
 
     def close(self) -> None:
         with self._lock:

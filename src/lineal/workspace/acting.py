@@ -1,7 +1,8 @@
 """Say on whose behalf a workspace acts, hold them to their role, and record what they do."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
 from lineal.model.access import Action, Identity, NotPermittedError, Role, account
@@ -51,18 +52,27 @@ class Acting(Folder):
         with self._store(create=True).writing() as connection:
             AuditLog(connection).add(who, action, subject, detail)
 
-    def _admit_run(
+    @contextmanager
+    def _recording_run(
         self, plan: "Plan", on_start: Callable[[str], None] | None
-    ) -> Callable[[str], None]:
+    ) -> Iterator[Callable[[str], None]]:
         """Refuses a caller who may not run plans. What it gives is to be told the run's id."""
-        who = self._permitted("operator", "run a plan")
+        who, about = self._permitted("operator", "run a plan"), f"{plan.kind} plan {plan.id}"
+        runs: list[str] = []
 
         def started(run: str) -> None:
-            self._note("run.started", run, f"{plan.kind} plan {plan.id}", who)
+            runs.append(run)
+            self._note("run.started", run, about, who)
             if on_start:
                 on_start(run)
 
-        return started
+        try:
+            yield started
+        except KeyboardInterrupt:
+            # A server records it in the name of whoever asked for the stop.
+            for run in () if self._principal else runs:
+                self._note("run.stopped", run, about, who)
+            raise
 
     def _save(self, plan: "Plan") -> "Plan":
         from lineal.plans.approvals import record_author

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lineal.explore import questions
@@ -184,23 +185,28 @@ class PlanOperations(Acting):
             message = f"Plan {saved.id} works on a copy that lasts for one invocation."
             raise InputError(message, "Run all of it, without --step.")
         request = self._request(saved, self._caller(), jobs, done, step)
-        request = replace(request, report=on_step or request.report)
-        request = replace(request, started=self._admit_run(saved, on_start))
-        if engine_named(engine) != TEMPORAL:
-            return self._carry(saved, request)
-        if self._fuzzing:
-            self._fuzzing.close()  # Workers make their own copies.
-        with self._follower(saved) as follower:
-            return follower.run(request)
+        with self._recording_run(saved, on_start) as started:
+            request = replace(request, report=on_step or request.report, started=started)
+            if engine_named(engine) != TEMPORAL:
+                return self._carry(saved, request)
+            if self._fuzzing:
+                self._fuzzing.close()  # Workers make their own copies.
+            with self._follower(saved) as follower:
+                return follower.run(request)
+
+    def report(self, run: "Run", name: str) -> bytes:
+        """A file of the evidence that an invocation sealed, such as `report.html`."""
+        return (Path(run.evidence) / name).read_bytes()
 
     def stop(self, run: str) -> None:
         """Stop a run that is on Temporal. It seals its evidence, and can be resumed."""
         from lineal.plans.leases import lease_of
 
-        record = self._runs().find(run)
+        who, record = self._permitted("operator", "stop a run"), self._runs().find(run)
         if lease_of(self._store(), record.plan) and not record.ended:
-            with self._follower(self.plan(record.plan)) as follower:
+            with self._follower(plan := self.plan(record.plan)) as follower:
                 if follower.stop():
+                    self._note("run.stopped", record.id, f"{plan.kind} plan {plan.id}", who)
                     return
         if record.status != "running":
             message = f"Run {record.id} is not running: its status is {record.status}."

@@ -56,6 +56,16 @@ class FuzzOrder(Order):
     target: TargetName | None = None
 
 
+class PublishOrder(Order):
+    assets: tuple[Text, ...] = ()
+    platform: TargetName | None = Field(None, description="Of tables whose source does not say.")
+    env: TargetName | None = Field(None, description="Of datasets that are new to DataHub.")
+
+
+class RetractOrder(Order):
+    runs: tuple[Text, ...] = ()
+
+
 class ApproveOrder(Order):
     afresh: bool = Field(False, description="Abandon an unfinished run, and do not resume it.")
 

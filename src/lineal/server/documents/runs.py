@@ -18,6 +18,9 @@ from lineal.server.documents.plans import CampaignOptions
 class RunOrder(Order):
     jobs: Annotated[int, Field(ge=1, le=1024)] | None = Field(None, description="Steps at a time.")
     done: tuple[Text, ...] = Field((), description="Manual steps that have now been done.")
+    engine: Literal["local", "temporal"] | None = Field(
+        None, description="By default, what the server's LINEAL_ENGINE says."
+    )
 
 
 class RunRecord(Document):

@@ -4,10 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
 
+from lineal.model.access import LogCheck
 from lineal.model.stamps import micros_of, now, stamp_of
 from lineal.server.callers import COOKIE, Credential
 from lineal.server.documents.access import Log, NewToken, SignedOut, TokenOrder, Tokens, Whoami
 from lineal.server.documents.base import Paging
+from lineal.server.native import Show
 from lineal.server.passage import Caller, Presented
 from lineal.server.problems import HttpError, looking_up
 from lineal.server.services import Served
@@ -57,11 +59,11 @@ def list_tokens(served: Served, caller: Caller) -> Tokens:
 
 
 @router.post("/tokens", status_code=201)
-def create_token(served: Served, caller: Caller, order: TokenOrder) -> NewToken:
+def create_token(served: Served, caller: Caller, show: Show, order: TokenOrder) -> NewToken:
     """Make a token. A name may have several, so that one can replace another."""
     with served.own_workspace(caller) as workspace:
         secret, token = workspace.create_token(order.name, order.role, expires=order.expires)
-    return NewToken.beside(token, token=secret)
+    return show((secret, token), lambda: NewToken.beside(token, token=secret))
 
 
 @router.post("/tokens/{token}/revoke")
@@ -79,6 +81,7 @@ def revoke_token(
 def get_log(
     served: Served,
     caller: Caller,
+    show: Show,
     window: Paging,
     match: Annotated[
         str, Query(max_length=1000, pattern=r"^[^\x00]*$", description="A name, action or id.")
@@ -87,4 +90,11 @@ def get_log(
     """The audit log, newest first."""
     with served.own_workspace(caller) as workspace:
         entries, total = workspace.log(match, limit=window.limit, offset=window.offset)
-    return Log(entries=entries, **window.among(total))
+    return show((entries, total), lambda: Log(entries=entries, **window.among(total)))
+
+
+@router.get("/log/verify")
+def verify_log(served: Served, caller: Caller) -> LogCheck:
+    """Compare the audit log with its chain of hashes."""
+    with served.own_workspace(caller) as workspace:
+        return workspace.verify_log()

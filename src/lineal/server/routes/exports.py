@@ -9,9 +9,11 @@ from fastapi import APIRouter, Query, Response
 from lineal.explore.exports import FORMATS
 from lineal.server.documents.base import Text
 from lineal.server.documents.graph import Graph, QueryOrder, Rows
+from lineal.server.native import Show
 from lineal.server.problems import looking_up
 from lineal.server.routes.graph import Depth
 from lineal.server.services import Served
+from lineal.workspace import Workspace
 
 if TYPE_CHECKING:
     FormatName = str
@@ -69,7 +71,11 @@ def attachment(format: str, file: bytes, warnings: Sequence[str]) -> Response:
 
 
 @router.post("/query")
-async def query(served: Served, order: QueryOrder) -> Rows:
+async def query(served: Served, show: Show, order: QueryOrder) -> Rows:
     """Run one read-only Cypher query."""
-    given = dict(order)
-    return await served.as_a_query(lambda workspace: Rows.model_validate(workspace.query(**given)))
+
+    def answered(workspace: Workspace) -> Rows:
+        result = workspace.query(**dict(order))
+        return show(result, lambda: Rows.model_validate(result))
+
+    return await served.as_a_query(answered)

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Body, Depends, Query
 
 from lineal.server.documents.base import SAFE, Offset, Paging, Text, Window
 from lineal.server.documents.graph import Asset, Assets, Details, Lineage, Route, Scan, ScanOrder
+from lineal.server.native import Show
 from lineal.server.passage import Caller
 from lineal.server.problems import looking_up
 from lineal.server.services import Served
@@ -31,14 +32,18 @@ Whole = Annotated[Window, Depends(_whole_unless_asked)]
 
 @router.post("/scan")
 async def scan(
-    served: Served, caller: Caller, order: Annotated[ScanOrder, Body(default_factory=ScanOrder)]
+    served: Served,
+    caller: Caller,
+    show: Show,
+    order: Annotated[ScanOrder, Body(default_factory=ScanOrder)],
 ) -> Scan:
     """Read the sources in `lineal.toml`, or else the workspace's folder."""
 
     def scanning(own: Workspace) -> Scan:
         # Beforehand, since even a scan that fails may have run dbt.
         served.note(caller, "scan", detail=f"target {order.target}" if order.target else "")
-        return Scan.model_validate(own.scan(**order.model_dump()))
+        report = own.scan(**order.model_dump())
+        return show(report, lambda: Scan.model_validate(report))
 
     return await served.in_turn(caller, scanning)
 
@@ -46,6 +51,7 @@ async def scan(
 @router.get("/assets")
 def list_assets(
     served: Served,
+    show: Show,
     window: Paging,
     pattern: Annotated[str, Query(max_length=1000, description="Part of a name, or a glob.")] = "",
     kind: Text | None = None,
@@ -56,19 +62,21 @@ def list_assets(
     workspace, wanted = served.workspace, {"kind": kind, "owner": owner, "tag": tag}
     page = workspace.ls(pattern or None, limit=window.limit, offset=window.offset, **wanted)
     total = workspace.count_assets(pattern or None, **wanted)
-    return Assets(assets=Asset.each(page), **window.among(total))
+    return show(page, lambda: Assets(assets=Asset.each(page), **window.among(total)))
 
 
 @router.get("/show")
-def show_asset(served: Served, asset: Name) -> Details:
+def show_asset(served: Served, show: Show, asset: Name) -> Details:
     """An asset with its neighbours, recipe, checks and findings."""
     with looking_up():
-        return Details.of(served.workspace.show(asset))
+        details = served.workspace.show(asset)
+    return show(details, lambda: Details.of(details))
 
 
 @router.get("/impact")
 def get_impact(
     served: Served,
+    show: Show,
     asset: Name,
     window: Whole,
     depth: Depth = None,
@@ -77,12 +85,14 @@ def get_impact(
 ) -> Lineage:
     """Everything downstream of an asset or a column, the most severe first, and its people."""
     with looking_up():
-        return Lineage.of(served.workspace.impact(asset, depth=depth, at=at, kind=kind), window)
+        walked = served.workspace.impact(asset, depth=depth, at=at, kind=kind)
+    return show(walked, lambda: Lineage.of(walked, window))
 
 
 @router.get("/trace")
 def get_trace(
     served: Served,
+    show: Show,
     asset: Name,
     window: Whole,
     depth: Depth = None,
@@ -91,15 +101,18 @@ def get_trace(
 ) -> Lineage:
     """Everything upstream of an asset or a column, nearest first."""
     with looking_up():
-        return Lineage.of(served.workspace.trace(asset, depth=depth, at=at, kind=kind), window)
+        walked = served.workspace.trace(asset, depth=depth, at=at, kind=kind)
+    return show(walked, lambda: Lineage.of(walked, window))
 
 
 @router.get("/path")
 def get_path(
     served: Served,
+    show: Show,
     start: Annotated[Text, Query(alias="from")],
     end: Annotated[Text, Query(alias="to")],
 ) -> Route:
     """A shortest way from one asset down to another."""
     with looking_up():
-        return Route.of(served.workspace.path(start, end))
+        way = served.workspace.path(start, end)
+    return show(way, lambda: Route.of(way))

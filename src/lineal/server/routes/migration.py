@@ -8,6 +8,7 @@ from lineal.migrate.schedule import narrowed
 from lineal.model import migration as model
 from lineal.server.documents.base import SAFE, Text
 from lineal.server.documents.migration import Migration
+from lineal.server.native import Show
 from lineal.server.problems import looking_up
 from lineal.server.routes.graph import Whole
 from lineal.server.services import Served
@@ -41,9 +42,9 @@ Chosen = Annotated[tuple[model.Migration, model.Migration], Depends(_chosen)]
 
 
 @router.get("/migration")
-def get_migration(chosen: Chosen, window: Whole) -> Migration:
+def get_migration(show: Show, chosen: Chosen, window: Whole) -> Migration:
     """Assets in the order to move them. A filter keeps the waves and islands of the whole."""
-    return Migration.of(chosen[1], window)
+    return show(chosen[1], lambda: Migration.of(chosen[1], window))
 
 
 @router.get("/migration/export", response_class=Response, responses=_FILE)

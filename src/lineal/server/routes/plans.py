@@ -1,6 +1,7 @@
 """Take snapshots, and make, read and approve plans."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Depends, Path
 
@@ -20,13 +21,16 @@ from lineal.server.documents.plans import (
     PlanRecord,
     Plans,
     PlanSource,
+    PublishOrder,
     RecoverOrder,
+    RetractOrder,
     Snapshot,
     SnapshotOrder,
     Snapshots,
     WithdrawOrder,
     plan_of,
 )
+from lineal.server.native import Show
 from lineal.server.passage import Caller
 from lineal.server.problems import looking_up
 from lineal.server.services import Served
@@ -46,19 +50,22 @@ Saved = Annotated[model.Plan, Depends(_saved)]
 
 
 @router.get("/snapshots")
-def list_snapshots(served: Served, caller: Caller, window: Paging) -> Snapshots:
+def list_snapshots(served: Served, caller: Caller, show: Show, window: Paging) -> Snapshots:
     """Newest first."""
-    warnings: list[str] = []
-    with served.own_workspace(caller, warnings.append) as workspace:
+    with served.own_workspace(caller, show.messages.append) as workspace:
         listed = workspace.snapshots()
-    page = [Snapshot.of(one) for one in window.of(listed)]
-    return Snapshots(snapshots=page, warnings=warnings, **window.among(len(listed)))
+    page, counts = window.of(listed), window.among(len(listed))
+    return show(
+        page,
+        lambda: Snapshots(snapshots=[*map(Snapshot.of, page)], warnings=show.messages, **counts),
+    )
 
 
 @router.post("/snapshots")
 async def take_snapshot(
     served: Served,
     caller: Caller,
+    show: Show,
     order: Annotated[SnapshotOrder, Body(default_factory=SnapshotOrder)],
 ) -> Snapshot:
     """Back up what cannot be rebuilt, and record the state of every table."""
@@ -66,54 +73,85 @@ async def take_snapshot(
     def taking(own: Workspace) -> Snapshot:
         taken = own.snapshot(*order.assets, **order.model_dump(exclude={"assets"}))
         served.note(caller, "snapshot", taken.id, "healthy" if taken.healthy else "not healthy")
-        return Snapshot.of(taken)
+        return show(taken, lambda: Snapshot.of(taken))
 
     return await served.in_turn(caller, taking)
 
 
-@router.post("/recover")
+class _Compiler:
+    def __init__(self, served: Served, caller: Caller, show: Show) -> None:
+        self._served, self._caller, self._show = served, caller, show
+
+    async def __call__(self, compile: Callable[[Workspace], model.Plan | None]) -> Any:
+        show = self._show
+
+        def compiled(own: Workspace) -> Plan | NoPlan:
+            plan = compile(own)
+            # With a plan, they told of progress that is over by now.
+            show.messages[:] = () if plan else show.messages
+            return show(plan, lambda: plan_of(plan) if plan else NoPlan(warnings=show.messages))
+
+        return await self._served.in_turn(self._caller, compiled, show.messages.append)
+
+
+Compiler = Annotated[_Compiler, Depends()]
+
+
+@router.post("/recover", response_model=Plan | NoPlan)
 async def plan_recovery(
-    served: Served,
-    caller: Caller,
-    order: Annotated[RecoverOrder, Body(default_factory=RecoverOrder)],
-) -> Plan | NoPlan:
+    compiler: Compiler, order: Annotated[RecoverOrder, Body(default_factory=RecoverOrder)]
+) -> Any:
     """Compile and save a recovery of `assets`, or of what is found damaged. Nothing runs."""
-    options, said = order.model_dump(exclude={"assets"}), list[str]()
-    plan = await served.in_turn(
-        caller, lambda own: own.recover(*order.assets, **options), said.append
-    )
-    return plan_of(plan) if plan else NoPlan(warnings=said)
+    options = order.model_dump(exclude={"assets"})
+    return await compiler(lambda own: own.recover(*order.assets, **options))
 
 
-@router.post("/drill")
+@router.post("/drill", response_model=Plan)
 async def plan_drill(
-    served: Served, caller: Caller, order: Annotated[DrillOrder, Body(default_factory=DrillOrder)]
-) -> Plan:
+    compiler: Compiler, order: Annotated[DrillOrder, Body(default_factory=DrillOrder)]
+) -> Any:
     """Compile and save a rehearsal, on a copy, of the loss of `assets` or of every table."""
     options = order.model_dump(exclude={"assets"})
-    return await served.in_turn(caller, lambda own: plan_of(own.drill(*order.assets, **options)))
+    return await compiler(lambda own: own.drill(*order.assets, **options))
 
 
 @router.post("/fuzz", response_model=CampaignPlan)
 async def plan_campaign(
-    served: Served, caller: Caller, order: Annotated[FuzzOrder, Body(default_factory=FuzzOrder)]
-) -> Plan:
+    compiler: Compiler, order: Annotated[FuzzOrder, Body(default_factory=FuzzOrder)]
+) -> Any:
     """Compile and save a campaign of faults. Its run has the result."""
-    return await served.in_turn(caller, lambda own: plan_of(own.fuzz(**order.model_dump())))
+    return await compiler(lambda own: own.fuzz(**order.model_dump()))
+
+
+@router.post("/publish", response_model=Plan | NoPlan)
+async def plan_publication(
+    compiler: Compiler, order: Annotated[PublishOrder, Body(default_factory=PublishOrder)]
+) -> Any:
+    """Compile and save a plan that adds to DataHub the lineage that it lacks."""
+    options = order.model_dump(exclude={"assets"}, exclude_none=True)
+    return await compiler(lambda own: own.publish(*order.assets, **options))
+
+
+@router.post("/retract", response_model=Plan | NoPlan)
+async def plan_retraction(
+    compiler: Compiler, order: Annotated[RetractOrder, Body(default_factory=RetractOrder)]
+) -> Any:
+    """Compile and save a plan that takes back what these runs, or all, wrote to DataHub."""
+    return await compiler(lambda own: own.retract(*order.runs))
 
 
 @router.get("/plans")
-def list_plans(served: Served, window: Paging) -> Plans:
+def list_plans(served: Served, show: Show, window: Paging) -> Plans:
     """Newest first."""
     listed = served.workspace.plans()
     page = [PlanRecord.beside(one, plan=one.id) for one in window.of(listed)]
-    return Plans(plans=page, **window.among(len(listed)))
+    return show(window.of(listed), lambda: Plans(plans=page, **window.among(len(listed))))
 
 
 @router.get("/plans/{plan}")
-def get_plan(saved: Saved) -> CampaignPlan | Plan:
+def get_plan(show: Show, saved: Saved) -> CampaignPlan | Plan:
     """A plan, with what each step runs."""
-    return plan_of(saved)
+    return show(saved, lambda: plan_of(saved))
 
 
 @router.get("/plans/{plan}/review")
@@ -126,6 +164,7 @@ def get_review(served: Served, saved: Saved) -> Review:
 def approve_plan(
     served: Served,
     caller: Caller,
+    show: Show,
     saved: Saved,
     order: Annotated[ApproveOrder, Body(default_factory=ApproveOrder)],
 ) -> JointApproval | Approval:
@@ -133,7 +172,7 @@ def approve_plan(
     with served.own_workspace(caller) as workspace:
         given = workspace.approve(saved, afresh=order.afresh)
     kind = JointApproval if isinstance(given, runs.JointApproval) else Approval
-    return kind.beside(given, approved_by=given.by, approved_at=given.at)
+    return show(given, lambda: kind.beside(given, approved_by=given.by, approved_at=given.at))
 
 
 @router.post("/plans/{plan}/withdraw")

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, Path, Query, Response
 
-from lineal.model.errors import RefusedError
 from lineal.plans.standing import Standing
 from lineal.server.documents.base import Paging
 from lineal.server.documents.plans import NoPlan, Plan, plan_of
@@ -17,6 +16,7 @@ from lineal.server.documents.runs import (
     Verification,
     run_of,
 )
+from lineal.server.native import Show
 from lineal.server.passage import Caller
 from lineal.server.problems import looking_up
 from lineal.server.routes.plans import Saved
@@ -45,23 +45,23 @@ def run_plan(
 ) -> AnyRun:
     """Start an approved plan, or resume its run. Poll `Location` until it is not `running`."""
     served.workspace.ensure_ready(saved)  # To start a process only for it to refuse is slow.
-    run = served.runners.start(caller, saved.id, order.jobs, order.done)
+    run = served.runners.start(caller, saved.id, order.jobs, order.done, order.engine)
     response.headers["Location"] = f"/api/v1/runs/{run}"
     return run_of(served.workspace.standing(run))
 
 
 @router.get("/runs")
-def list_runs(served: Served, window: Paging) -> Runs:
+def list_runs(served: Served, show: Show, window: Paging) -> Runs:
     """The runs of plans, newest first."""
     listed = served.workspace.runs()
     page = [RunRecord.beside(one, run=one.id) for one in window.of(listed)]
-    return Runs(runs=page, **window.among(len(listed)))
+    return show(window.of(listed), lambda: Runs(runs=page, **window.among(len(listed))))
 
 
 @router.get("/runs/{run}")
-def get_run(found: Found) -> AnyRun:
+def get_run(show: Show, found: Found) -> AnyRun:
     """A run and its steps as they stand now, whoever started it."""
-    return run_of(found)
+    return show(found, lambda: run_of(found))
 
 
 @router.get("/runs/{run}/log")
@@ -73,14 +73,13 @@ def get_step_log(found: Found, step: Annotated[str, Query(description="A step's 
 
 @router.post("/runs/{run}/stop")
 def stop_run(served: Served, caller: Caller, found: Found) -> AnyRun:
-    """Interrupt a run that this server started. It seals its evidence, and can be resumed."""
-    if found.record.status != "running":
-        raise RefusedError(
-            f"Run {found.record.id} is not running: its status is {found.record.status}.",
-            "There is nothing to stop.",
-        )
-    served.runners.stop(found.record.id)
-    served.note(caller, "run.stopped", found.record.id, f"{found.kind} plan {found.record.plan}")
+    """Interrupt a run of this server's or Temporal's. It seals its evidence, and can be resumed."""
+    if served.runners.stop(found.record.id):
+        about = f"{found.kind} plan {found.record.plan}"
+        served.note(caller, "run.stopped", found.record.id, about)
+    else:
+        with served.own_workspace(caller) as workspace:
+            workspace.stop(found.record.id)
     return run_of(served.workspace.standing(found.record.id))
 
 
@@ -92,8 +91,8 @@ def verify_run(served: Served, found: Found) -> Verification:
 
 
 @router.post("/runs/{run}/undo")
-def plan_undo(served: Served, caller: Caller, found: Found) -> Plan | NoPlan:
+def plan_undo(served: Served, caller: Caller, show: Show, found: Found) -> Plan | NoPlan:
     """Compile and save a plan that puts back what a run set aside. Nothing runs."""
     with served.own_workspace(caller) as workspace:
         plan = workspace.undo(found.record.id)
-    return plan_of(plan) if plan else NoPlan()
+    return show(plan, lambda: plan_of(plan) if plan else NoPlan())
