@@ -9,9 +9,11 @@ import pytest
 import servers
 from filelock import FileLock
 from hypothesis import settings
+from moved_store import sitecustomize
 from projects import EXAMPLE, DbtProject, Folder, PostgresFolder, PostgresProject
 
 from lineal.cli.app import invoke
+from lineal.workspace import folder as workspace_folder
 
 SMALL = "name: small\nprofile: small\nconfig-version: 2\nmodels:\n  +materialized: table\n"
 _OTHERS_SETTINGS = (
@@ -24,6 +26,9 @@ _OTHERS_SETTINGS = (
     "ARM_",
     "GOOGLE_",
 )
+# LINEAL_TEST_STORE=postgres runs every test on that store. Otherwise these run on it as well.
+_ALL_ON_POSTGRES = os.environ.get("LINEAL_TEST_STORE") == "postgres"
+_ON_BOTH_STORES = ()
 
 settings.register_profile("lineal", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("lineal")
@@ -41,6 +46,18 @@ os.environ.update(
 )
 # A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+sitecustomize.move_stores(workspace_folder)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "own_store: is about one kind of store, or chooses its own")
+
+
+def pytest_generate_tests(metafunc):
+    test = metafunc.definition
+    is_chosen = any(name in test.nodeid for name in _ON_BOTH_STORES)
+    if is_chosen and not _ALL_ON_POSTGRES and not test.get_closest_marker("own_store"):
+        metafunc.parametrize("kind_of_store", ["in-sqlite", "in-postgres"], indirect=True)
 
 
 def pytest_collection_modifyitems(items):
@@ -89,6 +106,36 @@ def folder(tmp_path):
 def postgres():
     with servers.postgres() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def database_of_stores(postgres):
+    with postgres.database(servers.IN_ENGLISH) as url:
+        yield url
+
+
+@pytest.fixture(scope="session", autouse=True)
+def all_stores(request):
+    """Before any fixture that outlasts a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        if _ALL_ON_POSTGRES:
+            _move_stores(request, patch)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def kind_of_store(request):
+    with pytest.MonkeyPatch.context() as patch:
+        if request.node.get_closest_marker("own_store"):
+            patch.delenv(sitecustomize.DATABASE, raising=False)
+        elif getattr(request, "param", "") == "in-postgres":
+            _move_stores(request, patch)
+        yield
+
+
+def _move_stores(request, patch):
+    patch.setenv(sitecustomize.DATABASE, request.getfixturevalue("database_of_stores"))
+    patch.setenv("PYTHONPATH", str(Path(sitecustomize.__file__).parent), prepend=os.pathsep)
 
 
 @pytest.fixture

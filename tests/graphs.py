@@ -4,8 +4,8 @@ from lineal.graph.naming import storage_named
 from lineal.model.assets import Asset, Edge, Origin
 from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
 from lineal.model.names import Ref, split_name
-from lineal.store.database import Store
 from lineal.store.fragments import replace_fragments
+from lineal.workspace.folder import Folder
 
 ODD = (
     'say "hi"',
@@ -54,10 +54,10 @@ def table(name, kind="table", **fields):
 
 def store(root, assets, edges=(), column_edges=(), findings=()):
     """Make these the graph of the workspace at `root`."""
-    (root / ".lineal").mkdir(parents=True, exist_ok=True)
-    opened = Store(root / ".lineal" / "store.sqlite")
+    root.mkdir(parents=True, exist_ok=True)
+    opened = Folder(root)._store(create=True)
     source = ScannedSource(SourceSpec("sql", "by hand"), repr((assets, edges)), discovered=False)
-    with opened.writing() as connection:
+    with opened.writing_graph() as connection:
         fragment = Fragment(
             tuple(assets), tuple(edges), tuple(column_edges), findings=tuple(findings)
         )

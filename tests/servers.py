@@ -17,6 +17,8 @@ import psycopg
 import pytest
 
 PASSWORD = "hunter2-of-postgres"
+# A database that sorts and folds text as people do, and so not as SQLite does.
+IN_ENGLISH = "template template0 locale_provider icu icu_locale 'en-US'"
 
 
 def free_port():
@@ -26,8 +28,16 @@ def free_port():
 
 
 class Postgres:
-    def __init__(self, port):
-        self.port, self._numbers = port, itertools.count()
+    def __init__(self, port, run):
+        self.port, self._run, self._numbers = port, run, itertools.count()
+
+    def start(self):
+        options = f"-p {self.port} -h 127.0.0.1 -k '' -F -c full_page_writes=off"
+        self._run("pg_ctl", "start", "-w", "-l", "log", "-o", options)
+
+    def stop(self, mode="immediate"):
+        """By default as a crash does."""
+        self._run("pg_ctl", "stop", "-w", "-m", mode)
 
     def url(self, database, user="owner"):
         return f"postgresql://{user}:{PASSWORD}@127.0.0.1:{self.port}/{database}"
@@ -38,10 +48,10 @@ class Postgres:
             return cursors[-1].fetchall() if cursors[-1].description else []
 
     @contextmanager
-    def database(self):
+    def database(self, options=""):
         """Its owner is no superuser."""
         name = f"shop{next(self._numbers)}"
-        self.admin(f"create database {name} owner owner")
+        self.admin(f"create database {name} owner owner {options}")
         yield self.url(name)
         self.admin(f"drop database {name} with (force)")
 
@@ -65,16 +75,16 @@ def postgres():
             subprocess.run(command, user=user, cwd=home, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "-Upostgres", "-Amd5", "--pwfile=password", "-EUTF8", "--no-locale", "-N")
-        options = f"-p {port} -h 127.0.0.1 -k '' -F -c full_page_writes=off"
-        run("pg_ctl", "start", "-w", "-l", "log", "-o", options)
+        server = Postgres(port, run)
+        server.start()
         try:
-            server = Postgres(port)
             server.admin(
                 f"create role owner login createdb password '{PASSWORD}'", "create role reader"
             )
             yield server
         finally:
-            run("pg_ctl", "stop", "-m", "immediate")
+            if (data / "postmaster.pid").exists():
+                server.stop()
 
 
 def dump(url):

@@ -1,20 +1,27 @@
 """The locks that keep runs apart, from each other and from whoever looks at the warehouse.
 
-The operating system holds each, and so frees it when its holder dies.
+The operating system holds each, or else the PostgreSQL that has the store, and so frees it when
+its holder dies.
 """
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from filelock import FileLock, Timeout
 
-from lineal.model.errors import RefusedError
+from lineal.model.errors import InputError, RefusedError
 from lineal.store.database import Store
 
+if TYPE_CHECKING:
+    from lineal.store.postgres.database import PostgresStore
+
 _OF_A_PLAN = "[0-9a-f]" * 16 + ".lock"
+# Whoever only asks whether a plan is running holds its lock for less than this.
+_GLANCE_SECONDS = 0.2
 
 
 class AlreadyRunningError(RefusedError):
@@ -27,22 +34,18 @@ class Locks:
     state: Path
 
     def turn(self, name: str) -> AbstractContextManager[object]:
-        """A lock that is waited for."""
-        return self._file(name)
+        """A lock that is waited for. It keeps out other threads too, and is not reentrant."""
+        return self._server.turn(name) if self._server else self._file(name)
 
     @contextmanager
     def running(self, plan: str) -> Iterator[None]:
-        lock = self._file(plan)
-        try:
-            lock.acquire(timeout=0.2)
-        except Timeout:
-            message = f"Plan {plan} is already running in another process."
-            hint = "Wait for it; `lineal runs` shows how it ends."
-            raise AlreadyRunningError(message, hint) from None
-        try:
+        server = self._server
+        with server.running(plan, _GLANCE_SECONDS) if server else self._try(plan) as is_had:
+            if not is_had:
+                message = f"Plan {plan} is already running in another process."
+                hint = "Wait for it; `lineal runs` shows how it ends."
+                raise AlreadyRunningError(message, hint)
             yield
-        finally:
-            lock.release()
 
     @contextmanager
     def between_runs(self, give_way: Callable[[], None] | None = None) -> Iterator[None]:
@@ -54,9 +57,10 @@ class Locks:
 
         def watch(tell: Callable[[], None]) -> None:
             while not over.wait(0.25):
-                if self._under_way() and not over.is_set():
-                    tell()
-                    break
+                with suppress(InputError):  # The store may be restarting.
+                    if self._under_way() and not over.is_set():
+                        tell()
+                        break
 
         with self.turn("between"):
             if plan := self._under_way():
@@ -74,15 +78,30 @@ class Locks:
         with self.turn("between"):
             pass
 
+    @property
+    def _server(self) -> "PostgresStore | None":
+        return cast("PostgresStore", self.store) if self.store.is_shared else None
+
+    @contextmanager
+    def _try(self, name: str) -> Iterator[bool]:
+        lock = self._file(name)
+        with suppress(Timeout):
+            lock.acquire(timeout=_GLANCE_SECONDS)
+        try:
+            yield lock.is_locked
+        finally:
+            lock.release()
+
     def _file(self, name: str) -> FileLock:
         (self.state / "locks").mkdir(exist_ok=True)
         return FileLock(self.state / "locks" / f"{name}.lock")
 
     def _under_way(self) -> str | None:
-        for path in (self.state / "locks").glob(_OF_A_PLAN):
+        files = (path.stem for path in (self.state / "locks").glob(_OF_A_PLAN))
+        for plan in self._server.claimed_plans() if self._server else files:
             try:
-                with self.running(path.stem):
+                with self.running(plan):
                     pass
             except AlreadyRunningError:
-                return path.stem
+                return plan
         return None

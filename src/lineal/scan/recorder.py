@@ -19,14 +19,14 @@ class StoreRecorder:
         self._open_store = open_store
 
     def events(self, events: Sequence[Event]) -> int:
-        with self._open_store().writing() as connection:
+        with self._open_store().writing_graph() as connection:
             collector = Collector(connection)
             new = collector.add_events(events)
             collector.postpone()
             return new
 
     def writes(self, writes: Sequence[Write]) -> int:
-        with self._open_store().writing() as connection:
+        with self._open_store().writing_graph() as connection:
             return Collector(connection).add_writes(writes)
 
     def settle(self, progress: Callable[[str, int, int], None]) -> None:
@@ -34,7 +34,7 @@ class StoreRecorder:
         with store.reading() as connection:
             total = taken = EventLog(connection).count_pending()
         while taken:
-            with store.writing() as connection:
+            with store.writing_graph() as connection:
                 done += (taken := Collector(connection).derive_pending(_SUBJECTS_AT_ONCE))
             progress("Joining jobs and datasets", min(done, total), total)
 
@@ -50,7 +50,7 @@ def ingest(
         except BadEventError as error:
             rejected.append(Rejection(index, str(error)))
     if events:
-        with open_store().writing() as connection:
+        with open_store().writing_graph() as connection:
             collector = Collector(connection)
             new = collector.add_events(events)
             collector.derive()

@@ -60,7 +60,7 @@ class Repositories:
                 update = read_log(top, Cursor())
         authors = sorted(known.keys() | {(one.name, one.email) for one in update.commits})
         people = dict(zip(authors, mapped(top, authors), strict=True))
-        with self._store.writing() as connection:
+        with self._store.writing_graph() as connection:
             log = CommitLog(connection, path)
             # Otherwise another scan has read them meanwhile.
             if log.cursor == cursor and (update.cursor != cursor or people != known):
@@ -80,13 +80,13 @@ class Repositories:
         return SourceReport(GIT, path, "".join(said))
 
     def _report(self, read: tuple[SourceReport, ...]) -> ScanReport:
-        with self._store.writing() as connection:
+        with self._store.writing_graph() as connection:
             derive(connection, self._root)
             return ScanReport(read, *GraphReader(connection).size(), findings=())
 
     def _clear(self, tops: Collection[Path]) -> None:
         for top in tops:
-            with self._store.writing() as connection:
+            with self._store.writing_graph() as connection:
                 CommitLog(connection, relative(top, self._root)).clear()
 
 

@@ -81,7 +81,7 @@ class Scanner:
         specs = {id: spec for id, (spec, _) in selection.read.items()}
         with store.reading() as connection:
             fragments = self._fragments(specs, selection, context, connection)
-        with store.writing() as connection:
+        with store.writing_graph() as connection:
             read = [(ScannedSource(specs[id], "", True), one) for id, one in fragments.items()]
             replace_fragments(connection, read)
             derive(connection, self._root)
@@ -154,7 +154,7 @@ class Scanner:
             fragments |= {id: self._source(specs[id]).read(specs[id], context) for id in logs}
         finally:
             self._recorder.settle(self._progress)
-        with store.writing() as connection:
+        with store.writing_graph() as connection:
             revisions = {one.spec.id: one.revision for one in GraphReader(connection).sources()}
             read = [
                 (self._scanned(spec, discovered, fragments[id], revisions), fragments[id])

@@ -18,6 +18,7 @@ from lineal.files.git import Tops
 from lineal.model.commits import Change, Commit, Cursor, Logged
 from lineal.model.stamps import stamp_of
 from lineal.store import tables as t
+from lineal.store.dialects import dialect_of
 
 Person = tuple[str, str]
 _COMMIT = "hash, shown_name, shown_email, time, landed, subject"
@@ -28,19 +29,19 @@ class CommitLog:
     """Of the repository whose top is at `path`, from the workspace."""
 
     def __init__(self, connection: Connection, path: str) -> None:
-        self._connection, self._run, self._path = connection, connection.exec_driver_sql, path
-        row = self._run("SELECT id, head, depth FROM repositories WHERE path = ?", (path,)).first()
+        self._connection, self._run, self._path = connection, dialect_of(connection).run, path
+        row = self._run("SELECT id, head, depth FROM repositories WHERE path = ?", path).first()
         self._id: int | None = row[0] if row else None
         self.cursor = Cursor(*row[1:]) if row else Cursor()
 
     def count(self) -> int:
         query = "SELECT count(*) FROM commits WHERE repository = ?"
-        return int(self._run(query, (self._id,)).scalar_one())
+        return int(self._run(query, self._id).scalar_one())
 
     def people(self) -> dict[Person, Person]:
         """Each author as the commits have them, and as they are shown."""
         query = "SELECT name, email, shown_name, shown_email FROM authors WHERE repository = ?"
-        return {(a, b): (c, d) for a, b, c, d in self._run(query, (self._id,))}
+        return {(a, b): (c, d) for a, b, c, d in self._run(query, self._id)}
 
     def has_renames(self, hashes: Collection[str]) -> bool:
         """Commits that have cannot be taken out again."""
@@ -49,8 +50,8 @@ class CommitLog:
 
     def clear(self) -> None:
         own = "SELECT id FROM commits WHERE repository = ?"
-        self._run(f"DELETE FROM changes WHERE commit_id IN ({own})", (self._id,))
-        self._run("DELETE FROM repositories WHERE id = ?", (self._id,))
+        self._run(f"DELETE FROM changes WHERE commit_id IN ({own})", self._id)
+        self._run("DELETE FROM repositories WHERE id = ?", self._id)
         self._id = None
 
     def remove(self, hashes: Collection[str]) -> None:
@@ -91,7 +92,7 @@ class CommitLog:
         ]
         t.insert_rows(self._connection, t.changes, changes)
         ending = (
-            "ON CONFLICT (repository, path) DO UPDATE "
+            f"ON CONFLICT (repository, {dialect_of(self._connection).indexed('path')}) DO UPDATE "
             "SET file = excluded.file, is_former = excluded.is_former"
         )
         paths = [(self._id, path, *state) for path, state in sorted(files.paths.items())]
@@ -99,10 +100,10 @@ class CommitLog:
 
     def _save_authors(self, people: dict[Person, Person]) -> dict[Person, int]:
         query = "SELECT name, email, id FROM authors WHERE repository = ?"
-        ids = {(name, email): id for name, email, id in self._run(query, (self._id,))}
+        ids = {(name, email): id for name, email, id in self._run(query, self._id)}
         fresh = sorted(people.keys() - ids.keys())
         ids |= {one: id for id, one in enumerate(fresh, self._last("authors", "id") + 1)}
-        self._run("DELETE FROM authors WHERE repository = ?", (self._id,))
+        self._run("DELETE FROM authors WHERE repository = ?", self._id)
         rows = [(id, self._id, *one, *people.get(one, one)) for one, id in ids.items()]
         t.insert_rows(self._connection, t.authors, rows)
         return ids
@@ -140,14 +141,15 @@ class CommitReader:
 
     def __init__(self, connection: Connection, root: Path) -> None:
         self._connection, self._root, self._tops = connection, root, Tops()
-        rows = connection.exec_driver_sql("SELECT path, id FROM repositories ORDER BY path")
+        self._run = dialect_of(connection).run
+        rows = self._run("SELECT path, id FROM repositories ORDER BY path")
         self.repositories: dict[str, int] = dict(map(tuple, rows))
         self._ids = {str(absolute(root, path)): id for path, id in self.repositories.items()}
 
     def revision(self) -> str:
         """Changes whenever a commit or an author's name does."""
         queries = "SELECT * FROM repositories ORDER BY id", "SELECT * FROM authors ORDER BY id"
-        return repr([self._connection.exec_driver_sql(query).all() for query in queries])
+        return repr([self._run(query).all() for query in queries])
 
     def changing(self, files: Collection[str]) -> list[Commit]:
         """Those that changed any of them, the last to land first."""
@@ -179,7 +181,7 @@ class CommitReader:
             f"SELECT commits.id, {_COMMIT} FROM commits {_AUTHORS} "
             "WHERE hash >= ? AND hash < ? ORDER BY hash LIMIT 10"
         )
-        rows = self._connection.exec_driver_sql(query, (start, f"{start}g")).all()
+        rows = self._run(query, start, f"{start}g").all()
         found = {row[0]: replace(_commit(row, ()), files=self._changed_by(id)) for id, *row in rows}
         return list(found.values())
 
@@ -188,7 +190,7 @@ class CommitReader:
             "SELECT repositories.path, paths.path FROM changes JOIN paths USING (file) "
             "JOIN repositories ON id = repository WHERE commit_id = ? AND NOT is_former"
         )
-        rows = self._connection.exec_driver_sql(query, (commit,))
+        rows = self._run(query, commit)
         return tuple(sorted(relative(self._root / top / path, self._root) for top, path in rows))
 
     def _numbered(self, files: Collection[str]) -> dict[int, str]:
@@ -208,9 +210,7 @@ class CommitReader:
         """A merge, or a move that is not committed, may have taken a file to another folder."""
         query = "SELECT path, file FROM paths WHERE repository = ? AND NOT is_former"
         names, gone = Counter(map(basename, paths)), defaultdict(list)
-        for path, file in (
-            self._connection.exec_driver_sql(query, (self._ids[top],)) if paths else ()
-        ):
+        for path, file in self._run(query, self._ids[top]) if paths else ():
             if names[basename(path)] == 1 and not Path(top, path).exists():
                 gone[basename(path)].append(file)
         return {path: own[0] for path in paths if len(own := gone[basename(path)]) == 1}

@@ -9,19 +9,24 @@ from typing import Any
 from sqlalchemy import Connection, TableClause
 
 from lineal.store import tables as t
+from lineal.store.dialects import dialect_of
 
 Row = tuple[Any, ...]
 # A run's weight: it tells nothing of lineage; it adds to its job's; it replaces its job's.
 SILENT, ADDS, REPLACES = 0, 1, 2
 
+# `{job}`, `{later}` and `{id}` are columns, as the index of runs by job has them.
 _NEWEST = f"""
-    FROM job_runs WHERE job = subjects.id AND weight = {REPLACES}
+    FROM job_runs WHERE {{job}} = {{id}} AND weight = {REPLACES}
     ORDER BY time DESC, job_runs.id DESC LIMIT 1"""
 _REPLACING = f"SELECT id, (SELECT shape {_NEWEST}) FROM subjects WHERE id IN (?)"
 _ADDING = f"""
     SELECT DISTINCT subjects.id, later.shape FROM subjects CROSS JOIN job_runs AS later
-    WHERE subjects.id IN (?) AND later.job = subjects.id AND later.weight = {ADDS}
+    WHERE subjects.id IN (?) AND {{later}} = {{id}} AND later.weight = {ADDS}
     AND later.time >= coalesce((SELECT time {_NEWEST}), {1 - (1 << 63)})"""
+_WIDER = """
+    first = CASE WHEN excluded.first < schemas.first THEN excluded.first ELSE schemas.first END,
+    last = CASE WHEN excluded.last > schemas.last THEN excluded.last ELSE schemas.last END"""
 _NEWEST_USE = """
     SELECT time, shape FROM job_runs
     WHERE shape IN (SELECT shape FROM touches WHERE ref IN (?)) AND status = 'complete'
@@ -32,7 +37,7 @@ class EventLog:
     """Rows are in the order of their table's columns, less any `seq`."""
 
     def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+        self._connection, self._sql = connection, dialect_of(connection)
 
     def add(self, table: TableClause, rows: Sequence[Row]) -> int:
         """Returns how many were not there already."""
@@ -46,8 +51,8 @@ class EventLog:
 
     def put_schemas(self, rows: Sequence[Row]) -> None:
         """A schema is stored once, with the span of time in which it was seen."""
-        wider = "first = min(first, excluded.first), last = max(last, excluded.last)"
-        ending = f"ON CONFLICT (ref, reader, digest) DO UPDATE SET {wider}"
+        key = ", ".join(map(self._sql.indexed, ("ref", "reader")))
+        ending = f"ON CONFLICT ({key}, digest) DO UPDATE SET {_WIDER}"
         t.insert_rows(self._connection, t.schemas, rows, ending)
 
     def subjects(self, ids: Collection[str]) -> Iterator[tuple[str, str]]:
@@ -68,15 +73,18 @@ class EventLog:
         return self._values("SELECT id FROM shapes WHERE id IN (?)", ids)
 
     def forget_if_unused(self, shape: int, refs: Collection[str]) -> None:
-        run = self._connection.exec_driver_sql
-        if not run("SELECT 1 FROM job_runs WHERE shape = ? LIMIT 1", (shape,)).all():
-            run("DELETE FROM shapes WHERE id = ?", (shape,))
-            run("DELETE FROM touches WHERE ref = ? AND shape = ?", [(ref, shape) for ref in refs])
+        if not self._sql.run("SELECT 1 FROM job_runs WHERE shape = ? LIMIT 1", shape).all():
+            self._sql.run("DELETE FROM shapes WHERE id = ?", shape)
+            stale = "DELETE FROM touches WHERE shape = ? AND ref IN (?)"
+            t.run_among(self._connection, stale, refs, shape)
 
     def current_shapes(self, jobs: Collection[str]) -> Iterator[tuple[str, int]]:
         """For each job, that of its newest run to replace its lineage, and of any run since."""
-        yield from (row for row in self._rows(_REPLACING, jobs) if row[1] is not None)
-        yield from self._rows(_ADDING, jobs)
+        columns = {"job": "job", "later": "later.job", "id": "subjects.id"}
+        keys = {name: self._sql.indexed(column) for name, column in columns.items()}
+        replacing = self._rows(_REPLACING.format_map(keys), jobs)
+        yield from (row for row in replacing if row[1] is not None)
+        yield from self._rows(_ADDING.format_map(keys), jobs)
 
     def newest_use(self, ref: str) -> tuple[int, str] | None:
         """The time and shape of the newest complete run that touches a dataset."""
@@ -112,10 +120,10 @@ class EventLog:
 
     def take_pending(self, most: int) -> list[str]:
         """Some of the subjects whose share of the graph is yet to be made."""
-        run = self._connection.exec_driver_sql
-        taken = list(run("SELECT subject FROM pending ORDER BY subject LIMIT ?", (most,)).scalars())
+        run = self._sql.run
+        taken = list(run("SELECT subject FROM pending ORDER BY subject LIMIT ?", most).scalars())
         if taken:
-            run("DELETE FROM pending WHERE subject <= ?", (taken[-1],))
+            run("DELETE FROM pending WHERE subject <= ?", taken[-1])
         return taken
 
     def count_pending(self) -> int:
@@ -123,7 +131,7 @@ class EventLog:
 
     def _put(self, table: TableClause, rows: Sequence[Row], *key: str) -> None:
         changes = ", ".join(f"{c.name} = excluded.{c.name}" for c in table.c if c.name not in key)
-        ending = f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET {changes}"
+        ending = f"ON CONFLICT ({', '.join(map(self._sql.indexed, key))}) DO UPDATE SET {changes}"
         t.insert_rows(self._connection, table, rows, ending)
 
     def _rows(self, query: str, values: Collection[Any]) -> Iterator[Any]:

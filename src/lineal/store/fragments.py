@@ -19,6 +19,7 @@ from lineal.model.recipes import Check, Recipe
 from lineal.model.sightings import Shift, reshaped
 from lineal.model.stamps import canonical, now
 from lineal.store import tables as t
+from lineal.store.dialects import dialect_of
 from lineal.store.encoding import decode_asset, encode_asset, encode_column_edges
 from lineal.store.shifts import add_shifts
 
@@ -27,6 +28,7 @@ Row = tuple[Any, ...]
 Rows = dict[TableClause, list[Row]]
 # The last version of marshal whose bytes do not depend on which objects are shared.
 _BY_VALUE = 2
+_MANY_NAMES = 500
 
 
 def replace_fragments(
@@ -70,7 +72,7 @@ def replace_recorded(connection: Connection, fragments: Mapping[str, Fragment]) 
 
 def _renew_revision(connection: Connection) -> None:
     """Random, so that a copy derived from one store is never taken for that of another."""
-    connection.exec_driver_sql("UPDATE store_version SET revision = ?", (secrets.token_hex(8),))
+    dialect_of(connection).run("UPDATE store_version SET revision = ?", secrets.token_hex(8))
 
 
 def _content(rows: Rows) -> str:
@@ -95,6 +97,8 @@ def _swap(
     touched.update(row for _, rows in fresh for row in rows.get(t.leaves, ()))
     leaves, refs = {leaf for leaf, _ in touched}, {ref for _, ref in touched}
     _merge_again(connection, leaves, refs, decoded, with_shifts)
+    if len(refs) >= _MANY_NAMES:
+        dialect_of(connection).note_growth()
 
 
 def _shifts(changed: list[tuple[str, Asset]]) -> Iterator[Shift]:
@@ -127,7 +131,7 @@ def _units(
 ) -> dict[tuple[str, str], int]:
     query = "SELECT file, digest, id FROM units WHERE source_id = ?"
     rows = (
-        connection.exec_driver_sql(query, (source_id,))
+        dialect_of(connection).run(query, source_id)
         if files is None
         else t.rows_among(connection, f"{query} AND file IN (?)", files, source_id)
     )

@@ -1,20 +1,23 @@
 """Read the merged graph. Every lookup by asset goes through an index."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import ColumnElement, Connection, Select, TableClause, func, select
+from sqlalchemy import ColumnElement, Connection, Select, TableClause, and_, func, literal, select
 
 from lineal.model.answers import Filter
 from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin
 from lineal.model.documents import load
 from lineal.model.fragments import Listing, ScannedSource, SourceSpec, Usage
 from lineal.model.kinds import CODE_KINDS, COMPUTE_KINDS, is_program
+from lineal.model.names import name_matches
 from lineal.model.recipes import Check, Recipe
 from lineal.store import tables as t
+from lineal.store.dialects import dialect_of
 from lineal.store.encoding import decode_asset, decode_column_edges
 
 if TYPE_CHECKING:
@@ -28,6 +31,7 @@ class GraphReader:
 
     def __init__(self, connection: Connection, *, recorded: bool = True) -> None:
         self._connection, self._recorded = connection, recorded
+        self._sql = dialect_of(connection)
 
     @property
     def connection(self) -> Connection:
@@ -63,8 +67,11 @@ class GraphReader:
     def listed(self, wanted: Filter, limit: int | None, offset: int) -> list[Asset]:
         """By name."""
         order = func.lower(t.assets.c.name), t.assets.c.id
-        query = select(t.assets.c.id).where(*_conditions(wanted)).order_by(*order)
-        ids = self._connection.scalars(query.limit(limit).offset(offset)).all()
+        query = self._narrowed(wanted).order_by(*order)
+        if wanted.pattern:
+            ids = self._matching(query, wanted.pattern)[offset:][:limit]
+        else:
+            ids = [*self._connection.scalars(query.limit(limit).offset(offset))]
         found = self.assets(ids)
         return [found[id] for id in ids]
 
@@ -81,8 +88,11 @@ class GraphReader:
         return [decode_asset(data) for (data,) in rows]
 
     def count(self, wanted: Filter) -> int:
-        query = select(func.count()).select_from(t.assets).where(*_conditions(wanted))
-        return self._connection.execute(query).scalar_one()
+        query = self._narrowed(wanted)
+        if wanted.pattern:
+            return len(self._matching(query, wanted.pattern))
+        counted = query.with_only_columns(func.count()).select_from(t.assets)
+        return self._connection.execute(counted).scalar_one()
 
     def asset_ids(self, written: Collection[str]) -> dict[str, str]:
         """The asset that each id, as some source wrote it, stands for."""
@@ -98,6 +108,16 @@ class GraphReader:
         """The names of all assets, or of those of some kinds, less the ids in `but`."""
         rows = self._rows(select(t.assets.c.id, t.assets.c.name), t.assets.c.kind, kinds)
         return sorted(name for id, name in rows if id not in but)
+
+    def names_holding(self, piece: str, most: int) -> list[str]:
+        """Some of the names with this in them, the shortest first."""
+        name = t.assets.c.name
+        holds = func.lower(name).contains(piece, autoescape=True)
+        query = select(name).where(holds).order_by(func.length(name), name).limit(most)
+        return [*self._connection.scalars(query)]
+
+    def has_more_than(self, assets: int) -> bool:
+        return bool(self._connection.execute(select(t.assets.c.id).offset(assets).limit(1)).all())
 
     def edges_from(self, ids: Collection[str] | None) -> list[Edge]:
         return self._edges(SOURCE.c.asset_id, ids)
@@ -195,6 +215,32 @@ class GraphReader:
         )
         return assets, edges, checks
 
+    def _narrowed(self, wanted: Filter) -> "Query":
+        """Ids, of which `_matching` has yet to leave out some."""
+        assets, lower = t.assets.c, self._sql.lower
+        query = select(assets.id)
+        if wanted.pattern:
+            # No database folds other letters as Python does, or reads a glob as it does.
+            pieces = re.split(r"[*?]", wanted.pattern.lower().partition("[")[0])
+            holds = (func.lower(assets.name).contains(one, autoescape=True) for one in pieces)
+            is_wide = self._sql.size(assets.name) != func.length(assets.name)
+            query = query.where(and_(*holds) | is_wide)
+        if wanted.kind:
+            query = query.where(assets.kind == wanted.kind)
+        for field, value in (("owners", wanted.owner), ("tags", wanted.tag)):
+            if value:
+                each = self._sql.each(assets.data, field)
+                is_it = lower(each.c.value) == lower(literal(value))
+                query = query.where(select(each).where(is_it).exists())
+        return query
+
+    def _matching(self, query: "Query", pattern: str) -> list[str]:
+        rows, pattern = (
+            self._connection.execute(query.add_columns(t.assets.c.name)),
+            pattern.lower(),
+        )
+        return [id for id, name in rows.all() if name_matches(name, pattern)]
+
     def _mentions(
         self, wanted: ColumnElement[bool], sources: Collection[str]
     ) -> list[tuple[str, Asset]]:
@@ -257,8 +303,7 @@ class GraphReader:
         if ids is None:
             yield from self._connection.execute(query).all()
         else:
-            for chunk in t.chunks(ids):
-                yield from self._connection.execute(query.where(key.in_(chunk))).all()
+            yield from self._sql.among(query, key, ids)
 
 
 def with_ends(table: TableClause) -> "Query":
@@ -273,14 +318,3 @@ def with_ends(table: TableClause) -> "Query":
             | (SOURCE.c.asset_id != TARGET.c.asset_id)
         )
     )
-
-
-def _conditions(wanted: Filter) -> Iterator[ColumnElement[bool]]:
-    if wanted.pattern:
-        yield func.name_matches(t.assets.c.name, wanted.pattern.lower())
-    if wanted.kind:
-        yield t.assets.c.kind == wanted.kind
-    for field, value in (("owners", wanted.owner), ("tags", wanted.tag)):
-        if value:
-            each = func.json_each(t.assets.c.data, f"$.{field}").table_valued("value")
-            yield select(each).where(func.lower(each.c.value) == func.lower(value)).exists()

@@ -40,9 +40,10 @@ class HistoryReader:
         self._connection = connection
 
     def revision(self) -> str:
-        """Changes whenever an event is added."""
+        """Changes whenever an event is added, or old ones are removed."""
         last = (select(func.max(log.c.seq)).scalar_subquery() for log in (t.events, t.writes))
-        return repr(tuple(self._connection.execute(select(*last)).one()))
+        pruned = select(*last, t.sources.c.revision).where(t.sources.c.id == t.RECORDED)
+        return repr(tuple(self._connection.execute(pruned).one()))
 
     def runs(
         self,
@@ -90,7 +91,7 @@ class HistoryReader:
             t.shapes, t.job_runs, (_runs.shape == t.shapes.c.id) & (_runs.time == last)
         )
         rows = self._connection.execute(query.where(_runs.status.in_(ended))).all()
-        yield from self._recorded(sorted(rows, key=time_of))
+        yield from self._recorded(sorted(rows, key=lambda row: (row.time, row.id, row.job)))
 
     def events(self, run: str | None, after: int, limit: int | None) -> Iterator[StoredEvent]:
         """In the order in which they came."""

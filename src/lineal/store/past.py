@@ -12,21 +12,23 @@ from lineal.model.assets import Column
 from lineal.model.history import RecordedRun, Write
 from lineal.model.stamps import micros_of, stamp_of
 from lineal.store import tables as t
+from lineal.store.dialects import dialect_of
 from lineal.store.events import ADDS, REPLACES
 from lineal.store.history import HistoryReader, time_of
 
 _END_OF_TIME = (1 << 63) - 1
 _REFS = "SELECT ref FROM refs WHERE asset_id = ?1"
-_FIRST = "json_extract(data, '$.first')"
+# When a run began.
+_FIRST = "{first}"
 _RUNS = f"""
     SELECT * FROM job_runs WHERE status != 'declared'
     AND shape IN (SELECT shape FROM touches WHERE ref IN ({_REFS}) AND side IN ({{}}))"""
 _MAKING = _RUNS.format("'out', 'job'")
 _NEWEST = f"AND {_FIRST} <= ?2 ORDER BY time DESC, id DESC LIMIT ?3"
-_TESTING = f"""{_RUNS.format("'in'")} AND instr(data, '"assertions":') {_NEWEST}"""
+_TESTING = f"""{_RUNS.format("'in'")} AND data LIKE '%"assertions":%' {_NEWEST}"""
 _WRITES = f"""
     SELECT * FROM writes WHERE target IN ({_REFS}) AND ts_micros <= ?2
-    ORDER BY ts_micros DESC LIMIT ?3"""
+    ORDER BY ts_micros DESC, seq DESC LIMIT ?3"""
 _THEN = f"""
     WITH newest AS (
         SELECT job, max(time) AS time FROM job_runs WHERE weight = {REPLACES} AND time <= ?1
@@ -69,7 +71,7 @@ class PastReader(HistoryReader):
             "SELECT max(time) FROM job_runs WHERE time <= ?1 "
             "UNION ALL SELECT max(ts_micros) FROM writes WHERE ts_micros <= ?1"
         )
-        times = self._connection.exec_driver_sql(query, (_micros(until),)).scalars()
+        times = dialect_of(self._connection).run(query, _micros(until)).scalars()
         last = max((time for time in times if time is not None), default=None)
         return None if last is None else stamp_of(last)
 
@@ -79,7 +81,7 @@ class PastReader(HistoryReader):
         """The asset, the job that read it or else "", the first and last time, and the columns."""
         query = (
             "SELECT asset_id, reader, first, last, data FROM refs JOIN schemas USING (ref) "
-            "WHERE asset_id IN (?)"
+            "WHERE asset_id IN (?) ORDER BY asset_id, ref, reader, digest"
         )
         for id, reader, first, last, data in t.rows_among(self._connection, query, assets):
             if columns := _columns(json.loads(data)):
@@ -87,21 +89,22 @@ class PastReader(HistoryReader):
 
     def shapes_at(self, time: str) -> list[tuple[str, int]]:
         """Each job, with each shape that made up its lineage then."""
-        rows = self._connection.exec_driver_sql(_THEN, (micros_of(time),))
+        rows = dialect_of(self._connection).run(_THEN, micros_of(time))
         return sorted((job, shape) for job, shape in rows)
 
     def writes_until(self, time: str) -> list[Write]:
         """One for each source and target."""
         one = "SELECT min(seq) FROM writes WHERE ts_micros <= ? GROUP BY source, target"
-        query = f"SELECT {', '.join(Write._fields)} FROM writes WHERE seq IN ({one})"
-        return [Write(*row) for row in self._connection.exec_driver_sql(query, (micros_of(time),))]
+        query = f"SELECT {', '.join(Write._fields)} FROM writes WHERE seq IN ({one}) ORDER BY seq"
+        return [Write(*row) for row in dialect_of(self._connection).run(query, micros_of(time))]
 
     def _each(
         self, assets: Collection[str], queries: tuple[str, ...], time: int, limit: int
     ) -> Runs:
-        run, found = self._connection.exec_driver_sql, dict[str, list[Any]]()
+        sql, found = dialect_of(self._connection), dict[str, list[Any]]()
+        spelled = [query.format(first=sql.number("data", "first")) for query in queries]
         for id in assets:
-            rows = [row for query in queries for row in run(query, (id, time, limit)).all()]
+            rows = [row for query in spelled for row in sql.run(query, id, time, limit).all()]
             found[id] = sorted(rows, key=time_of, reverse=True)[:limit]
         distinct = list(dict.fromkeys(row for rows in found.values() for row in rows))
         runs = dict(zip(distinct, self._recorded(distinct), strict=True))

@@ -8,9 +8,9 @@ from sqlalchemy import Connection
 
 from lineal.model.sightings import Shift
 from lineal.store import tables as t
+from lineal.store.dialects import dialect_of
 
-_LAST_COUNT = """SELECT json_extract(data, '$.rows') FROM shifts
-    WHERE ref = ? AND json_extract(data, '$.rows') IS NOT NULL ORDER BY seq DESC LIMIT 1"""
+_NEWEST_FIRST = "SELECT data FROM shifts WHERE ref = ? ORDER BY seq DESC"
 
 
 def add_shifts(connection: Connection, shifts: Iterable[Shift]) -> None:
@@ -18,8 +18,9 @@ def add_shifts(connection: Connection, shifts: Iterable[Shift]) -> None:
         """An emptied table is remembered as it was, and so seems emptied again at each scan."""
         if not one.rows or one.rows[1]:
             return True
-        last = connection.exec_driver_sql(_LAST_COUNT, (one.asset,)).scalar()
-        return last is None or json.loads(last)[1] != 0
+        earlier = dialect_of(connection).run(_NEWEST_FIRST, one.asset).scalars().all()
+        last = next(filter(None, (json.loads(text)["rows"] for text in earlier)), None)
+        return last is None or last[1] != 0
 
     rows = [(one.asset, json.dumps(asdict(one))) for one in shifts if is_new(one)]
     t.insert_rows(connection, t.shifts, rows)

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, select
 
 from lineal.model.documents import dump, load
 from lineal.model.sightings import Sighting
 from lineal.store import tables as t
+from lineal.store.dialects import dialect_of
 
 
 def read_sightings(
@@ -22,14 +23,11 @@ def read_sightings(
 
 
 def write_sightings(connection: Connection, warehouse: str, seen: Mapping[str, Sighting]) -> None:
-    old = delete(t.sightings).where(t.sightings.c.warehouse == warehouse)
-    for chunk in t.chunks(seen):
-        connection.execute(old.where(t.sightings.c.name.in_(chunk)))
-        rows = [
-            {"warehouse": warehouse, "name": name, "data": json.dumps(dump(seen[name]))}
-            for name in chunk
-        ]
-        connection.execute(insert(t.sightings), rows)
+    """A scan and a run may write these at once, and so do it in one order."""
+    rows = [(warehouse, name, json.dumps(dump(seen[name]))) for name in sorted(seen)]
+    key = f"warehouse, {dialect_of(connection).indexed('name')}"
+    ending = f"ON CONFLICT ({key}) DO UPDATE SET data = excluded.data"
+    t.insert_rows(connection, t.sightings, rows, ending)
 
 
 def sighted_warehouses(connection: Connection) -> list[str]:

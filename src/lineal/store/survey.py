@@ -49,9 +49,7 @@ class Survey(GraphReader):
     def outlines(self) -> Iterator[tuple[Asset, int]]:
         """Every asset without its columns, and how many those are."""
         data = t.assets.c.data
-        query = select(
-            func.json_remove(data, "$.columns"), func.json_array_length(data, "$.columns")
-        )
+        query = select(self._sql.without(data, "columns"), self._sql.length(data, "columns"))
         return ((decode_asset(text), n or 0) for text, n in self._connection.execute(query).all())
 
     def alike(self) -> Iterator[tuple[Asset, int, int]]:
@@ -61,13 +59,13 @@ class Survey(GraphReader):
         an asset whose system is part of its name.
         """
         id, kind, data = t.assets.c.id, t.assets.c.kind, t.assets.c.data
-        shared = func.json_extract(data, "$.refs[0][0]", "$.refs[0][2]", "$.owners", "$.tags")
+        shared = self._sql.parts(data, ("refs", 0, 0), ("refs", 0, 2), ("owners",), ("tags",))
         own = case(((kind == "job") | shared.startswith('["",true'), id))
-        columns = func.total(func.json_array_length(data, "$.columns"))
+        columns = func.sum(self._sql.length(data, "columns"))
         groups = select(func.min(id), func.count(), columns).group_by(kind, shared, own)
         rows = self._connection.execute(groups).all()
         samples = self.assets([row[0] for row in rows])
-        return ((samples[sample], count, int(total)) for sample, count, total in rows)
+        return ((samples[sample], count, int(total or 0)) for sample, count, total in rows)
 
     def busiest(self, but: Collection[str]) -> list[tuple[str, int]]:
         """Assets not of these kinds, each with a bound on its children; the greatest first."""
@@ -81,11 +79,11 @@ class Survey(GraphReader):
             .group_by(t.refs.c.asset_id)
             .order_by(edges.desc(), t.refs.c.asset_id)
         )
-        return [(id, most) for id, most in self._connection.execute(query).all()]
+        return [(id, int(most)) for id, most in self._connection.execute(query).all()]
 
     def column_lists(self) -> Iterator[tuple[str, list[list[Any]]]]:
         """Every asset's id, and the name and type of each of its columns."""
-        query = select(t.assets.c.id, func.json_extract(t.assets.c.data, "$.columns"))
+        query = select(t.assets.c.id, self._sql.part(t.assets.c.data, "columns"))
         rows = self._connection.execute(query).all()
         return ((id, json.loads(text)) for id, text in rows if text)
 
@@ -93,8 +91,8 @@ class Survey(GraphReader):
         """Each asset and column that a column edge names. Without `of_code`, only from events."""
         found = set()
         for at, end in enumerate((SOURCE.c.asset_id, TARGET.c.asset_id)):
-            each = func.json_each(t.column_edges.c.data).table_valued("value")
-            name = func.json_extract(each.c.value, f"$[{at}]")
+            each = self._sql.each(t.column_edges.c.data)
+            name = self._sql.word(each.c.value, at)
             query = with_ends(t.column_edges).join(each, true()).with_only_columns(end, name)
             query = query if of_code else query.where(t.column_edges.c.basis != "code")
             found |= {(id, one) for id, one in self._rows(query.distinct(), end, ids) if one}
@@ -111,7 +109,7 @@ class Survey(GraphReader):
 
     def integrations(self, jobs: Collection[str]) -> dict[str, str]:
         """What each job's events say that it runs on, such as SPARK."""
-        said = func.json_extract(t.subjects.c.data, "$.facets.jobType[1].integration")
+        said = self._sql.word(t.subjects.c.data, "facets", "jobType", 1, "integration")
         rows = self._rows(select(t.subjects.c.id, said), t.subjects.c.id, jobs)
         return {id: word for id, word in rows if isinstance(word, str)}
 
@@ -123,19 +121,19 @@ class Survey(GraphReader):
     def made_by_scans(self) -> list[Asset]:
         """Each mention by which a scan defines an asset, or names code; without its columns."""
         data = t.mentions.c.data
-        is_made = func.json_extract(data, "$.defined").is_not(None)
+        is_made = self._sql.part(data, "defined").is_not(None)
         query = (
-            select(func.json_remove(data, "$.columns"))
+            select(self._sql.without(data, "columns"))
             .join_from(t.mentions, t.units, t.units.c.id == t.mentions.c.unit_id)
             .where(t.units.c.source_id.not_in((t.RECORDED, t.DERIVED.id)))
-            .where(is_made | func.json_extract(data, "$.kind").in_(CODE_KINDS))
+            .where(is_made | self._sql.word(data, "kind").in_(CODE_KINDS))
         )
         return [decode_asset(text) for text in sorted(set(self._connection.scalars(query)))]
 
     def tagged(self) -> list[Asset]:
         """Those that have a tag, or a column with one."""
         data = t.assets.c.data
-        has = (func.json_extract(data, f"$.{key}").is_not(None) for key in ("tags", "column_tags"))
+        has = (self._sql.part(data, key).is_not(None) for key in ("tags", "column_tags"))
         return list(map(decode_asset, self._connection.scalars(select(data).where(or_(*has)))))
 
     def located(self) -> list[tuple[str, str]]:
@@ -154,11 +152,10 @@ class Survey(GraphReader):
         return set(self._connection.scalars(query.where(t.edges.c.kind == "uses", *wanted)))
 
     def _ties(self, end: ColumnElement[Any], ids: Collection[str] | None) -> list[Tie]:
-        """In one row. Beside a busy thread, each row costs a wait for the interpreter's lock."""
-        tie = func.json_array(SOURCE.c.asset_id, TARGET.c.asset_id, t.edges.c.kind, VIA.c.asset_id)
+        tie = SOURCE.c.asset_id, TARGET.c.asset_id, t.edges.c.kind, VIA.c.asset_id
         query = (
             with_ends(t.edges)
             .outerjoin(VIA, VIA.c.ref == t.edges.c.via)
-            .with_only_columns(func.json_group_array(tie))
+            .with_only_columns(*self._sql.packed(*tie))
         )
-        return [Tie(*one) for (text,) in self._rows(query, end, ids) for one in json.loads(text)]
+        return [Tie(*one) for one in self._sql.unpacked(self._rows(query, end, ids))]

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import Connection, TableClause, column, table
 
 from lineal.model.fragments import SourceSpec
 from lineal.model.history import Write
-
-T = TypeVar("T")
+from lineal.store.dialects import chunks as chunks
+from lineal.store.dialects import dialect_of
 
 
 def _table(name: str, columns: str) -> TableClause:
@@ -59,12 +59,6 @@ RECORDED = "events"
 DERIVED = SourceSpec("derived", "")
 
 
-def chunks(values: Collection[T]) -> Iterator[list[T]]:
-    """Pieces that fit the smallest limit that SQLite builds put on a statement's parameters."""
-    listed = list(values)
-    return (listed[start : start + 900] for start in range(0, len(listed), 900))
-
-
 def insert_rows(
     connection: Connection, into: TableClause, rows: Sequence[tuple[Any, ...]], ending: str = ""
 ) -> int:
@@ -72,27 +66,24 @@ def insert_rows(
 
     Rows are in the order of the table's columns, less any `seq`. Returns how many were written.
     """
-    return connection.exec_driver_sql(f"{_insert(into)} {ending}", [*rows]).rowcount if rows else 0
+    return dialect_of(connection).insert(_columns(into), rows, ending) if rows else 0
 
 
 def rows_among(
     connection: Connection, query: str, values: Collection[Any], *before: object
 ) -> Iterator[Any]:
-    """Of a query in plain SQL, whose `(?)` stands for `values`, after any other parameters."""
-    for chunk in chunks(values):
-        yield from connection.exec_driver_sql(_listing(query, chunk), (*before, *chunk)).all()
+    """Of a query in plain SQL, whose `IN (?)` stands for `values`, after any other parameters."""
+    for result in dialect_of(connection).run_among(query, values, *before):
+        yield from result.all()
 
 
-def run_among(connection: Connection, statement: str, values: Collection[Any]) -> None:
-    for chunk in chunks(values):
-        connection.exec_driver_sql(_listing(statement, chunk), tuple(chunk))
-
-
-def _listing(statement: str, values: list[Any]) -> str:
-    return statement.replace("(?)", f"({', '.join('?' * len(values))})")
+def run_among(
+    connection: Connection, statement: str, values: Collection[Any], *before: object
+) -> int:
+    """Returns how many rows it changed."""
+    return sum(one.rowcount for one in dialect_of(connection).run_among(statement, values, *before))
 
 
 @cache
-def _insert(into: TableClause) -> str:
-    names = [one.name for one in into.c if one.name != "seq"]
-    return f"INSERT INTO {into.name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+def _columns(into: TableClause) -> str:
+    return f"{into.name} ({', '.join(one.name for one in into.c if one.name != 'seq')})"

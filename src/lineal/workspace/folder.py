@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from lineal.plans.locks import Locks
     from lineal.scan.scanner import Scanner
 
+VARIABLE = "LINEAL_STORE"
+
 
 class Folder:
     def __init__(
@@ -24,9 +26,7 @@ class Folder:
         self.root = Path(root).resolve()
         if not self.root.is_dir():
             raise InputError(f"{root} is not a folder.", "A workspace is your project's folder.")
-        if os.environ.get("LINEAL_STORE"):
-            message = "LINEAL_STORE is set, but the only store is the SQLite file in .lineal/."
-            raise InputError(message, "Unset LINEAL_STORE.")
+        self._url = os.environ.get(VARIABLE, "").strip()
         self._state = self.root / ".lineal"
         self._say = on_message or (lambda _: None)
         self._opened: Store | None = None
@@ -47,22 +47,44 @@ class Folder:
 
     def _store(self, *, create: bool = False) -> Store:
         """A question about a folder with no store gets an empty one, and leaves nothing behind."""
-        path = self._state / "store.sqlite"
-        if create and not path.exists():
-            try:
-                self._state.mkdir(exist_ok=True)
-                (self._state / ".gitignore").write_text("*\n")
-            except OSError as error:
-                hint = "Use a folder that you can write to: lineal -C DIR scan PATH"
-                raise InputError(f"Cannot make {self._state}: {error.strerror}.", hint) from error
-        if not create and not path.exists():
-            return Store(None)
         with self._opening:
             if self._opened is not None and self._opened.is_replaced():
                 self._opened.close()
                 self._opened = None
-            self._opened = self._opened or Store(path)
-            return self._opened
+            self._opened = self._opened or self._open(self._url, VARIABLE, create=create)
+            if self._opened and self._url and not self._state.exists():
+                # A new checkout of a shared store has none, and a read-only one needs none.
+                with nullcontext() if create else suppress(InputError):
+                    self._make_state()
+            return self._opened or Store(None)
+
+    def _open(self, url: str, called: str, *, create: bool) -> Store | None:
+        """The store at a URL, or with none the folder's own. None if there is none there."""
+        if not url:
+            path = self._state / "store.sqlite"
+            if create and not path.exists():
+                self._make_state()
+            return Store(path) if create or path.exists() else None
+        from lineal.store.postgres.address import Address
+
+        address = Address.of(url, called)
+        # Only now is it known that there is a driver to import.
+        from lineal.store.postgres.database import PostgresStore
+
+        store = PostgresStore(address)
+        if not (create or store.exists()):
+            store.close()
+            return None
+        store.open()
+        return store
+
+    def _make_state(self) -> None:
+        try:
+            self._state.mkdir(exist_ok=True)
+            (self._state / ".gitignore").write_text("*\n")
+        except OSError as error:
+            hint = "Use a folder that you can write to: lineal -C DIR scan PATH"
+            raise InputError(f"Cannot make {self._state}: {error.strerror}.", hint) from error
 
     @contextmanager
     def _graph(self) -> Iterator[GraphReader]:

@@ -48,9 +48,9 @@ class QueryOperations(Folder):
             with store.reading() as connection:
                 yield _Contents(store, connection, self.root, self._say)
 
-        if store.path is None:
+        if store.is_in_memory:
             self._say("There is no graph here yet. Run `lineal scan` in your project.")
-        return answer(query, view, None if store.path is None else self._state / "cypher")
+        return answer(query, view, None if store.is_in_memory else self._state / "cypher")
 
 
 class _Contents:
@@ -69,7 +69,9 @@ class _Contents:
         return GraphReader(self._connection).revision() + self._commits.revision()
 
     def runs_revision(self) -> str:
-        return repr((HistoryReader(self._connection).revision(), self._records.runs()))
+        """Two copies of a store may each have taken as many events since."""
+        events = HistoryReader(self._connection).revision()
+        return repr((self._store.id, events, self._records.runs()))
 
     def graph(self, *, with_columns: bool) -> Graph:
         reader = GraphReader(self._connection)

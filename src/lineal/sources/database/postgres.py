@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+from lineal.clients.postgres import IS_THE_USERS
 from lineal.model.assets import Column
 from lineal.model.errors import InputError
 from lineal.sources.database.catalog import Catalog, ForeignKey, Relation
@@ -11,8 +12,7 @@ from lineal.warehouses.postgres.database import Postgres
 
 # With no search path, every name in a view's query is qualified.
 _SETTINGS = "set search_path = ''", "set lock_timeout = '10s'", "set jit = off"
-_USERS = "n.nspname !~ '^(pg_|information_schema$)'"
-_SCHEMAS = f"select nspname from pg_namespace n where {_USERS}"
+_SCHEMAS = f"select nspname from pg_namespace n where {IS_THE_USERS}"
 _NAME = """(select json_build_array(nspname, relname)
         from pg_class r join pg_namespace s on s.oid = r.relnamespace where r.oid = {})"""
 _KEY = """(select json_agg(attname order by place)
@@ -36,7 +36,7 @@ select n.nspname, c.relname, c.relkind, obj_description(c.oid, 'pg_class'),
     (select json_agg({_NAME.format("relid")}) from pg_partition_tree(c.oid)
      where c.relkind = 'p' and level > 0)
 from pg_class c join pg_namespace n on n.oid = c.relnamespace
-where c.relkind in ('r', 'p', 'v', 'm', 'f') and not c.relispartition and {_USERS}
+where c.relkind in ('r', 'p', 'v', 'm', 'f') and not c.relispartition and {IS_THE_USERS}
     and not exists (select from pg_depend
         where (classid, objid, deptype) = ('pg_class'::regclass, c.oid, 'e'))
 """

@@ -8,6 +8,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from lineal.clients.postgres import IS_A_STORE
 from lineal.model.errors import InputError, QueryError
 from lineal.warehouses.postgres.database import Postgres
 from lineal.warehouses.tables import literal, quoted
@@ -38,6 +39,7 @@ def make_copy(database: Postgres, name: str) -> None:
             "select unnest(setconfig) from pg_db_role_setting join pg_database d on d.oid = "
             "setdatabase where datname = current_database() and setrole = 0"
         )
+        stores = session.query(f"select nspname from pg_namespace n where {IS_A_STORE}")
         try:
             session.query(f"create database {quoted(name)} {like}")
             session.query(f"revoke all on database {quoted(name)} from public")
@@ -48,7 +50,7 @@ def make_copy(database: Postgres, name: str) -> None:
             hint = "A drill works in a database of its own, and so needs the CREATEDB privilege."
             raise InputError(f"Cannot copy {database.label}: {error.message}", hint) from None
     if programs:
-        _dump_into(database, name, *programs)
+        _dump_into(database, name, [schema for (schema,) in stores], *programs)
 
 
 def drop_copy(database: Postgres, name: str) -> None:
@@ -66,7 +68,7 @@ def _programs(server: int) -> tuple[str, str] | None:
     return (dump, restore) if version and int(version[0]) >= server else None
 
 
-def _dump_into(database: Postgres, name: str, dump: str, restore: str) -> None:
+def _dump_into(database: Postgres, name: str, but: list[str], dump: str, restore: str) -> None:
     from psycopg.conninfo import make_conninfo
 
     settings = dict(database.settings)
@@ -82,6 +84,7 @@ def _dump_into(database: Postgres, name: str, dump: str, restore: str) -> None:
                 "-Z1",
                 "--no-subscriptions",
                 "--no-publications",
+                *(f"--exclude-schema={quoted(schema)}" for schema in but),
                 f"--file={file}",
                 "-d",
                 make_conninfo("", **settings),

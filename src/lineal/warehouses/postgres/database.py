@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
+from lineal.clients.postgres import INSTALL as INSTALL
+from lineal.clients.postgres import IS_THE_USERS
 from lineal.model.assets import Column, Schema
 from lineal.model.errors import InputError, QueryError, UnreachableError
 from lineal.model.names import Name, fold, join_name, qualify
@@ -20,17 +22,15 @@ from lineal.warehouses.tables import quoted
 if TYPE_CHECKING:
     from psycopg import Connection
 
-INSTALL = "Install Lineal with its `postgres` extra: pip install '.[postgres]' in its folder."
-
 # To see whether a view has a row can take as long as to compute it.
 _SECONDS_FOR_A_VIEW = 2
 _SECONDS_FOR_ALL_VIEWS = 10
-_LISTING = """
+_LISTING = f"""
 select n.nspname, c.relname, c.relkind, pg_table_is_visible(c.oid),
     array(select array[attname::text, format_type(atttypid, atttypmod)] from pg_attribute
           where attrelid = c.oid and attnum > 0 and not attisdropped order by attnum)
 from pg_class c join pg_namespace n on n.oid = c.relnamespace
-where c.relkind in ('r', 'p', 'v', 'm', 'f') and n.nspname !~ '^(pg_|information_schema$)'
+where c.relkind in ('r', 'p', 'v', 'm', 'f') and {IS_THE_USERS}
 order by (n.nspname, c.relname) = (lower(n.nspname), lower(c.relname))
 """
 

@@ -1,0 +1,1 @@
+"""The store as a schema in PostgreSQL, which machines share."""
