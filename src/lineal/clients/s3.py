@@ -1,17 +1,34 @@
 """Keep files on S3, with boto3's own credentials and endpoint."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from lineal.model.errors import InputError
+
+T = TypeVar("T")
+
+_AT_ONCE = 4
 
 
 def is_s3(location: str) -> bool:
     return location.lower().startswith("s3://")
+
+
+def upload_folder(folder: Path, url: str, *, last: str) -> None:
+    """The file called `last` arrives only if all the others have."""
+
+    def put(name: str) -> None:
+        upload(folder / name, f"{url}/{name}")
+
+    names = [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
+    if last not in names:
+        raise InputError(f"Cannot upload {folder}: it has no {last}.")
+    _each(put, [name for name in names if name != last])
+    put(last)
 
 
 def upload(file: Path, url: str) -> None:
@@ -31,6 +48,11 @@ def read(url: str) -> bytes:
         return bytes(client.get_object(Bucket=bucket, Key=key)["Body"].read())
 
 
+def read_all(url: str, names: Sequence[str]) -> list[bytes]:
+    """Of files in a folder."""
+    return _each(lambda name: read(f"{url}/{name}"), names)
+
+
 def names_under(url: str) -> list[str]:
     """The rest of each key that starts with this folder."""
     with _client(url) as (client, bucket, key):
@@ -42,6 +64,15 @@ def names_under(url: str) -> list[str]:
 def delete(url: str) -> None:
     with _client(url) as (client, bucket, key):
         client.delete_object(Bucket=bucket, Key=key)
+
+
+def _each(work: Callable[[str], T], names: Sequence[str]) -> list[T]:
+    """The first goes alone, so that a bucket that is not there costs one wait."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    first = [*map(work, names[:1])]
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        return [*first, *pool.map(work, names[1:])]
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Seal what an invocation did into a folder of its own, and check later that it is unaltered."""
 
+import hashlib
 import json
 import os
 import re
@@ -15,7 +16,7 @@ from lineal.model.stamps import digest, now
 from lineal.store.records import Entry
 
 FORMAT = 1
-_MANIFEST = "manifest.json"
+MANIFEST = "manifest.json"
 
 
 def seal(
@@ -43,9 +44,9 @@ def seal(
     for name, text in texts.items():
         _write(partial / name, text)
     hashes = {name: hash_file(partial / name) for name in texts}
-    _write(partial / _MANIFEST, _json({"format": FORMAT, "sealed": now(), "sha256": hashes}))
+    _write(partial / MANIFEST, _json({"format": FORMAT, "sealed": now(), "sha256": hashes}))
     partial.rename(folder)
-    return hash_file(folder / _MANIFEST)
+    return hash_file(folder / MANIFEST)
 
 
 def folders(home: Path) -> list[Path]:
@@ -55,12 +56,21 @@ def folders(home: Path) -> list[Path]:
 
 def problems(folder: Path, sealed: str) -> list[str]:
     """Each file that is altered, added or missing."""
-    manifest = folder / _MANIFEST
-    if hash_file(manifest) != sealed:
-        return [f"{_MANIFEST} is {'altered' if manifest.exists() else 'missing'}"]
-    expected = {**json.loads(manifest.read_text("utf-8"))["sha256"], _MANIFEST: sealed}
     paths = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
     found = {path.relative_to(folder).as_posix(): hash_file(path) for path in paths}
+    return differences(listed(_manifest(folder), sealed), found)
+
+
+def listed(manifest: bytes, sealed: str) -> dict[str, str]:
+    """The hash of each file, by name. A manifest that is not the sealed one lists none."""
+    if hashlib.sha256(manifest).hexdigest() != sealed:
+        return {}
+    return {**json.loads(manifest)["sha256"], MANIFEST: sealed}
+
+
+def differences(expected: Mapping[str, str], found: Mapping[str, str]) -> list[str]:
+    if not expected:
+        return [f"{MANIFEST} is {'altered' if MANIFEST in found else 'missing'}"]
     states = dict.fromkeys(expected, "missing") | dict.fromkeys(found, "added")
     states |= dict.fromkeys(expected.keys() & found.keys(), "altered")
     differing = (name for name in sorted(states) if expected.get(name) != found.get(name))
@@ -69,10 +79,7 @@ def problems(folder: Path, sealed: str) -> list[str]:
 
 def files(folder: Path, sealed: str) -> dict[str, Path]:
     """By name, those that the manifest lists and that are there. An altered one lists none."""
-    manifest = folder / _MANIFEST
-    if hash_file(manifest) != sealed:
-        return {}
-    names = (*json.loads(manifest.read_text("utf-8"))["sha256"], _MANIFEST)
+    names = listed(_manifest(folder), sealed)
     # A link that has taken a file's place could lead anywhere.
     paths = {name: folder.resolve() / name for name in names}
     return {name: path for name, path in paths.items() if path.is_file() and path.resolve() == path}
@@ -101,6 +108,13 @@ def file_name(id: str) -> str:
     """A name for a step's files that is safe everywhere, whatever the table is called."""
     readable = re.sub(r"[^a-z0-9_.]+", "_", id.rpartition("/")[2].lower())[-60:].strip(".")
     return f"{readable}-{digest(id)[:8]}"
+
+
+def _manifest(folder: Path) -> bytes:
+    try:
+        return (folder / MANIFEST).read_bytes()
+    except OSError:
+        return b""
 
 
 def _report(run: Run, approval: Approval) -> Iterator[str]:

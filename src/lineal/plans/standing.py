@@ -62,7 +62,10 @@ def standing(runs: Runs, record: RunRecord, plan: Plan) -> Standing:
     )
     if not (record.ended and record.evidence):
         return found
-    folder = runs.root / record.evidence
+    try:
+        folder = runs.vault.local(record.evidence)
+    except InputError as error:
+        return replace(found, warnings=(f"{error.message} {error.hint}",))
     with suppress(OSError, ValueError, LookupError, TypeError):
         return _concluded(found, folder)
     warning = f"The evidence in {folder} cannot be read. See `lineal verify {record.id}`."
@@ -76,12 +79,12 @@ def finished(runs: Runs, run: str) -> Finished | None:
     (folder, hash, at), record = sealed, runs.find(run)
     with runs.store.reading() as connection:
         is_campaign = load_plan(Records(connection), record.plan).fuzz is not None
-    if is_campaign and evidence.problems(runs.root / folder, hash):
+    if not is_campaign:
+        return Finished(hash, at, None)
+    if evidence.problems(path := runs.vault.local(folder), hash):
         message = f"The evidence of run {run}, which has its tests, is not as it was sealed."
         raise InputError(message, f"See `lineal verify {run}`.")
-    return Finished(
-        hash, at, _campaign(runs.root / folder, is_complete=True) if is_campaign else None
-    )
+    return Finished(hash, at, _campaign(path, is_complete=True))
 
 
 def _result(step: Step, ledger: Ledger, is_live: bool) -> StepResult:

@@ -1,6 +1,7 @@
 """What the console asks about damage and past work. It is no part of the Python API."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -95,8 +96,12 @@ class Oversight(InquiryOperations):
     def evidence(self, run: str) -> dict[str, dict[str, Path]]:
         """Each of a run's evidence folders, oldest first, with its files by name."""
         runs = self._runs()
-        seals = runs.vault.seals(runs.find(run).id).items()
-        return {folder: evidence.files(self.root / folder, sealed) for folder, sealed in seals}
+        found: dict[str, dict[str, Path]] = {}
+        for folder, sealed in runs.vault.seals(runs.find(run).id).items():
+            found[folder] = {}
+            with suppress(InputError):  # The run's standing says why it cannot be had.
+                found[folder] = evidence.files(runs.vault.local(folder), sealed)
+        return found
 
     def evidence_file(self, run: str, number: str, name: str) -> Path:
         for folder, files in self.evidence(run).items():

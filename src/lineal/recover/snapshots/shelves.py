@@ -87,15 +87,13 @@ class Shelf:
 
     def publish(self, snapshot: Snapshot, staged: Path) -> None:
         document = {"format": FORMAT, **dump(snapshot)}
-        files = sorted(staged.iterdir())
         manifest = staged / _MANIFEST
         manifest.write_text(json.dumps({**document, "sha256": digest(document)}, indent=1))
-        for file in (*files, manifest):
-            if s3.is_s3(self.location):
-                s3.upload(file, f"{self.location}/{snapshot.id}/{file.name}")
-            else:
+        if s3.is_s3(self.location):
+            s3.upload_folder(staged, f"{self.location}/{snapshot.id}", last=_MANIFEST)
+        else:
+            for file in staged.iterdir():
                 sync(file)
-        if not s3.is_s3(self.location):
             staged.rename(self._folder / snapshot.id)
             sync(self._folder)
 
