@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import ColumnElement, Connection, Select, TableClause, and_, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Select, TableClause, func, literal, select
 
 from lineal.model.answers import Filter
 from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin
@@ -112,8 +112,7 @@ class GraphReader:
     def names_holding(self, piece: str, most: int) -> list[str]:
         """Some of the names with this in them, the shortest first."""
         name = t.assets.c.name
-        holds = func.lower(name).contains(piece, autoescape=True)
-        query = select(name).where(holds).order_by(func.length(name), name).limit(most)
+        query = select(name).where(_holds(piece)).order_by(func.length(name), name).limit(most)
         return [*self._connection.scalars(query)]
 
     def has_more_than(self, assets: int) -> bool:
@@ -222,9 +221,9 @@ class GraphReader:
         if wanted.pattern:
             # No database folds other letters as Python does, or reads a glob as it does.
             pieces = re.split(r"[*?]", wanted.pattern.lower().partition("[")[0])
-            holds = (func.lower(assets.name).contains(one, autoescape=True) for one in pieces)
+            holds = _holds(max(pieces, key=len))
             is_wide = self._sql.size(assets.name) != func.length(assets.name)
-            query = query.where(and_(*holds) | is_wide)
+            query = query.where(holds | is_wide)
         if wanted.kind:
             query = query.where(assets.kind == wanted.kind)
         for field, value in (("owners", wanted.owner), ("tags", wanted.tag)):
@@ -318,3 +317,8 @@ def with_ends(table: TableClause) -> "Query":
             | (SOURCE.c.asset_id != TARGET.c.asset_id)
         )
     )
+
+
+def _holds(piece: str) -> ColumnElement[bool]:
+    """Whether an asset's name has the start of it: SQLite limits the length of a pattern."""
+    return func.lower(t.assets.c.name).contains(piece[:1_000], autoescape=True)
