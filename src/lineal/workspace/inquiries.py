@@ -32,7 +32,7 @@ class InquiryOperations(PlanOperations):
 
         start, end = stamp_at(since), stamp_at(at)
         symptoms, notes, look = list[Symptom](), list[str](), look and at is None
-        if look and self._store().path:
+        if look and not self._store().is_in_memory:
             try:
                 self._scanner().refresh({}, with_commits=True)
             except LinealError as error:

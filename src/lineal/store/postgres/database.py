@@ -35,9 +35,10 @@ _HINTS = {
 }
 _CHECK = "Check that PostgreSQL is running, and the host, database, user and password of the store."
 _DATABASE = "(SELECT oid FROM pg_database WHERE datname = current_database())"
-_HELD = f"""
-    SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 2
-    AND database = {_DATABASE} AND classid::bigint = ?"""
+_CLAIMED = f"""
+    SELECT split_part(application_name, ' ', 2) FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND granted AND database = {_DATABASE} AND classid::bigint = ?
+    UNION ALL SELECT plan FROM {RUNNERS} WHERE {IS_KEPT}"""
 
 
 class PostgresStore(Store):
@@ -94,7 +95,7 @@ class PostgresStore(Store):
 
     @contextmanager
     def turn(self, name: str) -> Iterator[None]:
-        hold = Hold(self.engine.connect, (self._key("turns"), key_of(name)))
+        hold = Hold(self.engine.connect, self._key("turns"), name)
         with self._explained():
             self._patiently(lambda: hold.take(math.inf))
         try:
@@ -105,7 +106,7 @@ class PostgresStore(Store):
     @contextmanager
     def running(self, plan: str, seconds: float) -> Iterator[bool]:
         """Gives whether the plan's lock was had within that time."""
-        hold = PlanHold(self.engine.connect, (self._key("plans"), key_of(plan)), plan)
+        hold = PlanHold(self.engine.connect, self._key("plans"), plan)
         with ExitStack() as stack:
             stack.callback(hold.release)
             with self._explained():
@@ -118,11 +119,7 @@ class PostgresStore(Store):
     def claimed_plans(self) -> list[str]:
         """Those that are locked, or may be kept for a runner that a restart has cut off."""
         with self.reading() as connection:
-            run = Postgres(connection).run
-            keys = set(run(_HELD, self._key("plans")).scalars())
-            plans = run("SELECT id FROM plans").scalars().all() if keys else ()
-            kept = run(f"SELECT plan FROM {RUNNERS} WHERE {IS_KEPT}").scalars().all()
-        return [*(plan for plan in plans if key_of(plan) in keys), *kept]
+            return [*Postgres(connection).run(_CLAIMED, self._key("plans")).scalars()]
 
     @cached_property
     def _id(self) -> str:

@@ -22,6 +22,8 @@ from lineal.store.dialects import Postgres
 _POLL_SECONDS, _PULSE_SECONDS = 0.05, 0.5
 # Someone who only asks whether a plan is running holds its lock for a moment.
 _RETAKING_SECONDS = 2.0
+# A lock has only numbers, so its session says what it is.
+_NAME = "SELECT set_config('application_name', ?, false)"
 _TRY = "SELECT pg_try_advisory_lock(?::int, ?::int)"
 _SESSION = "SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid()"
 _END = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = ? AND backend_start = ?"
@@ -44,8 +46,8 @@ def key_of(*names: str) -> int:
 class Hold:
     """It has a session of its own, so it keeps out other threads as it does other machines."""
 
-    def __init__(self, connect: Callable[[], Connection], keys: tuple[int, int]) -> None:
-        self._connect, self._keys = connect, keys
+    def __init__(self, connect: Callable[[], Connection], kind: int, name: str) -> None:
+        self._connect, self._name, self._keys = connect, name, (kind, key_of(name))
         self._connection: Connection | None = None
         self._session: tuple[Any, ...] = ()
         self._using, self._released = threading.RLock(), threading.Event()
@@ -83,6 +85,7 @@ class Hold:
         self._connection.detach()
         sql, is_had = Postgres(self._connection), False
         try:
+            sql.run(_NAME, f"lineal {self._name}")
             if self._session:  # The server may not know yet that the old connection is broken.
                 sql.run(_END, *self._session)
             while not sql.run(_TRY, *self._keys).scalar():
@@ -115,34 +118,34 @@ class Hold:
 
 
 class PlanHold(Hold):
-    def __init__(self, connect: Callable[[], Connection], keys: tuple[int, int], plan: str) -> None:
-        super().__init__(connect, keys)
+    def __init__(self, connect: Callable[[], Connection], kind: int, plan: str) -> None:
+        super().__init__(connect, kind, plan)
         self.thread = threading.get_ident()
-        self._plan, self._token, self._found = plan, secrets.token_hex(8), ""
+        self._token, self._found = secrets.token_hex(8), ""
         self._has_written = False
 
     def claim(self, connection: Connection) -> None:
         """In the transaction of a write, which is refused if another runner has made one."""
         if not self._released.is_set():
             self._has_written = True
-            if not Postgres(connection).run(_CLAIM, self._plan, self._token, self._found).rowcount:
+            if not Postgres(connection).run(_CLAIM, self._name, self._token, self._found).rowcount:
                 raise self.lost()
 
     def lost(self) -> RefusedError:
         return RefusedError(
-            f"Another process took plan {self._plan} while this one was cut off from the store.",
+            f"Another process took plan {self._name} while this one was cut off from the store.",
             "This one has stopped, and wrote no more. `lineal runs` shows how the run stands.",
         )
 
     def _may_keep(self, sql: Postgres) -> bool:
-        token, is_kept = sql.run(_LAST, self._plan).first() or ("", False)
+        token, is_kept = sql.run(_LAST, self._name).first() or ("", False)
         if not self._session:
             self._found = token
             return not is_kept
         if self._has_written:
-            sql.run(_MARK.format("pg_postmaster_start_time()"), self._plan, self._token)
+            sql.run(_MARK.format("pg_postmaster_start_time()"), self._name, self._token)
         return token in (self._found, self._token)
 
     def _before_release(self, sql: Postgres) -> None:
         if self._has_written:
-            sql.run(_MARK.format("NULL"), self._plan, self._token)
+            sql.run(_MARK.format("NULL"), self._name, self._token)
