@@ -28,7 +28,15 @@ _OTHERS_SETTINGS = (
 )
 # LINEAL_TEST_STORE=postgres runs every test on that store. Otherwise these run on it as well.
 _ALL_ON_POSTGRES = os.environ.get("LINEAL_TEST_STORE") == "postgres"
-_ON_BOTH_STORES = ()
+_ON_BOTH_STORES = (
+    "tests/store/test_pruning.py",
+    "tests/store/test_either_store.py",
+    "test_a_dropped_table_leaves_the_graph_unless_a_job_still_reads_it",
+    "test_runs_commits_and_schema_changes_are_on_one_timeline",
+    "test_a_change_of_schema_is_laid_to_the_commit_of_that_table",
+    "test_lineage_at_a_time_is_that_of_the_runs_until_then",
+    "test_scans_record_what_changes_in_the_warehouse_once",
+)
 
 settings.register_profile("lineal", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("lineal")

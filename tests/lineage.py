@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+from hypothesis import strategies as st
+
 DB = "postgres://db:5432"
 BASE = datetime(2026, 3, 1, tzinfo=UTC)
 
@@ -80,3 +82,39 @@ def row(output, input=None, **columns):
         "ts_micros": 1_700_000_000_000_000,
         **columns,
     }
+
+
+TABLES = st.sampled_from(["s.a", "s.b", "S.B", "db.s.a", "s.c", "c"])
+FACETS = st.fixed_dictionaries(
+    {},
+    optional={
+        "schema": st.sampled_from(
+            [schema("x"), schema("x", "y"), {"_deleted": True}, {"fields": 3}]
+        ),
+        "ownership": st.sampled_from([{"owners": [{"name": name}]} for name in "pq"]),
+        "symlinks": TABLES.map(lambda name: {"identifiers": [dataset(name)]}),
+        "columnLineage": TABLES.map(lambda name: columns(x=f"{name}.x")),
+        "lifecycleStateChange": st.builds(
+            change, st.sampled_from(["DROP", "RENAME", "CREATE"]), TABLES
+        ),
+    },
+)
+DATASETS = st.builds(
+    lambda name, space, facets: dataset(name, space, **facets),
+    TABLES,
+    st.sampled_from([DB, DB, "s3://lake"]),
+    FACETS,
+)
+MINUTES = st.integers(0, 3)
+EVENTS = st.builds(about, DATASETS, MINUTES) | st.builds(
+    lambda *parts, sql: event(*parts, **({"sql": {"query": sql}} if sql else {})),
+    st.sampled_from("jk"),
+    st.sampled_from(["1", "2", "3", None]),
+    st.sampled_from(["START", "COMPLETE", "COMPLETE", "FAIL", "OTHER"]),
+    MINUTES,
+    st.lists(DATASETS, max_size=2),
+    st.lists(DATASETS, max_size=2),
+    sql=st.sampled_from(
+        [None, None, "select * from s.a", "insert into s.c select x, y from s.a, s.b"]
+    ),
+)

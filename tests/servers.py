@@ -87,6 +87,23 @@ def postgres():
                 server.stop()
 
 
+@contextmanager
+def s3(monkeypatch):
+    """moto's server, which boto3 is pointed at. Gives a client."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", free_port(), verbose=False)
+    server.start()
+    try:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", "http://{}:{}".format(*server.get_host_and_port()))
+        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+            monkeypatch.setenv(name, "only-for-moto")
+        yield boto3.Session().client("s3")
+    finally:
+        server.stop()
+
+
 def dump(url):
     text = subprocess.run(["pg_dump", "-s", url], check=True, capture_output=True, text=True).stdout
     return [line for line in text.splitlines() if line and not line.startswith(("--", "\\"))]

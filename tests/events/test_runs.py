@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from lineage import DB, about, at, change, columns, dataset, event, names, schema, take
+from lineage import EVENTS, about, at, change, columns, dataset, event, names, schema, take
 
 from lineal.explore.questions import whole_graph
 from lineal.scan.recorder import StoreRecorder, ingest
@@ -195,42 +195,6 @@ def test_the_summary_counts_events_runs_and_datasets(folder, lineal):
     assert lineal(folder, "summary").out.startswith("3 events, with 2 runs and 2 datasets.")
 
 
-TABLES = st.sampled_from(["s.a", "s.b", "S.B", "db.s.a", "s.c", "c"])
-FACETS = st.fixed_dictionaries(
-    {},
-    optional={
-        "schema": st.sampled_from(
-            [schema("x"), schema("x", "y"), {"_deleted": True}, {"fields": 3}]
-        ),
-        "ownership": st.sampled_from([{"owners": [{"name": name}]} for name in "pq"]),
-        "symlinks": TABLES.map(lambda name: {"identifiers": [dataset(name)]}),
-        "columnLineage": TABLES.map(lambda name: columns(x=f"{name}.x")),
-        "lifecycleStateChange": st.builds(
-            change, st.sampled_from(["DROP", "RENAME", "CREATE"]), TABLES
-        ),
-    },
-)
-DATASETS = st.builds(
-    lambda name, space, facets: dataset(name, space, **facets),
-    TABLES,
-    st.sampled_from([DB, DB, "s3://lake"]),
-    FACETS,
-)
-MINUTES = st.integers(0, 3)
-EVENTS = st.builds(about, DATASETS, MINUTES) | st.builds(
-    lambda *parts, sql: event(*parts, **({"sql": {"query": sql}} if sql else {})),
-    st.sampled_from("jk"),
-    st.sampled_from(["1", "2", "3", None]),
-    st.sampled_from(["START", "COMPLETE", "COMPLETE", "FAIL", "OTHER"]),
-    MINUTES,
-    st.lists(DATASETS, max_size=2),
-    st.lists(DATASETS, max_size=2),
-    sql=st.sampled_from(
-        [None, None, "select * from s.a", "insert into s.c select x, y from s.a, s.b"]
-    ),
-)
-
-
 @pytest.fixture(scope="module")
 def outcome():
     """What a way of feeding events makes of an empty store."""
@@ -370,6 +334,7 @@ def test_cypher_sees_a_new_run_and_keeps_its_copy_for_other_questions(folder):
     assert folder.workspace.query(runs).rows == ((2,),)
 
 
+@pytest.mark.own_store
 def test_a_run_that_keeps_naming_datasets_does_not_store_them_all_each_time(folder):
     for n in range(60):
         take(folder, event("j", "r", "RUNNING", n, [f"in{n}"], ["out"]))

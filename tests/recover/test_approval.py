@@ -68,6 +68,7 @@ def test_a_change_elsewhere_leaves_a_plan_valid(estate):
     assert estate.workspace.run(plan).status == "succeeded"
 
 
+@pytest.mark.own_store
 def test_a_plan_that_was_altered_in_the_store_is_refused(estate):
     plan = estate.workspace.recover("stg")
     estate.workspace.approve(plan)

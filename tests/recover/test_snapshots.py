@@ -6,7 +6,6 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 
-import boto3
 import duckdb
 import pytest
 import servers
@@ -271,20 +270,12 @@ def test_tables_tied_by_a_foreign_key_and_a_view_with_no_code_are_restored(estat
 
 @pytest.mark.only("duckdb")
 def test_snapshots_live_on_s3(estate, monkeypatch):
-    from moto.server import ThreadedMotoServer
-
-    server = ThreadedMotoServer("127.0.0.1", servers.free_port(), verbose=False)
-    server.start()
-    try:
-        monkeypatch.setenv("AWS_ENDPOINT_URL", "http://{}:{}".format(*server.get_host_and_port()))
-        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
-            monkeypatch.setenv(name, "only-for-moto")
+    with servers.s3(monkeypatch) as s3:
         estate.write(
             {"lineal.toml": WAREHOUSE + '[snapshots]\npath = "s3://vault/shop/"\nkeep = 1'}
         )
         with pytest.raises(LinealError, match="NoSuchBucket"):
             estate.workspace.snapshot()
-        s3 = boto3.Session().client("s3")
         s3.create_bucket(Bucket="vault")
         before, _, taken = (
             estate.contents(),
@@ -296,5 +287,3 @@ def test_snapshots_live_on_s3(estate, monkeypatch):
         assert (taken.warnings, list(estate.root.rglob("*.parquet"))) == ((), [])
         estate.sql("drop table raw.orders")
         assert (estate.recover().status, estate.contents()) == ("succeeded", before)
-    finally:
-        server.stop()

@@ -114,6 +114,7 @@ def test_an_edit_goes_only_as_far_as_columns_change(chain):
     assert chain.column_lineage()[0]["s.b.n"] == {"s.a.n"}
 
 
+@pytest.mark.own_store
 def test_a_new_store_is_filled_from_the_cache(chain):
     graph = chain.workspace.export()
     chain.workspace.close()

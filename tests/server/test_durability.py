@@ -84,6 +84,7 @@ def test_a_scan_from_the_command_line_and_ingest_share_the_store(server):
     assert set(acknowledged) - runs_in(server.root) == set()
 
 
+@pytest.mark.own_store
 def test_events_go_to_the_new_store_after_the_old_one_is_removed_and_made_again(tmp_path):
     sent = [event(f"job{number}") for number in range(4)]
     with closing(Services(tmp_path)) as services:
@@ -98,6 +99,7 @@ def test_events_go_to_the_new_store_after_the_old_one_is_removed_and_made_again(
     assert runs_in(tmp_path) == {one["run"]["runId"] for one in sent[2:]}
 
 
+@pytest.mark.own_store
 def test_while_the_store_is_locked_producers_are_told_to_retry_and_questions_answered(
     tmp_path, monkeypatch
 ):
@@ -124,6 +126,7 @@ def test_while_the_store_is_locked_producers_are_told_to_retry_and_questions_ans
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process")
+@pytest.mark.own_store
 def test_an_event_that_the_disk_cannot_take_gets_a_503_and_is_stored_on_a_retry(server):
     server.post("/lineage", event("roomy"))
     sent, pid = event("cramped"), server.process.pid
