@@ -14,6 +14,7 @@ from datahub import datahub
 from events import event_questions, events
 from faults import fuzz, fuzz_large
 from notebooks import notebooks
+from store import store
 from timing import LINEAL, command, compare, find_dbt
 
 from lineal import Workspace
@@ -130,7 +131,7 @@ BENCHMARKS = {
     function.__name__: function
     for function in (
         *(startup, questions, recovery, planning, backups),
-        *(events, event_questions, collector),
+        *(events, event_questions, collector, store),
         *(peers, scans, scale, notebooks, datahub, commits, fuzz, fuzz_large),
     )
 }
