@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ColumnElement, Connection, Select, TableClause, func, literal, select
@@ -69,7 +70,7 @@ class GraphReader:
         order = func.lower(t.assets.c.name), t.assets.c.id
         query = self._narrowed(wanted).order_by(*order)
         if wanted.pattern:
-            ids = self._matching(query, wanted.pattern)[offset:][:limit]
+            ids = self._matching(query, wanted.pattern, limit and limit + offset)[offset:]
         else:
             ids = [*self._connection.scalars(query.limit(limit).offset(offset))]
         found = self.assets(ids)
@@ -90,7 +91,7 @@ class GraphReader:
     def count(self, wanted: Filter) -> int:
         query = self._narrowed(wanted)
         if wanted.pattern:
-            return len(self._matching(query, wanted.pattern))
+            return len(self._matching(query, wanted.pattern, None))
         counted = query.with_only_columns(func.count()).select_from(t.assets)
         return self._connection.execute(counted).scalar_one()
 
@@ -233,12 +234,11 @@ class GraphReader:
                 query = query.where(select(each).where(is_it).exists())
         return query
 
-    def _matching(self, query: "Query", pattern: str) -> list[str]:
-        rows, pattern = (
-            self._connection.execute(query.add_columns(t.assets.c.name)),
-            pattern.lower(),
-        )
-        return [id for id, name in rows.all() if name_matches(name, pattern)]
+    def _matching(self, query: "Query", pattern: str, most: int | None) -> list[str]:
+        pattern = pattern.lower()
+        with self._connection.execute(query.add_columns(t.assets.c.name)) as result:
+            rows = chain.from_iterable(result.partitions(1_000))
+            return [*islice((id for id, name in rows if name_matches(name, pattern)), most)]
 
     def _mentions(
         self, wanted: ColumnElement[bool], sources: Collection[str]
