@@ -28,7 +28,7 @@ def free_port():
 
 
 class Postgres:
-    def __init__(self, port, run):
+    def __init__(self, port, run=None):
         self.port, self._run, self._numbers = port, run, itertools.count()
 
     def start(self):

@@ -168,6 +168,7 @@ def unread(graph):
     ]
 
 
+@pytest.mark.own_store
 def test_every_kind_is_read_with_its_owner_and_link_and_nothing_is_changed(folder, workspace):
     folder.workspace.scan(workspace.url)
     graph = Graph(folder)

@@ -115,6 +115,7 @@ def test_another_producers_job_is_not_a_pipeline_of_its_name_and_has_its_commit(
     assert [run.commit for run in folder.workspace.recorded_runs()] == ["abc123"]
 
 
+@pytest.mark.own_store
 def test_a_broken_record_is_a_finding_and_an_error_keeps_no_credential(folder):
     error = "No jdbc:postgresql://u:sesame1@h/d?password=sesame2 with Encrypted sesame3"
     HopRun("load/p.hpl", NOON, "failed", error=error).write_record(folder.root / "runs")
