@@ -21,6 +21,7 @@ from lineal.cli import (
     query_commands,
     recovery_commands,
     server_commands,
+    store_commands,
     worker_commands,
 )
 from lineal.cli.options import SERVER
@@ -51,6 +52,7 @@ app.command()(demo_commands.demo)
 app.command()(server_commands.serve)
 app.command()(access_commands.log)
 app.add_typer(access_commands.token)
+app.add_typer(store_commands.GROUP)
 
 
 @app.callback(invoke_without_command=True)

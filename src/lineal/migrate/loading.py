@@ -32,6 +32,7 @@ KIND = "migrate"
 _LOAD = "load"
 # The table's comment, by which Lineal knows its own. A copy that a user makes has none.
 _MARK = "Written by lineal migrate, which replaces its rows."
+_GONE = "is gone or has changed, or is on the machine that made the plan"
 _ANOTHER = "Give another name: --table SCHEMA.NAME"
 
 
@@ -91,7 +92,7 @@ class Loads:
         rows = plan.steps[0].backups[0]
         file = self.runs.root / rows.location
         if not file.is_file() or hashlib.sha256(file.read_bytes()).hexdigest() != rows.sha256:
-            raise stale(plan, f"{rows.location}, which held its rows, is gone or has changed")
+            raise stale(plan, f"{rows.location}, which held its rows, {_GONE}")
         return warehouse
 
     def prepare(self, plan: Plan) -> Opener:

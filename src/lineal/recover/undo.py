@@ -45,7 +45,7 @@ def compile_undo(original: Plan, ledger: Ledger, protection: Protection) -> Plan
     gone = [one.set_aside for id, one in ledger.last.items() if one.set_aside and id not in copies]
     lost = f"What run {run} set aside is not among Lineal's files: {some(gone)}."
     if gone and not steps:
-        raise InputError(lost, "Nothing was changed.")
+        raise InputError(lost, "If it ran on another machine, undo it there. Nothing was changed.")
     if not steps:
         return None
     rest = [step.asset or step.id for step in original.steps if step.acts and step.id not in copies]

@@ -14,6 +14,7 @@ from lineal.workspace.inquiries import InquiryOperations
 from lineal.workspace.migration import MigrationOperations
 from lineal.workspace.publishing import PublishingOperations
 from lineal.workspace.queries import QueryOperations
+from lineal.workspace.store import StoreOperations
 
 
 class Workspace(
@@ -27,6 +28,7 @@ class Workspace(
     ChangeOperations,
     MigrationOperations,
     PublishingOperations,
+    StoreOperations,
 ):
     """A folder with an optional `lineal.toml`, and its state in `.lineal/`.
 
