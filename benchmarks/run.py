@@ -16,6 +16,7 @@ from faults import fuzz, fuzz_large
 from notebooks import notebooks
 from store import store
 from timing import LINEAL, command, compare, find_dbt
+from workers import large_plan, two_workers
 
 from lineal import Workspace
 
@@ -131,7 +132,7 @@ BENCHMARKS = {
     function.__name__: function
     for function in (
         *(startup, questions, recovery, planning, backups),
-        *(events, event_questions, collector, store),
+        *(events, event_questions, collector, store, large_plan, two_workers),
         *(peers, scans, scale, notebooks, datahub, commits, fuzz, fuzz_large),
     )
 }

@@ -26,6 +26,7 @@ _OTHERS_SETTINGS = (
     "ARM_",
     "GOOGLE_",
 )
+_OWN_SETTINGS = "LINEAL_DBT LINEAL_STORE LINEAL_TOKEN LINEAL_SERVER LINEAL_ENGINE".split()
 # LINEAL_TEST_STORE=postgres runs every test on that store. Otherwise these run on it as well.
 _ALL_ON_POSTGRES = os.environ.get("LINEAL_TEST_STORE") == "postgres"
 _ON_BOTH_STORES = (
@@ -42,7 +43,7 @@ settings.register_profile("lineal", derandomize=True, deadline=None, database=No
 settings.load_profile("lineal")
 
 for name in list(os.environ):
-    if name.startswith(_OTHERS_SETTINGS) or name in ("LINEAL_DBT", "LINEAL_STORE"):
+    if name.startswith(_OTHERS_SETTINGS) or name in _OWN_SETTINGS:
         del os.environ[name]
 os.environ.update(
     DO_NOT_TRACK="1",
@@ -55,10 +56,6 @@ os.environ.update(
 # A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 sitecustomize.move_stores(workspace_folder)
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "own_store: is about one kind of store, or chooses its own")
 
 
 def pytest_generate_tests(metafunc):

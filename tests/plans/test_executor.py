@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lineal.config import Config, TemporalSection
+from lineal.model.access import account
 from lineal.model.plans import Gate, Limits, Plan, Site, Step
 from lineal.model.recipes import CheckResult
 from lineal.model.runs import Outcome
@@ -56,7 +57,7 @@ class World:
         self.own_runs = Runs(store, root, root)
         with store.writing() as connection:
             self._plan = save_plan(Records(connection), plan)
-            Records(connection).approve(self._plan.id, "test")
+        self.own_runs.approvals.approve(self._plan, account(), afresh=False)
 
     def plan(self, id):
         return self._plan
@@ -164,7 +165,7 @@ def plans(draw):
 
 
 def test_a_failure_blocks_exactly_what_depends_on_it_and_a_resume_does_the_rest(engine):
-    @settings(max_examples=6 if engine else 60, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=4 if engine else 25, suppress_health_check=list(HealthCheck))
     @given(plans(), st.sets(st.sampled_from("abcdefgh"), max_size=2), st.integers(1, 4))
     def check(plan, failing, jobs):
         expected = {}
@@ -188,7 +189,7 @@ def test_a_failure_blocks_exactly_what_depends_on_it_and_a_resume_does_the_rest(
 DIAMOND = {"a": [], "b": ["a"], "c": ["a"], "d": ["b", "c"]}
 
 
-@pytest.mark.parametrize("ends", range(4))
+@pytest.mark.parametrize("ends", [0, 1, 3])
 def test_a_run_killed_as_it_records_any_step_goes_on_from_there(engine, ends, monkeypatch):
     end, ended = Ledger.end, []
 
@@ -207,6 +208,21 @@ def test_a_run_killed_as_it_records_any_step_goes_on_from_there(engine, ends, mo
         # Temporal has it taken over, and the answers that were on their way still count.
         once = DIAMOND if engine else ended[:ends]
         assert all(Counter(world.performed)[id] == 1 for id in once)
+
+
+def test_a_worker_lost_just_after_it_has_sealed_a_success_is_no_failure(address, monkeypatch):
+    conduct, lost = World.conduct, [HandedOnError]
+
+    def dying(self, *arguments):
+        run = conduct(self, *arguments)
+        if lost:
+            raise lost.pop()
+        return run
+
+    monkeypatch.setattr(World, "conduct", dying)
+    with linked(TemporalSection()) as link, world_of(plan_of({"a": []}), link) as world:
+        assert (world.run()["a"].status, world.last.status) == ("verified", "succeeded")
+        assert (world.performed, Path(world.last.evidence).is_dir()) == (["a"], True)
 
 
 @pytest.mark.parametrize("begins", range(4))

@@ -1,6 +1,7 @@
 """Real plans on a real Temporal, with workers that are processes."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -8,9 +9,9 @@ import time
 from pathlib import Path
 
 import pytest
+import servers
 import temporal
-from projects import WAREHOUSE
-from servers import free_port
+from projects import WAREHOUSE, Folder
 
 from lineal.config import load_config
 from lineal.plans.temporal.queues import Routes
@@ -67,28 +68,104 @@ def shop(folder, more=""):
     return healthy
 
 
-def test_a_worker_killed_in_mid_step_loses_nothing(warehouse, workers, lineal):
-    healthy, began = shop(warehouse), warehouse.root / "began"
-    warehouse.edit("lineal.toml", "timeout = 30", "timeout = 4")
-    plan, hold = approved(warehouse, "orders"), warehouse.root / "hold"
-    hold.touch()
-    workers.start(warehouse.root, "one")
-    with started(warehouse, plan) as command:
-        until(lambda: lines(began))
+def attempts_of(run):
+    return {step["asset"].rpartition(".")[2]: step["attempts"] for step in run["steps"]}
+
+
+def checkout(folder, name):
+    root = folder.root.with_name(name)
+    shutil.copytree(folder.root, root, ignore=shutil.ignore_patterns(".lineal", "hold"))
+    return root
+
+
+def kill_in_mid_step(folder, workers, lineal, roots):
+    """The first worker has everything when it dies, and the second has not yet started."""
+    plan = approved(folder, "orders")
+    (roots[0] / "hold").touch()
+    workers.start(roots[0], "one")
+    with started(folder, plan) as command:
+        ((_, _, key),) = until(lambda: lines(roots[0] / "began"))
         workers.processes["one"].kill()
         workers.processes["one"].wait()
         # No process has the plan now, but Temporal does.
-        assert [run.status for run in warehouse.workspace.runs()] == ["running"]
-        assert lineal(warehouse, "run", plan).status == 3
-        hold.unlink()
-        workers.start(warehouse.root, "two")
+        assert [run.status for run in folder.workspace.runs()] == ["running"]
+        assert lineal(folder, "run", plan).status == 3
+        (roots[0] / "hold").unlink()
+        workers.start(roots[1], "two")
         run = json.load(command.stdout)
-    (first, _, key), second = lines(began)
-    assert (command.returncode, first, second) == (0, "one", ["two", "2", key])
-    attempts = {step["asset"].rpartition(".")[2]: step["attempts"] for step in run["steps"]}
-    assert attempts == {"orders": 1, "totals": 1, "model": 2, "report": 1}
-    assert warehouse.contents() == healthy
-    assert lineal(warehouse, "verify", run["run"]).status == 0
+    assert (command.returncode, lines(roots[1] / "began")[-1]) == (0, ["two", "2", key])
+    assert attempts_of(run) == {"orders": 1, "totals": 1, "model": 2, "report": 1}
+    assert lineal(folder, "verify", run["run"]).status == 0
+    return run
+
+
+def test_a_worker_killed_in_mid_step_loses_nothing(folder, workers, lineal):
+    healthy = shop(folder)
+    folder.edit("lineal.toml", "timeout = 30", "timeout = 4")
+    kill_in_mid_step(folder, workers, lineal, [folder.root] * 2)
+    assert folder.contents() == healthy
+
+
+@pytest.mark.own_store
+def test_another_machine_needs_only_the_code_the_store_and_the_bucket(
+    postgres_folder, workers, lineal, monkeypatch
+):
+    monkeypatch.setenv("LINEAL_STORE", postgres_folder.url)
+    places = '[snapshots]\npath = "s3://team/snapshots"\n[evidence]\npath = "s3://team/evidence"'
+    with (
+        servers.s3(monkeypatch) as s3,
+        type(postgres_folder)(postgres_folder.root, postgres_folder.url) as folder,
+    ):
+        s3.create_bucket(Bucket="team")
+        shop(folder, places)
+        folder.edit("lineal.toml", "timeout = 30", "timeout = 4")
+        roots = [checkout(folder, name) for name in ("one", "two")]
+        run = kill_in_mid_step(folder, workers, lineal, roots)
+        assert folder.sql("select twice, (select count(*) from orders) from report") == [(590, 100)]
+        assert Path(run["evidence"]).is_relative_to(folder.root)
+        assert (
+            len({line["data"]["worker"] for line in ledger(run) if line["event"] == "begin"}) == 2
+        )
+
+
+@pytest.mark.slow
+@pytest.mark.own_store
+def test_a_run_on_temporal_outlasts_a_crash_of_its_store(tmp_path, workers, monkeypatch):
+    with servers.postgres() as postgres, postgres.database() as url:
+        monkeypatch.setenv("LINEAL_STORE", url)
+        with Folder(tmp_path / "project") as folder:
+            healthy, hold = shop(folder), folder.root / "hold"
+            plan = approved(folder, "orders")
+            hold.touch()
+            workers.start(folder.root, "one", "two")
+            with started(folder, plan) as command:
+                until(lambda: lines(folder.root / "began"))
+                postgres.stop()
+                hold.unlink()
+                time.sleep(2)  # For the step to end with nowhere to say so.
+                postgres.start()
+                run = json.load(command.stdout)
+            assert (run["status"], set(attempts_of(run).values())) == ("succeeded", {1})
+            assert folder.contents() == healthy
+
+
+@pytest.mark.slow
+@pytest.mark.own_store
+def test_a_worker_with_other_code_does_no_step(tmp_path, postgres, workers, lineal, monkeypatch):
+    with postgres.database() as url:
+        monkeypatch.setenv("LINEAL_STORE", url)
+        with Folder(tmp_path / "project") as folder:
+            shop(folder)
+            folder.edit("lineal.toml", "[assets.model]", '[assets.model]\nqueue = "gpu"')
+            plan, old = approved(folder, "orders"), checkout(folder, "old")
+            text = (old / "lineal.toml").read_text()
+            (old / "lineal.toml").write_text(text.replace("echo $WORKER", "echo other"))
+            workers.start(folder.root, "one")
+            workers.start(old, "gpu", options=["--queue", "gpu"])
+            run = lineal(folder, "run", plan, "--engine", "temporal", "--json").json
+            (failed,) = (step for step in run["steps"] if step["status"] == "failed")
+            assert (failed["attempts"], "is stale" in failed["message"]) == (0, True)
+            assert not (old / "began").exists()
 
 
 def test_a_step_goes_on_in_its_own_queue_when_the_caller_and_the_conductor_leave(
@@ -188,6 +265,7 @@ def test_a_campaign_is_spread_over_workers_with_the_same_verdicts(folder, worker
     until(lambda: not list((folder.root / ".lineal" / "fuzz").glob("*/*.duckdb")))
 
 
+@pytest.mark.slow
 def test_dbt_starts_once_though_there_are_two_workers(project, workers, lineal):
     models = {f"models/m{n}.sql": f"select id from {{{{ ref('m{n // 2}') }}}}" for n in range(1, 6)}
     project.write({**models, "models/m0.sql": "select 1 as id"})
@@ -201,6 +279,7 @@ def test_dbt_starts_once_though_there_are_two_workers(project, workers, lineal):
     assert project.sql("select (select count(*) from starts), id from m5") == [(2, 1)]
 
 
+@pytest.mark.slow
 def test_a_drill_runs_on_a_worker_and_changes_nothing(folder, workers, lineal):
     healthy = shop(folder)
     folder.recover("orders")
@@ -236,7 +315,7 @@ def test_what_may_not_run_is_refused_on_temporal_too(folder, workers, lineal):
     ],
 )
 def test_a_temporal_that_cannot_be_used_is_named(folder, address, lineal, setting, said):
-    folder.write({"lineal.toml": f"[temporal]\n{setting.format(port=free_port())}"})
+    folder.write({"lineal.toml": f"[temporal]\n{setting.format(port=servers.free_port())}"})
     result = lineal(folder, "worker")
     assert (result.status, said in result.err) == (2, True)
 

@@ -58,7 +58,8 @@ def test_a_question_has_the_same_answer_here_and_there(team, remote, lineal):
         for flags in ([], ["--json"]):
             here, there = lineal(team, *words, *flags), remote("ada", *words, *flags)
             assert there.status == here.status, (words, there.err)
-            if words[0] not in ("snapshots", "plans") or (here.status == 0 and not flags):
+            # These say how long ago something was, or what time it is.
+            if not (flags and words[0] in ("snapshots", "plans", "audit")):
                 assert there.out == here.out, words
     assert "`lineal ls`" in remote("vic", "show", "nothing_like_it").err
 
@@ -68,7 +69,7 @@ def test_one_person_plans_another_approves_and_a_third_runs(team, remote, tmp_pa
     assert remote("opal", "scan", "--json").json["assets"] > 2
     team.sql("drop table clean")
     refused = remote("ana", "recover", "--yes")
-    assert (refused.status, "other than ana" in refused.err) == (3, True)
+    assert (refused.status, "other than ana" in " ".join(refused.err.split())) == (3, True)
     plan = remote("vic", "plans", "--json").json["plans"][0]["plan"]
     assert [remote(name, "approve", plan).status for name in ("opal", "ben")] == [3, 0]
     assert remote("ben", "withdraw", plan).status == 0

@@ -15,6 +15,8 @@ from projects import Folder
 from serving import event, serving
 
 from lineal import RefusedError, Workspace
+from lineal.model.errors import StoreError
+from lineal.plans.ledger import Ledger
 from lineal.plans.locks import AlreadyRunningError
 from lineal.store.records import Records
 from lineal.workspace.folder import locks_of
@@ -202,3 +204,43 @@ def test_a_run_outlasts_a_restart(restartable, damaged, checkout, lineal, monkey
         ] * 2
         assert (here.sql("from total"), here.workspace.verify(run["run"]).problems) == ([(10,)], ())
         here.workspace.approve(plan)
+
+
+def test_a_folder_that_never_had_the_files_takes_nothing_from_the_graph(
+    url, damaged, lineal, tmp_path
+):
+    here, plan = damaged()
+    whole = lineal(here, "export").out
+    with Folder(tmp_path / "other") as other:
+        assert lineal(other, "impact", "numbers").status == 0
+        for words in (["approve", plan.id], ["run", plan.id], ["recover", "total"]):
+            result = lineal(other, *words)
+            assert (result.status, "has none" in " ".join(result.err.split())) == (2, True)
+        other.write({"own.sql": "create table own as select * from total"})
+        assert lineal(other, "scan").status == 2
+        assert lineal(here, "export").out == whole
+        other.write({"more/more.sql": "create table more as select * from total"})
+        assert lineal(other, "scan", "more").status == 0
+    assert "keeps what another folder scanned: more" in lineal(here, "scan").err
+    assert {"model", "more"} <= {one.asset.name for one in here.workspace.impact("total").assets}
+    (here.root / "total.sql").rename(here.root / "renamed.sql")
+    here.workspace.scan()
+    here.workspace.forget("more")
+    assert [one.name for one in here.workspace.ls(kind="sql_file")] == ["renamed.sql"]
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_ledger_entry_that_a_restart_cuts_is_there_once(url, damaged, monkeypatch, is_committed):
+    write, cuts = Ledger._write, [StoreError("cut")]
+
+    def cut(self, *line):
+        if is_committed or not cuts:
+            write(self, *line)
+        if cuts:
+            raise cuts.pop()
+
+    monkeypatch.setattr(Ledger, "_write", cut)
+    here, plan = damaged()
+    assert [(step.status, step.attempts) for step in here.workspace.run(plan).steps] == [
+        ("verified", 1)
+    ] * 2

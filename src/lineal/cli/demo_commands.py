@@ -37,7 +37,8 @@ def demo(
     from lineal.cli import demo_story
     from lineal.demo import Demo
 
-    os.environ.pop(TOKEN_VARIABLE, None)  # It is of another store than the demo's.
+    for name in (TOKEN_VARIABLE, "LINEAL_STORE", "LINEAL_ENGINE"):  # The demo is no team's.
+        os.environ.pop(name, None)
     if break_ and reset:
         raise InputError("--break and --reset cannot be combined.", "Give one of them.")
     if break_ or reset:

@@ -28,6 +28,7 @@ Action = Literal[
     "run.stopped",
     "scan",
     "snapshot",
+    "store.pruned",
     "demo.changed",
 ]
 

@@ -14,11 +14,6 @@ class LinealError(Exception):
         super().__init__(f"{self.message}\n{self.hint}".rstrip())
 
     @property
-    def is_passing(self) -> bool:
-        """Whether the store is down or busy, so that the same may work a little later."""
-        return type(self.__cause__).__module__.startswith("sqlalchemy")
-
-    @property
     def gist(self) -> str:
         """The message, less the line of SQL that DuckDB quotes under it."""
         return self.message.split("\n\nLINE")[0].strip()
@@ -34,6 +29,14 @@ class RefusedError(LinealError):
     """The plan is not approved, is stale, or is already running."""
 
     exit_status = 3
+
+
+class AlreadyRunningError(RefusedError):
+    """Another process has the plan."""
+
+
+class StoreError(InputError):
+    """The store is down, busy, full or damaged. The same may work a little later."""
 
 
 class QueryError(LinealError):

@@ -43,7 +43,7 @@ class _Lines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if hasattr(record, "fields") or self._is_news(record):
             # If nobody reads the log any more, that is no reason to fail a request.
-            with suppress(OSError):
+            with suppress(OSError, ValueError):
                 self._say(self.format(record))
 
     def _is_news(self, record: logging.LogRecord) -> bool:

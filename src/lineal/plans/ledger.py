@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lineal.model.backups import differ
 from lineal.model.documents import dump, load
+from lineal.model.errors import StoreError
 from lineal.model.runs import StepResult
 from lineal.model.stamps import digest
 from lineal.plans.actions import Attempt
@@ -116,8 +117,20 @@ class Ledger:
         self._append("", _SEALED, {"folder": folder, "hash": hash})
 
     def _append(self, step: str, event: str, data: dict[str, object]) -> None:
+        line, known = (step, event, json.dumps(data)), len(self.entries)
+        try:
+            self._write(*line)
+        except StoreError:
+            if not self._store.is_shared:
+                raise
+            # A restart has cut the transaction, before its commit or after.
+            self.catch_up()
+            if line not in ((one.step, one.event, one.data) for one in self.entries[known:]):
+                self._write(*line)
+
+    def _write(self, step: str, event: str, data: str) -> None:
         with self._store.writing() as connection:
-            Records(connection).append(self.run, step, event, json.dumps(data))
+            Records(connection).append(self.run, step, event, data)
             entries = Records(connection).entries(self.run, self.place)
         for entry in entries:
             self._replay(entry)

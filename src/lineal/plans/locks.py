@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, cast
 
 from filelock import FileLock, Timeout
 
-from lineal.model.errors import InputError, RefusedError
+from lineal.model.errors import AlreadyRunningError, RefusedError, StoreError
 from lineal.store.database import Store
 
 if TYPE_CHECKING:
@@ -22,10 +22,6 @@ if TYPE_CHECKING:
 _OF_A_PLAN = "[0-9a-f]" * 16 + ".lock"
 # Whoever only asks whether a plan is running holds its lock for less than this.
 _GLANCE_SECONDS = 0.2
-
-
-class AlreadyRunningError(RefusedError):
-    """Another process has the plan."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +53,7 @@ class Locks:
 
         def watch(tell: Callable[[], None]) -> None:
             while not over.wait(0.25):
-                with suppress(InputError):  # The store may be restarting.
+                with suppress(StoreError):  # The store may be restarting.
                     if self._under_way() and not over.is_set():
                         tell()
                         break

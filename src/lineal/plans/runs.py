@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lineal.model.errors import RefusedError
+from lineal.model.errors import AlreadyRunningError, RefusedError
 from lineal.model.plans import WRITE_BACK, Plan
 from lineal.model.runs import Approval, PlanRecord, Run, RunRecord, StepResult
 from lineal.plans.actions import Action, Catalogs, Delegate
@@ -16,7 +16,7 @@ from lineal.plans.documents import complete_id, load_plan
 from lineal.plans.executor import Executor
 from lineal.plans.leases import end_lease, is_leased
 from lineal.plans.ledger import Ledger
-from lineal.plans.locks import AlreadyRunningError, Locks
+from lineal.plans.locks import Locks
 from lineal.plans.notices import Notices
 from lineal.plans.portions import portion
 from lineal.plans.summary import summary

@@ -10,7 +10,7 @@ from lineal.model.documents import load
 from lineal.model.errors import InputError
 from lineal.model.faults import Campaign
 from lineal.model.plans import WRITE_BACK, Plan, Step
-from lineal.model.runs import Drill, Finished, RunRecord, StepResult
+from lineal.model.runs import Drill, Finished, Run, RunRecord, StepResult
 from lineal.model.words import some
 from lineal.plans import evidence
 from lineal.plans.documents import load_plan
@@ -37,6 +37,10 @@ class Standing:
     warnings: tuple[str, ...] = ()
     campaign: Campaign | None = None
     drill: Drill | None = None
+
+    def as_run(self, evidence: str) -> Run:
+        record, rest = self.record, (self.warnings, self.campaign, self.drill)
+        return Run(record.id, record.plan, record.status, evidence, self.steps, self.kept, *rest)
 
     def step(self, id: str) -> StepResult:
         results = {result.id: result for result in (*self.steps, *self.kept)}

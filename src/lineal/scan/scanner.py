@@ -13,6 +13,8 @@ from lineal.model.answers import ScanReport, SourceReport
 from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
+from lineal.model.words import some
+from lineal.scan.checkout import Checkout
 from lineal.scan.derived import derive
 from lineal.scan.garbage import few_collections
 from lineal.scan.recorder import StoreRecorder
@@ -44,7 +46,10 @@ def _unread(spec: SourceSpec, error: InputError) -> Fragment:
 
 
 class Scanner:
-    """`open_store` is called only once there is something to store."""
+    """`open_store` is called only once there is something to store.
+
+    With a `checkout`, the store is shared, and the sources of other folders are left as they are.
+    """
 
     def __init__(
         self,
@@ -54,25 +59,35 @@ class Scanner:
         open_store: Callable[[], Store],
         say: Callable[[str], None],
         progress: Callable[[str, int, int], None],
+        checkout: Checkout | None = None,
     ) -> None:
         self._root, self._state, self._open_store = root, state, open_store
         self._say, self._progress = say, progress
         stored, self._sighted = GraphReader(connection).sources(), sighted_warehouses(connection)
+        self._checkout = checkout
+        self._foreign = checkout.foreign(GraphReader(connection), stored) if checkout else set()
         self._stored = {source.spec.id: source for source in stored}
         self._config = load_config(root)
         self._recorder = StoreRecorder(open_store)
         self._types = installed_sources()
-        self._selector = Selector(
-            root, self._config, self._types, stored, EventLog(connection).has_any()
-        )
+        own = [source for source in stored if source.spec.id not in self._foreign]
+        has_events = EventLog(connection).has_any()
+        self._selector = Selector(root, self._config, self._types, own, has_events)
 
     def scan(self, paths: Sequence[str], type: str | None, options: dict[str, str]) -> ScanReport:
-        report = self._read(self._selector.select(paths, type, options), look_again=True)
+        selection = self._own(self._selector.select(paths, type, options))
+        if self._foreign and not paths:
+            self._say(
+                f"The shared store keeps what another folder scanned: {self._paths(self._foreign)}."
+                " If that is gone for good, `lineal scan --forget PATH` removes it."
+            )
+        report = self._read(selection, look_again=True)
         followed = self._follow_git() if type is None else ()
         return replace(report, sources=(*report.sources, *followed))
 
     def forget(self, paths: Sequence[str], type: str | None) -> ScanReport:
-        return self._read(self._selector.without(paths, type), look_again=False)
+        selector = Selector(self._root, self._config, self._types, [*self._stored.values()], False)
+        return self._read(selector.without(paths, type), look_again=False)
 
     def draft(self, like: Sequence[ScannedSource], moved: Sequence[SourceSpec]) -> None:
         """Read only code, as another workspace with those sources does. No table is looked at."""
@@ -113,6 +128,10 @@ class Scanner:
         declared = self._stored.get(DECLARED.id)
         was = declared.digest.partition(":")[0] if declared else None
         moved = self._config.sources if was is None else was != places_digest(self._config)
+        if self._foreign and all(
+            one.spec.is_url or id in self._foreign for id, one in self._stored.items()
+        ):
+            raise self._elsewhere(self._foreign)
         if moved or not self._stored:
             selection = self._selector.select((), None, options)
             selection.read = {id: one for id, one in selection.read.items() if not one[0].is_url}
@@ -121,11 +140,11 @@ class Scanner:
                 spec, discovered = selection.read[id]
                 kept = self._stored[id].spec.options | spec.options
                 selection.read[id] = replace(spec, options=kept), discovered
-            self._read(selection, look_again=False)
+            self._read(self._own(selection), look_again=False)
             return
         selection, context = Selection(), self._context(Selection())
         for id, source in self._stored.items():
-            if source.spec.is_url:
+            if source.spec.is_url or id in self._foreign:
                 continue
             reader = self._source(source.spec)
             given = {key: value for key, value in options.items() if key in reader.options}
@@ -139,6 +158,21 @@ class Scanner:
         if selection.read or selection.forget:
             self._say("The project has changed since the last scan; scanning what changed")
             self._read(selection, look_again=False)
+
+    def _own(self, selection: Selection) -> Selection:
+        if taken := selection.read.keys() & self._foreign:
+            raise self._elsewhere(taken)
+        return selection
+
+    def _paths(self, ids: set[str]) -> str:
+        return some(sorted({self._stored[id].spec.path for id in ids}))
+
+    def _elsewhere(self, ids: set[str]) -> InputError:
+        return InputError(
+            f"The shared store has files from `{self._paths(ids)}`, and {self._root} has none.",
+            "Run this in a checkout of that project, or give this one a store of its own with "
+            "?schema=NAME in LINEAL_STORE. If they are all gone: lineal scan --forget PATH",
+        )
 
     @few_collections()
     def _read(self, selection: Selection, *, look_again: bool) -> ScanReport:
@@ -168,6 +202,9 @@ class Scanner:
                 write_sightings(connection, namespace, sightings)
             graph = GraphReader(connection)
             self._stored = {source.spec.id: source for source in graph.sources()}
+            self._foreign -= selection.forget
+            if self._checkout:
+                self._checkout.adopt(selection.read)
             reports = (
                 SourceReport(s.spec.type, s.spec.path, f.summary) for s, f in read if f.summary
             )

@@ -2,18 +2,18 @@
 
 import asyncio
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from fastapi.exceptions import RequestValidationError
-from sqlalchemy.exc import DBAPIError
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from lineal.model.errors import InputError, LinealError, RefusedError, UnreachableError
+from lineal.model.errors import InputError, LinealError, RefusedError, StoreError, UnreachableError
 from lineal.server.log import log
+from lineal.server.native import is_from_a_command
 from lineal.server.wording import for_http
 
 _RETRY_SECONDS = "5"
@@ -31,8 +31,8 @@ class HttpError(LinealError):
 
 def is_of_the_store(error: BaseException) -> bool:
     """The store is busy, full or damaged: no fault of the caller, who should try again."""
-    cause = error.__cause__
-    return isinstance(error, InputError) and isinstance(cause, DBAPIError | OSError)
+    is_of_the_disk = isinstance(error, InputError) and isinstance(error.__cause__, OSError)
+    return is_of_the_disk or isinstance(error, StoreError)
 
 
 @contextmanager
@@ -46,10 +46,10 @@ def looking_up() -> Iterator[None]:
         raise HttpError(404, error.message, error.hint) from error
 
 
-def respond(error: LinealError) -> Response:
+def respond(error: LinealError, worded: Callable[[str], str] = for_http) -> Response:
     status = _status(error)
-    message = for_http(error.message[:_LONGEST_MESSAGE])
-    said = {"message": message, "hint": for_http(error.hint), "status": status}
+    message = worded(error.message[:_LONGEST_MESSAGE])
+    said = {"message": message, "hint": worded(error.hint), "status": status}
     headers = {"Retry-After": _RETRY_SECONDS} if status == 503 else {}
     return Response(json.dumps({"error": said}), status, headers, "application/json")
 
@@ -57,7 +57,7 @@ def respond(error: LinealError) -> Response:
 def _status(error: LinealError) -> int:
     if isinstance(error, HttpError):
         return error.status
-    if isinstance(error, UnreachableError) or isinstance(error.__cause__, DBAPIError):
+    if isinstance(error, UnreachableError | StoreError):
         return 503
     return 409 if isinstance(error, RefusedError) else 400
 
@@ -119,4 +119,6 @@ class Problems:
             hint = "The server's log says where. Please report it."
             failure = HttpError(500, "This request met a fault in Lineal.", hint)
         if not has_answered:
-            await respond(failure)(scope, receive, send)
+            await respond(failure, str if is_from_a_command(scope) else for_http)(
+                scope, receive, send
+            )

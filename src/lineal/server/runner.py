@@ -38,7 +38,8 @@ def main() -> None:
     except KeyboardInterrupt:
         _tell(status="interrupted")
     except LinealError as error:
-        _tell(error=type(error).__name__, message=error.message, hint=error.hint)
+        kind = next(one for one in type(error).__mro__ if one.__module__ == LinealError.__module__)
+        _tell(error=kind.__name__, message=error.message, hint=error.hint)
     except Exception as error:
         _tell(fault=whereabouts(error))
 

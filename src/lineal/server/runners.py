@@ -12,12 +12,10 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from lineal.model import errors
 from lineal.model.access import Identity
-from lineal.model.errors import InputError, LinealError, RefusedError, UnreachableError
 from lineal.plans.engines import TEMPORAL, engine_named
 from lineal.server.log import log
-
-_ERRORS = {kind.__name__: kind for kind in (InputError, RefusedError, UnreachableError)}
 
 Process = subprocess.Popen[bytes]
 
@@ -69,7 +67,7 @@ class Runners:
             return word["run"]
         self._reap(process)
         if "error" in word:
-            raise _ERRORS.get(word["error"], LinealError)(word["message"], word["hint"])
+            raise getattr(errors, word["error"])(word["message"], word["hint"])
         log.error("Plan %s could not be started. %s", plan, word.get("fault", ""))
         raise ChildProcessError(0, f"The process for plan {plan} ended before its run began")
 

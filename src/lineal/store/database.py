@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, StaticPool, create_engine, event
 from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
 
-from lineal.model.errors import InputError
+from lineal.model.errors import InputError, StoreError
 from lineal.model.stamps import digest
 from lineal.store.migrations import MIGRATIONS, migrate, version_of
 
@@ -110,11 +110,11 @@ class Store:
                 raise failure from error
             raise
 
-    def _failure(self, error: DBAPIError) -> InputError | None:
+    def _failure(self, error: DBAPIError) -> StoreError | None:
         """None if the fault is Lineal's own."""
         if isinstance(error, IntegrityError | ProgrammingError):
             return None
-        return InputError(
+        return StoreError(
             f"Cannot use the store {self.label}: {error.orig}.",
             "Check the disk and the file's permissions. If the file is damaged, move it away "
             "and run `lineal scan`; plans and runs stay in the old file.",

@@ -54,9 +54,10 @@ class GraphReader:
             if row.id not in (t.RECORDED, t.DERIVED.id)
         ]
 
-    def files(self) -> list[str]:
-        """Those that scans took anything from."""
+    def files(self, source: str | None = None) -> list[str]:
+        """Those that scans, or those of one source, took anything from."""
         query = select(t.units.c.file).where(t.units.c.source_id.not_in((t.RECORDED, t.DERIVED.id)))
+        query = query.where(t.units.c.source_id == source) if source else query
         return [file for file in self._connection.scalars(query.distinct()) if file]
 
     def assets(self, ids: Collection[str] | None = None) -> dict[str, Asset]:

@@ -92,9 +92,12 @@ class Folder:
             yield GraphReader(connection)
 
     def _scanner(self, progress: Callable[[str, int, int], None] | None = None) -> "Scanner":
+        from lineal.scan.checkout import Checkout
         from lineal.scan.scanner import Scanner
 
-        with self._store().reading() as connection:
+        # A shared store has no id until it is made, and any scan makes it.
+        store = self._store(create=bool(self._url))
+        with store.reading() as connection:
             open_store = partial(self._store, create=True)
             return Scanner(
                 self.root,
@@ -103,6 +106,7 @@ class Folder:
                 open_store,
                 self._say,
                 progress or (lambda *_: None),
+                Checkout(self.root, self._state, store.id) if store.is_shared else None,
             )
 
 

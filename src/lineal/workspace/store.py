@@ -4,7 +4,8 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from lineal.model.errors import InputError
-from lineal.workspace.folder import Folder
+from lineal.model.words import count
+from lineal.workspace.acting import Acting
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from lineal.model.upkeep import Copied, Pruned
 
 
-class StoreOperations(Folder):
+class StoreOperations(Acting):
     def copy_store(self, target: str) -> "Copied":
         """Copy the store in use to an empty one: at a PostgreSQL URL, or `sqlite` for `.lineal/`.
 
@@ -21,6 +22,7 @@ class StoreOperations(Folder):
         from lineal.plans.locks import Locks
         from lineal.store.copying import copy_store
 
+        self._permitted("admin", "copy the store")
         is_own = target.lower() == "sqlite"
         if not is_own and "://" not in target:
             hint = "Give postgresql://USER@HOST/DATABASE, or sqlite for the file in .lineal/."
@@ -48,5 +50,10 @@ class StoreOperations(Folder):
 
         time = stamp_at(before)
         assert time is not None
+        who = self._permitted("admin", "prune the store")
         with self._store().writing_graph() as connection:
-            return prune(connection, time, dry_run=dry_run)
+            pruned = prune(connection, time, dry_run=dry_run)
+        if not dry_run and (pruned.events or pruned.runs):
+            gone = f"{count(pruned.events, 'event')} and {count(pruned.runs, 'run')}"
+            self._note("store.pruned", f"before {time[:19]}Z", gone, who)
+        return pruned

@@ -13,7 +13,7 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError
 
-from lineal.model.errors import LinealError
+from lineal.model.errors import LinealError, StoreError
 from lineal.model.runs import Outcome
 from lineal.plans.temporal import messages
 from lineal.plans.temporal.conducting import Conductor, HandedOnError
@@ -145,8 +145,8 @@ def _persistently(write: Callable[[], None]) -> None:
     while True:
         try:
             return write()
-        except LinealError as error:
-            if not error.is_passing or time.monotonic() > deadline:
+        except StoreError:
+            if time.monotonic() > deadline:
                 raise
             time.sleep(1)
 
@@ -175,7 +175,7 @@ async def _beating(
     # Temporal's history is no place for a traceback, which may quote data.
     if isinstance(error, LinealError | RPCError):
         log.warning("Work is left for another try. %s", error.message)
-        is_final = isinstance(error, LinealError) and not error.is_passing
+        is_final = isinstance(error, LinealError) and not isinstance(error, StoreError)
         is_conduct = activity.info().activity_type == messages.CONDUCT
         raise ApplicationError(error.message[:1000], non_retryable=is_final and not is_conduct)
     if not isinstance(error, HandedOnError | CutShortError):

@@ -9,11 +9,11 @@ from dataclasses import replace
 from temporalio.service import RPCError
 
 from lineal.config import load_config
-from lineal.model.errors import LinealError, RefusedError
+from lineal.model.errors import AlreadyRunningError, LinealError, RefusedError, StoreError
 from lineal.plans.leases import end_lease, lease_of, take_lease
 from lineal.plans.ledger import Ledger
-from lineal.plans.locks import AlreadyRunningError
 from lineal.plans.runs import Handing
+from lineal.plans.standing import standing
 from lineal.plans.temporal import messages
 from lineal.plans.temporal.delegates import Delegation
 from lineal.plans.temporal.hosting import Project
@@ -72,6 +72,11 @@ class Conductor:
                 )
             order = order or Order(_SIGNALLER, done=done)
             plan, root = project.plan(invocation.plan), project.own_runs.root
+            record = project.own_runs.latest(plan.id)
+            if record and (record.id, record.status) == (order.run, "succeeded"):
+                # The worker before was lost just as it had sealed the evidence.
+                ended = standing(project.own_runs, record, plan)
+                return Ending(ended.as_run(record.evidence or ""))
             routes = Routes(plan, load_config(root), root)
             delegation = Delegation(self._link, self._store, invocation, routes, halt)
             delegates = None if plan.kind == "drill" else delegation.delegates
@@ -84,14 +89,14 @@ class Conductor:
         except KeyboardInterrupt:
             log.info("The run of plan %s was stopped.", invocation.plan)
             return Ending()
+        except (HandedOnError, RPCError, StoreError):
+            raise
         except LinealError as error:
-            # The worker that had it may not yet know that it is taken for lost.
-            if error.is_passing or (isinstance(error, AlreadyRunningError) and order and order.run):
+            # Of two workers, one may not yet know that it is taken for lost.
+            if isinstance(error, AlreadyRunningError) and self._has_lease():
                 raise
             log.warning("Plan %s was not run. %s", invocation.plan, error.message)
             return Ending(None, error.message, error.hint, error.exit_status)
-        except (HandedOnError, RPCError):
-            raise
         except Exception as error:
             log.exception("The run of plan %s met a fault in Lineal.", invocation.plan)
             hint = "The worker's log says where. Please report it. The run can be resumed."

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from temporalio.client import WorkflowFailureError, WorkflowHandle
@@ -22,7 +22,7 @@ from lineal.plans.ledger import Ledger
 from lineal.plans.progress import Task
 from lineal.plans.temporal import messages
 from lineal.plans.temporal.link import Link
-from lineal.plans.temporal.messages import MOST_TRIES, Call, Invocation, working_name
+from lineal.plans.temporal.messages import MOST_TRIES, Call, Invocation, Resident, working_name
 from lineal.plans.temporal.queues import Queue, Routes, stays_put
 from lineal.store.database import Store
 from lineal.store.handovers import Handovers
@@ -38,13 +38,6 @@ class _UnansweredError(Exception):
     """The call was cancelled, or its workers were lost."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Resident:
-    """The own queue of the worker that has the sites that stay put."""
-
-    queue: str
-
-
 class Delegation:
     """The calls of one invocation. They are cancelled only if `halt` is a `KeyboardInterrupt`.
 
@@ -58,8 +51,8 @@ class Delegation:
         self._routes, self._halt = routes, halt
         self._handovers = Handovers(store, invocation.plan)
         self._over: Future[None] = Future()
-        self._residents: dict[str, _Resident | None] = {}
-        self._outstanding: Counter[_Resident] = Counter()
+        # The calls that are with each resident, by the name under which the store has it.
+        self._outstanding: Counter[str] = Counter()
         self._changed = threading.Condition()
 
     def delegates(self, plan: Plan, ledger: Ledger, jobs: int | None) -> dict[str, Delegate]:
@@ -92,7 +85,8 @@ class Delegation:
 
     def release(self, site: str) -> Iterator[str]:
         """With no site, all of them, for good."""
-        for resident in filter(None, self._residents.values()):
+        residents = (self._handovers.get(name, Resident) for name in list(self._outstanding))
+        for resident in filter(None, residents):
             name = digest(site, resident.queue, time.time())[:16]
             call = Call(messages.RELEASE, resident.queue, 1, self._invocation, name, site)
             with suppress(_UnansweredError):  # A worker that is gone holds nothing.
@@ -105,42 +99,35 @@ class Delegation:
             self._over.set_result(None)
 
     def _ask_resident(self, call: Call, queue: Queue) -> None:
+        name = working_name(self._invocation.id, f"resident {queue.name} ")
         for left in reversed(range(MOST_TRIES)):
-            with self._resident(queue) as resident:
+            with self._resident(name, queue) as resident:
                 try:
-                    self._ask(replace(call, queue=resident.queue, tries=1))
+                    self._ask(replace(call, queue=resident.queue, tries=1, resident=name))
                     return
                 except _UnansweredError:
                     if not left or self._over.done():
                         raise
                     with self._changed:
-                        if self._residents[queue.name] == resident:
-                            self._residents[queue.name] = None
+                        if self._handovers.get(name, Resident) == resident:
+                            self._handovers.remove(name)
 
     @contextmanager
-    def _resident(self, queue: Queue) -> Iterator[_Resident]:
-        name = working_name(self._invocation.id, f"resident {queue.name}")
+    def _resident(self, name: str, queue: Queue) -> Iterator[Resident]:
         with self._changed:
-            if queue.name not in self._residents:
-                self._residents[queue.name] = self._handovers.get(name, _Resident)
             # One that is shutting down takes no more, but has the warehouse until its calls end.
-            self._changed.wait_for(
-                lambda: (
-                    self._residents[queue.name]
-                    or not self._outstanding.keys() - set(self._residents.values())
-                )
-            )
-            if not (resident := self._residents[queue.name]):
+            while not (resident := self._handovers.get(name, Resident)) and self._outstanding[name]:
+                self._changed.wait()
+            if resident is None:
                 unique = digest(name, time.time())[:16]
                 claim = Call(messages.CLAIM, queue.steps, MOST_TRIES, self._invocation, unique)
-                resident = self._residents[queue.name] = _Resident(self._ask(claim))
-                self._handovers.put(name, resident)
-            self._outstanding[resident] += 1
+                self._handovers.put(name, resident := Resident(self._ask(claim)))
+            self._outstanding[name] += 1
         try:
             yield resident
         finally:
             with self._changed:
-                self._outstanding -= Counter([resident])
+                self._outstanding[name] -= 1
                 self._changed.notify_all()
 
     def _ask(self, call: Call) -> str:

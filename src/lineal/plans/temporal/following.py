@@ -3,13 +3,15 @@
 import secrets
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from temporalio.client import WorkflowExecutionStatus, WorkflowHandle
 from temporalio.service import RPCError, RPCStatusCode
 
 from lineal.config import Config
-from lineal.model.errors import InputError, LinealError, RefusedError
+from lineal.model.errors import InputError, LinealError, RefusedError, StoreError
 from lineal.model.plans import Plan
 from lineal.model.runs import Run, StepResult
 from lineal.model.words import some, span
@@ -59,7 +61,7 @@ class Follower:
         if ending.run is None:
             hint = f"Resume it with `lineal run {self._plan.id} --engine temporal`."
             raise LinealError("The run was stopped.", hint)
-        return ending.run
+        return self._with_evidence_here(ending.run)
 
     def stop(self) -> bool:
         """Says whether Temporal had the run."""
@@ -67,6 +69,15 @@ class Follower:
             return False
         self._cancel()
         return True
+
+    def _with_evidence_here(self, run: Run) -> Run:
+        vault = self._runs.vault
+        name = Path(run.evidence).name
+        (folder,) = (one for one in vault.seals(run.id) if Path(one).name == name)
+        try:
+            return replace(run, evidence=str(vault.local(folder)))
+        except InputError as error:
+            return replace(run, warnings=(*run.warnings, f"{error.message} {error.hint}"))
 
     def _order(self, request: Request, *, is_next: bool) -> str:
         plan = self._plan
@@ -96,6 +107,7 @@ class Follower:
         while True:
             try:
                 ending = self._handovers.get(ending_name(invocation), Ending)
+                lease = ending and lease_of(self._runs.store, self._plan.id)
                 order = None if ledger else self._handovers.get(order_name(invocation), Order)
                 if order and order.run:
                     ledger, place = Ledger(self._runs.store, order.run), order.since
@@ -104,13 +116,12 @@ class Follower:
                     ledger.catch_up()
                     self._report(ledger, place, request)
                     place = ledger.place
-            except LinealError as error:
-                if not error.is_passing:
-                    raise
+            except StoreError as error:
                 self._say_once(f"{error.message} Waiting for it.")
                 time.sleep(1)
                 continue
-            if ending or not is_open:
+            # Until its lease has ended, the plan could not be run again.
+            if (ending and not (lease and lease.invocation == invocation)) or not is_open:
                 return ending or Ending()
             if time.monotonic() - asked > _ASK_SECONDS:
                 asked, is_open = time.monotonic(), self._is_open()

@@ -4,20 +4,20 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from lineal.model.errors import LinealError, RefusedError
+from lineal.model.errors import LinealError, RefusedError, StoreError
 from lineal.model.plans import Plan
 from lineal.model.runs import Outcome, Run
 from lineal.plans.actions import Action, Attempt
 from lineal.plans.calling import call_action
-from lineal.plans.leases import lease_of
+from lineal.plans.leases import is_leased, lease_of
 from lineal.plans.ledger import Ledger
 from lineal.plans.progress import Task
 from lineal.plans.runs import Handing, Opener, Runs
-from lineal.plans.temporal.messages import Call, Invocation, Order, order_name
+from lineal.plans.temporal.messages import Call, Invocation, Order, Resident, order_name
 from lineal.plans.temporal.queues import stays_put
 from lineal.store.handovers import Handovers
 
@@ -67,6 +67,7 @@ class Hosted:
         project = self._project = self._stack.enter_context(opened())
         try:
             self._runs, self._plan = project.own_runs, project.plan(invocation.plan).work
+            self._handovers = Handovers(self._runs.store, self._plan.id)
             self._order = self._authorised()
             self._ledger = Ledger(self._runs.store, self._order.run)
         except BaseException:
@@ -79,19 +80,22 @@ class Hosted:
         self._busy: Counter[str] = Counter()
         self._stoppers: list[Stopper] = []
         self._warnings: list[str] = []
+        self._residences: dict[str, Resident] = {}
         self._is_closed = False
         self._changed, self._recording = threading.Condition(), threading.Lock()
 
     def work(self, call: Call, stopper: Stopper) -> Outcome:
         """Its `waited` is the time that the step took, negated: the caller adds its own wait."""
         step = self._steps[call.step]
+        if call.resident:
+            self._residences[call.resident] = Resident(call.queue)
         task = Task(call.site, tuple(step.gates[place] for place in call.gates), call.acts)
         with ExitStack() as stack:
             try:
                 action = stack.enter_context(self._turn(call.site, stopper))
+            except StoreError:
+                raise
             except LinealError as error:
-                if error.is_passing:
-                    raise
                 return Outcome(error=f"Worker {self._worker} cannot do it. {error}")
             attempt = stopper.attempt = self._begin(step.id, task)
             if stopper.is_stopped:
@@ -117,12 +121,10 @@ class Hosted:
 
     def tend(self) -> bool:
         """Let go of what is no longer needed. Says whether the invocation is over."""
-        lease = lease_of(self._runs.store, self._plan.id)
-        if lease is None or lease.invocation != self._invocation.id:
-            return True
-        if not lease.is_live:
+        is_replaced = len(self._held_residences()) < len(self._residences)
+        if is_replaced or not is_leased(self._runs.store, self._plan.id):
             self.release_idle()
-        return False
+        return self._is_over()
 
     def interrupt(self) -> None:
         """Stop every call, and take no more."""
@@ -140,13 +142,23 @@ class Hosted:
         with self._changed:
             self._changed.wait_for(lambda: not any(self._busy.values()))
             self.release_idle()
-        self._stack.close()
+        # So that another worker is found without a wait for this one.
+        with self._stack, suppress(StoreError):
+            if held := self._held_residences():
+                self._handovers.remove(*held)
+
+    def _is_over(self) -> bool:
+        lease = lease_of(self._runs.store, self._plan.id)
+        return lease is None or lease.invocation != self._invocation.id
+
+    def _held_residences(self) -> list[str]:
+        claimed = list(self._residences.items())
+        return [name for name, own in claimed if self._handovers.get(name, Resident) == own]
 
     def _authorised(self) -> Order:
         """Whoever can reach Temporal can ask. Only the store says what was approved."""
-        store, id = self._runs.store, self._invocation.id
-        order = Handovers(store, self._plan.id).get(order_name(id), Order)
-        if order is None or not order.run or self.tend():
+        order = self._handovers.get(order_name(self._invocation.id), Order)
+        if order is None or not order.run or self._is_over():
             raise RefusedError(f"Plan {self._plan.id} is not being run by this invocation.")
         return order
 
@@ -155,7 +167,7 @@ class Hosted:
         with self._recording:
             ledger.catch_up()
             if task.acts:
-                if self.tend():
+                if self._is_over():
                     raise CutShortError
                 ledger.begin(step, self._worker)
             return ledger.attempt(step)

@@ -46,6 +46,8 @@ class Call:
     acts: bool = False
     gates: tuple[int, ...] = ()
     seconds: float = 3600
+    # Under this name the store says which worker has the sites that stay put, if it is for that.
+    resident: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +60,13 @@ class Order:
     step: str | None = None
     run: str = ""
     since: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Resident:
+    """The worker that has a queue's sites that stay put, by the queue that is its alone."""
+
+    queue: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError, IntegrityError, OperationalError, ProgrammingError
 
 from lineal.clients.postgres import RUNNERS
-from lineal.model.errors import InputError
+from lineal.model.errors import StoreError
 from lineal.model.secrets import without
 from lineal.model.stamps import digest
 from lineal.store.database import Store
@@ -163,7 +163,7 @@ class PostgresStore(Store):
                     raise
             time.sleep(0.1)
 
-    def _failure(self, error: DBAPIError) -> InputError | None:
+    def _failure(self, error: DBAPIError) -> StoreError | None:
         code = getattr(error.orig, "sqlstate", None) or ""
         if isinstance(error, IntegrityError | ProgrammingError) and code not in _HINTS:
             return None
@@ -171,4 +171,4 @@ class PostgresStore(Store):
         said = str(error.orig).strip().partition("\n")[0].removeprefix("connection failed: ")
         said = without([self._address.settings.get("password", "")], " ".join(said.split()))
         message = f"Cannot use the store {self.label}: {said.rstrip('.')}."
-        return InputError(message, _HINTS.get(code, _CHECK))
+        return StoreError(message, _HINTS.get(code, _CHECK))

@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from lineal.clients.postgres import RUNNERS
-from lineal.model.errors import RefusedError
+from lineal.model.errors import AlreadyRunningError
 from lineal.model.stamps import digest
 from lineal.store.dialects import Postgres
 
@@ -131,8 +131,8 @@ class PlanHold(Hold):
             if not Postgres(connection).run(_CLAIM, self._name, self._token, self._found).rowcount:
                 raise self.lost()
 
-    def lost(self) -> RefusedError:
-        return RefusedError(
+    def lost(self) -> AlreadyRunningError:
+        return AlreadyRunningError(
             f"Another process took plan {self._name} while this one was cut off from the store.",
             "This one has stopped, and wrote no more. `lineal runs` shows how the run stands.",
         )

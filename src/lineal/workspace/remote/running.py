@@ -99,17 +99,7 @@ class RemoteRuns(Remote):
             said = " ".join((f"Run {id} {how}.", *ended.warnings))
             raise LinealError(said, f"Resume it with `lineal run {record.plan}`.")
         folder = path_of("api", "console", "runs", id, "evidence", PurePath(ended.evidence).name)
-        return Run(
-            id,
-            record.plan,
-            record.status,
-            self._server.url + folder,
-            ended.steps,
-            ended.kept,
-            ended.warnings,
-            ended.campaign,
-            ended.drill,
-        )
+        return ended.as_run(self._server.url + folder)
 
     def report(self, run: Run, name: str) -> bytes:
         return self._server.fetch(f"{run.evidence.removeprefix(self._server.url)}/{name}").content
