@@ -22,14 +22,19 @@ def test_every_command_is_documented_with_its_options():
     for name, row in rows:
         documented[name].update(re.findall(r"--[a-z-]+", row))
     for name, command in typer.main.get_command(app).commands.items():
-        options = {word for param in command.params for word in param.opts if word[:2] == "--"}
+        params = (
+            p for one in (command, *getattr(command, "commands", {}).values()) for p in one.params
+        )
+        options = {word for param in params for word in param.opts if word[:2] == "--"}
         assert options - {"--json"} <= documented.pop(name)
     assert documented == {}
 
 
 def test_every_configuration_key_is_documented():
     text = (DOCS / "configuration.md").read_text()
-    text += (DOCS / "http.md").read_text() + (DOCS / "datahub.md").read_text()
+    text += "".join(
+        (DOCS / f"{page}.md").read_text() for page in ("http", "datahub", "access", "temporal")
+    )
     keys = {key.name for kind in SECTIONS.values() for key in fields(kind)}
     assert {key for key in keys if f"`{key}`" not in text and f"{key} = " not in text} == set()
 
