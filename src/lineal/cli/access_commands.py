@@ -44,7 +44,7 @@ def create(
             "From now on the server lets nobody in without a token, producers included.",
             style="warn",
         )
-    screen.next(["serve"])
+        screen.next(["serve"])
 
 
 @token.command("list")

@@ -91,5 +91,5 @@ def run_server(
             sys.stdout.flush()
 
     screen = Screen(sys.stderr)
-    log_to(screen.line if logs_json else screen.paragraph, as_json=logs_json)
+    log_to(screen.lines, as_json=logs_json)
     serve_until_stopped(root, listener, proxies, on_listening, drain)

@@ -35,6 +35,11 @@ class Screen:
         self._stream.write(text.encode(encoding, "replace").decode(encoding) + "\n")
         self._stream.flush()
 
+    def lines(self, text: str) -> None:
+        """With no wrapping, as a log needs."""
+        for one in text.split("\n"):
+            self.line(one)
+
     def paragraph(self, text: str, lead: Piece = "", style: str = "", *, hang: bool = True) -> None:
         """Text wrapped between words, after `lead`. Its own line breaks and indents are kept."""
         margin = len(_text(lead))

@@ -33,7 +33,7 @@ def worker(
 
     queues, screen, log = queue or [DEFAULT], Screen(sys.stderr), logging.getLogger("lineal.worker")
     levels, as_json = {log.name: logging.INFO, "temporalio": logging.ERROR}, log_format == "json"
-    send_logs(screen.line if as_json else screen.paragraph, levels, as_json=as_json)
+    send_logs(screen.lines, levels, as_json=as_json)
     with (
         Checkout(context.obj) as checkout,
         checkout.working(queues, jobs, grace, metrics) as (link, wait),

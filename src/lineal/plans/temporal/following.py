@@ -124,10 +124,18 @@ class Follower:
             if (ending and not (lease and lease.invocation == invocation)) or not is_open:
                 return ending or Ending()
             if time.monotonic() - asked > _ASK_SECONDS:
-                asked, is_open = time.monotonic(), self._is_open()
-                if unserved := self._unserved():
-                    self._say_once(f"{_no_worker(unserved)} The run waits for one.")
+                is_open, asked = self._look_at_temporal(), time.monotonic()
             time.sleep(_LOOK_SECONDS)
+
+    def _look_at_temporal(self) -> bool:
+        """Says whether the workflow may still be open."""
+        try:
+            if unserved := self._unserved():
+                self._say_once(f"{_no_worker(unserved)} The run waits for one.")
+            return self._is_open()
+        except RPCError:
+            self._say_once("Temporal does not answer. The run goes on when it is back.")
+            return True
 
     def _report(self, ledger: Ledger, since: int, request: Request) -> None:
         for id in ledger.changed_since(since):

@@ -13,6 +13,7 @@ from lineal.plans.temporal.messages import Call, Invocation, Start
 _LONGEST_RUN = timedelta(days=365)
 # After this the workflow ends. The run can still be resumed, from its ledger.
 _LONGEST_WAIT = timedelta(days=30)
+_PICK_UP = timedelta(seconds=10)
 # So that what is cancelled has sealed its evidence, or let go of its warehouse, when it ends.
 _PATIENTLY = workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED
 
@@ -71,7 +72,7 @@ class CallWorkflow:
             result_type=str,
             task_queue=call.queue,
             # With one try, it is for one worker alone, which takes it at once if it is there.
-            schedule_to_start_timeout=patience if call.tries == 1 else None,
+            schedule_to_start_timeout=min(patience, _PICK_UP) if call.tries == 1 else None,
             start_to_close_timeout=min(timedelta(seconds=call.seconds), _LONGEST_RUN),
             heartbeat_timeout=patience,
             retry_policy=RetryPolicy(maximum_attempts=call.tries),
