@@ -18,6 +18,7 @@ from lineal.model.plans import Gate, Limits, Plan, Site, Step
 from lineal.model.recipes import CheckResult
 from lineal.model.runs import Outcome
 from lineal.plans.documents import save_plan
+from lineal.plans.leases import lease_of, take_lease
 from lineal.plans.ledger import Ledger
 from lineal.plans.runs import Request, Runs
 from lineal.plans.temporal.conducting import HandedOnError
@@ -74,7 +75,9 @@ class World:
         self.holder, self.verified = None, set()
         request = replace(self._request(jobs, done), report=report)
         if self._link:
-            run = Follower(self._link, self.own_runs, self._plan, Config(), print).run(request)
+            run = Follower(self._link, self.own_runs, self._plan, Config(), print).run(
+                request, account()
+            )
         else:
             run = self._carry(request)
         assert not self.violations
@@ -223,6 +226,48 @@ def test_a_worker_lost_just_after_it_has_sealed_a_success_is_no_failure(address,
     with linked(TemporalSection()) as link, world_of(plan_of({"a": []}), link) as world:
         assert (world.run()["a"].status, world.last.status) == ("verified", "succeeded")
         assert (world.performed, Path(world.last.evidence).is_dir()) == (["a"], True)
+
+
+def test_a_takeover_does_not_repeat_an_action_because_its_check_was_tried_again(
+    address, monkeypatch
+):
+    retry, inspect, errors = Ledger.retry, Recorder.inspect, [Outcome(error="busy")]
+
+    def dying(self, *arguments):
+        retry(self, *arguments)
+        raise HandedOnError
+
+    def flaky(self, step, gates, attempt):
+        return errors.pop() if errors and self.site == "y" else inspect(self, step, gates, attempt)
+
+    monkeypatch.setattr(Ledger, "retry", dying)
+    monkeypatch.setattr(Recorder, "inspect", flaky)
+    plan = plan_of({"a": []}, a={"limits": Limits(retries=1), "gates": (Gate("sql", "far", "y"),)})
+    with linked(TemporalSection()) as link, world_of(plan, link) as world:
+        assert (world.run()["a"].status, world.performed, errors) == ("verified", ["a"], [])
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_only_a_takeover_that_comes_late_checks_what_was_done(address, monkeypatch, is_late):
+    end, lost = Ledger.end, [HandedOnError]
+
+    def dying(self, result, **how):
+        end(self, result, **how)
+        if lost:
+            world.built.remove("a")
+            lease = lease_of(world.own_runs.store, world.plan("").id)
+            take_lease(
+                world.own_runs.store, world.plan("").id, lease.invocation, 0 if is_late else 60
+            )
+            if not is_late:
+                world.own_runs.approvals.withdraw(
+                    world.plan(""), account(), everyone=True, reset_policy=False
+                )
+            raise lost.pop()
+
+    monkeypatch.setattr(Ledger, "end", dying)
+    with linked(TemporalSection()) as link, world_of(plan_of({"a": []}), link) as world:
+        assert (world.run()["a"].attempts, world.last.status) == (1 + is_late, "succeeded")
 
 
 @pytest.mark.parametrize("begins", range(4))

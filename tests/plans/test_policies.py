@@ -10,7 +10,6 @@ import pytest
 from serving import token_for
 from teams import team_at
 
-from lineal import RefusedError
 from lineal.model.stamps import micros_of, now, stamp_of
 from lineal.plans import policies
 
@@ -179,8 +178,8 @@ def test_an_approval_expires_but_not_under_an_invocation_and_is_renewed_for_the_
         approvals, saved = team.workspace._runs().approvals, team.workspace.plan(plan)
         assert approvals.in_force(saved, under_way=True)[0].by == "ben"
         by("ben", "withdraw", plan)
-        with pytest.raises(RefusedError):
-            approvals.in_force(saved, under_way=True)
+        assert approvals.in_force(saved, under_way=True)[0].by == "ben"
+        assert by("ana", "run", plan).status == 3
     by("cy", "approve", plan)
     (team.root / "broken").unlink()
     assert by("ana", "run", plan, "--json").json["run"] == first

@@ -89,7 +89,8 @@ def kill_in_mid_step(folder, workers, lineal, roots):
         workers.processes["one"].wait()
         # No process has the plan now, but Temporal does.
         assert [run.status for run in folder.workspace.runs()] == ["running"]
-        assert lineal(folder, "run", plan).status == 3
+        for words in (["run", plan], ["approve", plan], ["store", "copy", "sqlite"]):
+            assert lineal(folder, *words).status == 3
         (roots[0] / "hold").unlink()
         workers.start(roots[1], "two")
         run = json.load(command.stdout)
@@ -228,6 +229,7 @@ def test_a_manual_step_waits_for_a_signal(folder, workers, address, lineal):
         temporal.ask(address, "workflow", "signal", "-w", id, "--name", "done", "-i", f'"{name}"')
     until(lambda: folder.workspace.runs()[0].status == "succeeded")
     assert (folder.root / "sent").exists()
+    assert folder.workspace.log("run.started")[0][0].actor == "a signal in Temporal"
     assert temporal.ask(address, "workflow", "result", "-w", id)["status"] == "COMPLETED"
 
 
@@ -287,6 +289,51 @@ def test_a_drill_runs_on_a_worker_and_changes_nothing(folder, workers, lineal):
     result = lineal(folder, "drill", "orders", "--yes", "--engine", "temporal", "--json")
     assert (result.status, bool(result.json["critical_path"])) == (0, True)
     assert folder.contents() == healthy
+
+
+@pytest.mark.slow
+def test_an_orchestrators_tasks_take_turns(folder, workers):
+    jobs = (f'[assets.{name}]\nkind = "job"\nrun = "sleep 1"\n' for name in "abc")
+    folder.write({"lineal.toml": "".join(jobs)})
+    plan = approved(folder, *"abc")
+    workers.start(folder.root, "one")
+    words = [sys.executable, "-m", "lineal", "-C", folder.root, "run", plan, "--engine=temporal"]
+    tasks = [subprocess.Popen([*words, "--step", name]) for name in "abc"]
+    assert [task.wait() for task in tasks] == [0, 0, 0]
+    assert folder.workspace.runs()[0].status == "succeeded"
+
+
+@pytest.mark.slow
+def test_an_order_that_no_worker_takes_is_not_run_later(folder, workers, lineal):
+    shop(folder)
+    folder.edit("lineal.toml", "timeout = 30", "timeout = 2")
+    plan = approved(folder, "orders")
+    workers.start(folder.root, "gone")
+    time.sleep(1)  # For Temporal to list it.
+    workers.processes["gone"].kill()
+    result = lineal(folder, "run", plan, "--engine", "temporal")
+    assert (result.status, "Nothing was run" in result.err) == (2, True)
+    workers.start(folder.root, "late")
+    until(lambda: "was not run" in workers.log("late"))
+    assert folder.workspace.runs() == ()
+
+
+@pytest.mark.slow
+def test_a_stop_reaches_a_step_though_no_worker_conducts(folder, workers, lineal):
+    shop(folder)
+    folder.edit("lineal.toml", "timeout = 30", "timeout = 2")
+    folder.edit("lineal.toml", "[assets.model]", '[assets.model]\nqueue = "gpu"')
+    folder.edit("lineal.toml", "echo $WORKER", "echo $$")
+    plan = approved(folder, "orders")
+    (folder.root / "hold").touch()
+    workers.start(folder.root, "one")
+    workers.start(folder.root, "gpu", options=["--queue", "gpu"])
+    with started(folder, plan) as command:
+        ((pid, *_),) = until(lambda: lines(folder.root / "began"))
+        command.kill()
+    workers.processes["one"].kill()
+    assert lineal(folder, "stop", folder.workspace.runs()[0].id).status == 0
+    until(lambda: not Path("/proc", pid).exists())
 
 
 def test_what_may_not_run_is_refused_on_temporal_too(folder, workers, lineal):

@@ -48,7 +48,7 @@ class Identity:
 
     name: str
     roles: tuple[Role, ...]
-    via: Literal["account", "token", "oidc"]
+    via: Literal["account", "token", "oidc", "temporal"]
     token: str = ""
 
     @property
@@ -109,7 +109,7 @@ class LogEntry:
     seq: int
     at: str
     actor: str
-    # How the actor was known: `account`, `oidc`, or `token` and its id.
+    # How the actor was known: `account`, `oidc`, `temporal`, or `token` and its id.
     via: str
     action: str
     subject: str

@@ -48,7 +48,7 @@ class Approvals:
 
         With no policy, an approval whose work is not yet done is otherwise returned as it is.
         """
-        with self.locks.running(plan.id):
+        with self.locks.alone(plan.id):
             approval, run, spent = self._newest(plan)
             is_sealed = bool(run and Ledger(self.store, run.id).sealed)
             with self.store.writing() as connection:
@@ -94,7 +94,7 @@ class Approvals:
     def in_force(self, plan: Plan, *, under_way: bool = False) -> tuple[Approval, RunRecord | None]:
         """The approval that lets the plan run, and the run begun under it. Else it refuses.
 
-        An invocation that is `under_way`, and only changes hands, is not refused for mere expiry.
+        An invocation that is `under_way`, and only changes hands, goes on as it was approved.
         """
         approval, run, spent = self._newest(plan)
         hint = f"Read it with `lineal plans {plan.id}`, then `lineal approve {plan.id}`."
@@ -105,6 +105,8 @@ class Approvals:
             review = self._judge(connection, plan).review(votes, under_way=under_way)
         if approval and not review.needs:
             return _made_of(review, approval.id), run
+        if approval and under_way:
+            return approval, run
         needs = f" It needs {'; and '.join(review.needs)}." if review.policy else ""
         voids = (
             f" The approval of {vote.by} does not count: {vote.void}."

@@ -112,10 +112,10 @@ class Executor:
             self._ledger.spend(step.id)
         # A check that failed would fail again. An error may pass.
         may_pass = outcome.error and all(check.status != "failed" for check in outcome.checks)
-        retries = self._ledger.retries[step.id]
+        retries = self._ledger.retries[step.id].total()
         if may_pass and not progress.earlier and retries < step.limits.retries:
             delay = min(step.limits.backoff * 2 ** min(retries, 20), _LONGEST_BACKOFF)
-            self._ledger.retry(step.id)
+            self._ledger.retry(step.id, task.name)
             said = f"{outcome.error}\nTrying again in {span(delay)}."
             progress.retry(task, "\n".join(filter(None, [outcome.log, said])))
             self._dispatcher.add(progress, delay)

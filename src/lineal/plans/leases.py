@@ -1,10 +1,11 @@
 """Keep a plan for Temporal while no process holds its lock, as between a worker and the next."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lineal.store.database import Store
-from lineal.store.handovers import Handovers
+from lineal.store.handovers import Handovers, plans_with
 
 _NAME = "lease"
 
@@ -28,6 +29,10 @@ def lease_of(store: Store, plan: str) -> Lease | None:
 def is_leased(store: Store, plan: str) -> bool:
     lease = lease_of(store, plan)
     return lease is not None and lease.is_live
+
+
+def leased_plans(store: Store) -> Iterator[str]:
+    return (plan for plan in plans_with(store, _NAME) if is_leased(store, plan))
 
 
 def take_lease(store: Store, plan: str, invocation: str, seconds: float) -> None:

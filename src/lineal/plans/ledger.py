@@ -1,7 +1,7 @@
 """The record of a run, written before and after each step acts, from which a run resumes."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -37,7 +37,9 @@ class Ledger:
         self.last: dict[str, StepResult] = {}
         # What the newest invocation has made of each step so far; None while the step acts.
         self.recent: dict[str, StepResult | None] = {}
-        self.retries: Counter[str] = Counter()
+        # And how often it has tried each of a step's tasks again.
+        self.retries: dict[str, Counter[str]] = defaultdict(Counter)
+        self.resumes = 0
         # The place at which each step's table was last found to differ from the time before.
         self.altered: dict[str, int] = {}
         self._checksums: dict[str, str] = {}
@@ -91,8 +93,8 @@ class Ledger:
         said = {"key": self.key(step), "attempt": self.attempts[step] + 1}
         self._append(step, _BEGIN, said | ({"worker": worker} if worker else {}))
 
-    def retry(self, step: str) -> None:
-        self._append(step, _RETRY, {})
+    def retry(self, step: str, task: str) -> None:
+        self._append(step, _RETRY, {"task": task})
 
     def spend(self, step: str) -> None:
         self._append(step, _SPENT, {})
@@ -146,8 +148,9 @@ class Ledger:
         elif entry.event == _RESUMED:
             self.recent.clear()
             self.retries.clear()
+            self.resumes += 1
         elif entry.event == _RETRY:
-            self.retries[step] += 1
+            self.retries[step][data["task"]] += 1
         elif entry.event == _DOUBT:
             self.recent[step] = load(StepResult, data)
         elif entry.event == _SPENT:

@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, cast
 from filelock import FileLock, Timeout
 
 from lineal.model.errors import AlreadyRunningError, RefusedError, StoreError
+from lineal.model.stamps import digest
+from lineal.plans.leases import is_leased, leased_plans
 from lineal.store.database import Store
 
 if TYPE_CHECKING:
@@ -42,6 +44,21 @@ class Locks:
                 hint = "Wait for it; `lineal runs` shows how it ends."
                 raise AlreadyRunningError(message, hint)
             yield
+
+    @contextmanager
+    def alone(self, plan: str) -> Iterator[None]:
+        """As `running`, and it also refuses while Temporal has the plan with no worker."""
+        with self.running(plan):
+            if is_leased(self.store, plan):
+                raise AlreadyRunningError(
+                    f"Plan {plan} is already running on Temporal, and is between two workers.",
+                    f"Follow it with `lineal run {plan} --engine temporal`.",
+                )
+            yield
+
+    def acting(self, run: str, step: str) -> AbstractContextManager[object]:
+        """A worker holds it at a step, since one that is taken for lost may only be slow."""
+        return self.turn(f"step-{digest(run, step)[:12]}")
 
     @contextmanager
     def between_runs(self, give_way: Callable[[], None] | None = None) -> Iterator[None]:
@@ -100,4 +117,4 @@ class Locks:
                     pass
             except AlreadyRunningError:
                 return plan
-        return None
+        return next(leased_plans(self.store), None)

@@ -5,9 +5,11 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 
 from lineal.model.backups import differ
+from lineal.model.documents import dump
 from lineal.model.plans import RESTORE, Gate, Step
 from lineal.model.recipes import CheckResult
 from lineal.model.runs import Outcome, StepResult, StepStatus
+from lineal.model.stamps import digest
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +20,11 @@ class Task:
     gates: tuple[Gate, ...]
     acts: bool = False
     after: frozenset[str] = frozenset()
+
+    @property
+    def name(self) -> str:
+        """Tells it from its step's others."""
+        return digest(self.site, self.acts, [dump(gate) for gate in self.gates])[:12]
 
 
 @dataclass(slots=True)

@@ -3,18 +3,18 @@
 import secrets
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lineal.model.errors import AlreadyRunningError, RefusedError
+from lineal.model.errors import RefusedError
 from lineal.model.plans import WRITE_BACK, Plan
 from lineal.model.runs import Approval, PlanRecord, Run, RunRecord, StepResult
 from lineal.plans.actions import Action, Catalogs, Delegate
 from lineal.plans.approvals import Approvals
 from lineal.plans.documents import complete_id, load_plan
 from lineal.plans.executor import Executor
-from lineal.plans.leases import end_lease, is_leased
+from lineal.plans.leases import end_lease, is_leased, lease_of
 from lineal.plans.ledger import Ledger
 from lineal.plans.locks import Locks
 from lineal.plans.notices import Notices
@@ -91,7 +91,7 @@ class Runs:
         # An orchestrator starts several steps at once. They queue, and keep any other runner out.
         queue = self.locks.turn(f"{plan.id}.steps") if request.step else nullcontext()
         handing = request.handing
-        with queue, self.locks.running(plan.id) if handing else self.alone(plan.id):
+        with queue, self.locks.running(plan.id) if handing else self.locks.alone(plan.id):
             approval, ledger, actions = self._open(plan, request, prepare)
             id, only = ledger.run, None
             if request.step:
@@ -131,17 +131,6 @@ class Runs:
                 close()
                 raise
             return close()
-
-    @contextmanager
-    def alone(self, plan: str) -> Iterator[None]:
-        """Refuses if the plan is being run, by any process or on Temporal."""
-        with self.locks.running(plan):
-            if is_leased(self.store, plan):
-                raise AlreadyRunningError(
-                    f"Plan {plan} is already running on Temporal, and is between two workers.",
-                    f"Follow it with `lineal run {plan} --engine temporal`.",
-                )
-            yield
 
     def latest(self, plan: str) -> RunRecord | None:
         """The run under the plan's newest approval, as it is recorded."""
@@ -187,24 +176,26 @@ class Runs:
         """Refuse the invocation, or else record its start."""
         handing = request.handing
         delegates, takes_over = (handing.delegates, handing.takes_over) if handing else (None, "")
-        approval, earlier = self.approvals.in_force(plan, under_way=bool(takes_over))
+        # Once its lease has run out the run has shown as failed, and anything may have been done.
+        goes_on = bool(takes_over and delegates) and is_leased(self.store, plan.id)
+        approval, earlier = self.approvals.in_force(plan, under_way=goes_on)
         id = earlier.id if earlier else secrets.token_hex(6)
         if takes_over not in ("", id):
             message = f"Plan {plan.id} was approved afresh while no worker had run {takes_over}."
             raise RefusedError(message, f"Start the new run with `lineal run {plan.id}`.")
-        ledger = Ledger(self.store, id)
+        ledger, work, jobs = Ledger(self.store, id), plan.work, request.jobs
         actions: dict[str, Action | Delegate] = dict(request.catalogs.actions(plan))
+        if delegates and goes_on:
+            # What workers have done stands, and each has seen for itself that its code is fresh.
+            return approval, ledger, {**delegates(work, ledger, jobs), **actions}
+        if not handing:
+            self._dismiss_workers(plan, ledger)
         if not ledger.sealed:
             request.catalogs.ensure_fresh(plan)
             self.locks.wait_for_the_way()
-            opener, work, jobs = prepare(), plan.work, request.jobs
+            opener = prepare()
             own = delegates(work, ledger, jobs) if delegates else opener(work.sites, ledger, jobs)
             actions = {**own, **actions}
-        # What workers have done stands, and what they are doing goes on. A lost copy does not.
-        if takes_over and delegates:
-            return approval, ledger, actions
-        if not handing:
-            end_lease(self.store, plan.id)  # A worker that comes back must do no more.
         with self.store.writing() as connection:
             if earlier is None:
                 Records(connection).open_run(id, approval)
@@ -215,6 +206,14 @@ class Runs:
             ledger.confirm(step, request.by)
         return approval, ledger, actions
 
+    def _dismiss_workers(self, plan: Plan, ledger: Ledger) -> None:
+        """Some may still be at the steps of a run that has lost its conductor."""
+        if lease_of(self.store, plan.id):
+            end_lease(self.store, plan.id)
+            for step in [id for id, result in ledger.recent.items() if result is None]:
+                with self.locks.acting(ledger.run, step):
+                    ledger.catch_up()
+
     def _recorded(self) -> dict[str, RunRecord]:
         with self.store.reading() as connection:
             return {run.id: run for run in Records(connection).runs()}
@@ -223,8 +222,10 @@ class Runs:
         """A run that was killed could not record it, but its lock is free."""
         if run.status != "running":
             return run
+        if (latest := self.latest(run.plan)) and latest.id != run.id:
+            return replace(run, status="failed")
         try:
-            with self.alone(run.plan):
+            with self.locks.alone(run.plan):
                 run = self._recorded()[run.id]  # It may have ended while we waited for the lock.
         except RefusedError:
             return run

@@ -1,6 +1,6 @@
 """Keep each run's evidence, and the hashes that it was sealed with."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from posixpath import basename, dirname
@@ -73,7 +73,7 @@ class Vault:
             earlier, document = records.seals(run.id), plan_document(records, plan.id)
 
         def write(place: str, *warnings: str) -> tuple[Run, str, str]:
-            folder = self._next(f"{place}/{run.id}", len(earlier))
+            folder = self._next(f"{place}/{run.id}", earlier)
             path = self._bucket.copy_of(folder) if is_s3(folder) else absolute(self.root, folder)
             told = replace(run, evidence=str(path), warnings=(*run.warnings, *warnings))
             pages = reports if HTML in reports else {**reports, HTML: html(plan, told, approval)}
@@ -123,11 +123,12 @@ class Vault:
             said = error.message if isinstance(error, InputError) else f"{error}."
             return write(self._own, f"The evidence is only on this machine. {said}")
 
-    def _next(self, home: str, sealed: int) -> str:
+    def _next(self, home: str, sealed: Iterable[str]) -> str:
         """A killed invocation may have left a folder that it never recorded."""
         here = self._bucket.copy_of(f"{home}/0").parent if is_s3(home) else self.root / home
         numbers = [int(path.name) for path in here.glob("*") if path.name.isdigit()]
-        return f"{home}/{max([*numbers, sealed]) + 1}"
+        numbers += (int(basename(folder)) for folder in sealed)
+        return f"{home}/{max(numbers, default=0) + 1}"
 
     def _send(self, folder: str, run: str) -> Iterator[str]:
         """Gives any warning."""

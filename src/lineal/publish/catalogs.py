@@ -148,7 +148,7 @@ class Catalogs:
         planned: list[Step] = []
         addresses: set[str] = set()
         for ledger, plan, written in history.written(self.runs, chosen):
-            with self.runs.locks.running(plan.id):  # It refuses while that is running.
+            with self.runs.locks.alone(plan.id):  # It refuses while that is running.
                 addresses.add(plan.sites[steps.SITE].settings["url"])
             planned += steps.retraction(ledger.run, written, section)
         if len(addresses) > 1:

@@ -13,6 +13,13 @@ from lineal.store.database import Store
 T = TypeVar("T")
 
 
+def plans_with(store: Store, name: str) -> list[str]:
+    with store.reading() as connection:
+        return [
+            *connection.scalars(select(t.handovers.c.plan_id).where(t.handovers.c.name == name))
+        ]
+
+
 @dataclass(frozen=True, slots=True)
 class Handovers:
     store: Store

@@ -54,7 +54,7 @@ class Acting(Folder):
 
     @contextmanager
     def _recording_run(
-        self, plan: "Plan", on_start: Callable[[str], None] | None
+        self, plan: "Plan", on_start: Callable[[str], None]
     ) -> Iterator[Callable[[str], None]]:
         """Refuses a caller who may not run plans. What it gives is to be told the run's id."""
         who, about = self._permitted("operator", "run a plan"), f"{plan.kind} plan {plan.id}"
@@ -63,8 +63,7 @@ class Acting(Folder):
         def started(run: str) -> None:
             runs.append(run)
             self._note("run.started", run, about, who)
-            if on_start:
-                on_start(run)
+            on_start(run)
 
         try:
             yield started

@@ -185,14 +185,21 @@ class PlanOperations(Acting):
             message = f"Plan {saved.id} works on a copy that lasts for one invocation."
             raise InputError(message, "Run all of it, without --step.")
         request = self._request(saved, self._caller(), jobs, done, step)
-        with self._recording_run(saved, on_start) as started:
-            request = replace(request, report=on_step or request.report, started=started)
-            if engine_named(engine) != TEMPORAL:
-                return self._carry(saved, request)
-            if self._fuzzing:
-                self._fuzzing.close()  # Workers make their own copies.
-            with self._follower(saved) as follower:
-                return follower.run(request)
+        request = replace(request, report=on_step or request.report)
+        request = replace(request, started=on_start or request.started)
+        if engine_named(engine) != TEMPORAL:
+            with self._recording_run(saved, request.started) as started:
+                return self._carry(saved, replace(request, started=started))
+        who = self._permitted("operator", "run a plan")
+        if self._fuzzing:
+            self._fuzzing.close()  # Workers make their own copies.
+        with self._follower(saved) as follower:
+            try:
+                return follower.run(request, who)
+            except KeyboardInterrupt:
+                if (run := self._runs().latest(saved.id)) and run.stopped:
+                    self._note("run.stopped", run.id, f"{saved.kind} plan {saved.id}", who)
+                raise
 
     def report(self, run: "Run", name: str) -> bytes:
         """A file of the evidence that an invocation sealed, such as `report.html`."""
@@ -203,7 +210,8 @@ class PlanOperations(Acting):
         from lineal.plans.leases import lease_of
 
         who, record = self._permitted("operator", "stop a run"), self._runs().find(run)
-        if lease_of(self._store(), record.plan) and not record.ended:
+        latest = self._runs().latest(record.plan)
+        if latest and latest.id == record.id and lease_of(self._store(), record.plan):
             with self._follower(plan := self.plan(record.plan)) as follower:
                 if follower.stop():
                     self._note("run.stopped", record.id, f"{plan.kind} plan {plan.id}", who)
@@ -217,7 +225,7 @@ class PlanOperations(Acting):
     def ensure_ready(self, plan: "Plan") -> None:
         """Refuse a plan that is not approved, or is running. Only `run` sees if it is stale."""
         runs = self._runs()
-        with runs.alone(plan.id):
+        with runs.locks.alone(plan.id):
             runs.approvals.in_force(plan)
 
     def export_plan(self, plan: "Plan | str", format: str) -> str:

@@ -1,7 +1,7 @@
 """Be a worker for Temporal. It is no part of the Python API."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -28,8 +28,10 @@ class Checkout(PlanOperations):
     def conduct(
         self, plan: Plan, order: Order, handing: Handing, started: Callable[[str], None]
     ) -> Run:
-        request = self._request(plan, order.by, order.jobs, order.done, order.step)
-        return self._carry(plan, replace(request, handing=handing, started=started))
+        request = self._request(plan, order.by.name, order.jobs, order.done, order.step)
+        recording = self._act_as(order.by)._recording_run(plan, started)
+        with nullcontext(started) if handing.takes_over else recording as told:
+            return self._carry(plan, replace(request, handing=handing, started=told))
 
     @contextmanager
     def working(

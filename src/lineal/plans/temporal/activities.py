@@ -70,12 +70,13 @@ class Activities:
             stopper.stop()
 
         def work() -> str:
-            if handovers.get(name, Outcome) is None:
-                hosted = self._host(call.invocation)
-                outcome = _outcome(hosted, call, stopper)
-                _persistently(lambda: handovers.put(name, outcome))
-                if self.is_leaving:
-                    hosted.release_idle()
+            hosted = self._host(call.invocation)
+            with hosted.alone_at(call):
+                if handovers.get(name, Outcome) is None:
+                    outcome = _outcome(hosted, call, stopper)
+                    _persistently(lambda: handovers.put(name, outcome))
+            if self.is_leaving:
+                hosted.release_idle()
             return ""
 
         return await _beating(work, stop)

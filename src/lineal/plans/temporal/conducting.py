@@ -9,6 +9,7 @@ from dataclasses import replace
 from temporalio.service import RPCError
 
 from lineal.config import load_config
+from lineal.model.access import Identity
 from lineal.model.errors import AlreadyRunningError, LinealError, RefusedError, StoreError
 from lineal.plans.leases import end_lease, lease_of, take_lease
 from lineal.plans.ledger import Ledger
@@ -25,7 +26,7 @@ from lineal.store.handovers import Handovers
 log = logging.getLogger("lineal.worker")
 
 # Whoever can signal a workflow is known to Temporal, and not to Lineal.
-_SIGNALLER = "a signal in Temporal"
+_SIGNALLER = Identity("a signal in Temporal", ("operator",), "temporal")
 # In units of a worker's patience: one to be missed, and the rest for the next to start.
 _LEASE = 3
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -63,14 +64,15 @@ class Conductor:
     def _ending(self, halt: Future[None]) -> Ending:
         invocation, project = self._invocation, self._project
         done = (invocation.done,) if invocation.done else ()
+        self._handovers.put(messages.taken_name(invocation.id), invocation)
         order = self._handovers.get(order_name(invocation.id), Order)
         try:
             if not (order or done) or (order and order.run and not self._has_lease()):
                 raise RefusedError(
-                    f"Plan {invocation.plan} was run elsewhere while no worker had it.",
+                    f"Plan {invocation.plan} was stopped, undone or run elsewhere meanwhile.",
                     "`lineal runs` shows how it stands.",
                 )
-            order = order or Order(_SIGNALLER, done=done)
+            order = order or Order(_SIGNALLER, invocation.jobs, done)
             plan, root = project.plan(invocation.plan), project.own_runs.root
             record = project.own_runs.latest(plan.id)
             if record and (record.id, record.status) == (order.run, "succeeded"):

@@ -175,9 +175,9 @@ class _Site(Delegate):
 
     def call(self, step: Step, task: Task) -> Outcome:
         # A worker that takes the run over comes to the same name, and so to the same answer.
-        began = 0 if task.acts else self._ledger.began.get(step.id, 0)
-        gates = [step.gates.index(gate) for gate in task.gates]
-        name = digest(step.id, task.acts, gates, began, self._ledger.retries[step.id])[:24]
+        ledger, own = self._ledger, task.name
+        began = 0 if task.acts else ledger.began.get(step.id, 0)
+        name = digest(step.id, own, began, ledger.resumes, ledger.retries[step.id][own])[:24]
         self._is_held = stays_put(self._plan.sites[self._id])
         return self._delegation.work(self._plan, step, task, name)
 

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from temporalio.client import WorkflowExecutionStatus, WorkflowHandle
 from temporalio.service import RPCError, RPCStatusCode
 
 from lineal.config import Config
+from lineal.model.access import Identity
 from lineal.model.errors import InputError, LinealError, RefusedError, StoreError
 from lineal.model.plans import Plan
 from lineal.model.runs import Run, StepResult
@@ -43,18 +45,19 @@ class Follower:
         )
         self._said: set[str] = set()
 
-    def run(self, request: Request) -> Run:
+    def run(self, request: Request, who: Identity) -> Run:
         """If Temporal has the run already, and nothing more is asked, it is only followed."""
         invocation = self._under_way()
         if invocation and not (request.confirmed or request.step):
             self._say("The run is under way on Temporal. Following it.")
         else:
-            invocation = self._order(request, is_next=bool(invocation))
+            invocation = self._order(request, who, is_next=bool(invocation))
         try:
             ending = self._follow(invocation, request)
         except KeyboardInterrupt:
-            self._say("Stopping the run on Temporal.")
-            self._cancel()
+            if not self._withdraw(invocation):
+                self._say("Stopping the run on Temporal.")
+                self._cancel()
             raise
         if ending.message:
             raise _ERRORS.get(ending.exit_status, LinealError)(ending.message, ending.hint)
@@ -79,14 +82,15 @@ class Follower:
         except InputError as error:
             return replace(run, warnings=(*run.warnings, f"{error.message} {error.hint}"))
 
-    def _order(self, request: Request, *, is_next: bool) -> str:
+    def _order(self, request: Request, who: Identity, *, is_next: bool) -> str:
         plan = self._plan
         if not is_next:
-            with self._runs.locks.running(plan.id):
+            # An orchestrator starts several steps at once, and the workflow takes them in turn.
+            with nullcontext() if request.step else self._runs.locks.running(plan.id):
                 self._runs.approvals.in_force(plan)
         self._await_workers()
         id = messages.invocation_id(time.time(), secrets.token_hex(4))
-        order = Order(request.by, request.jobs, tuple(request.confirmed), request.step)
+        order = Order(who, request.jobs, tuple(request.confirmed), request.step)
         self._handovers.put(order_name(id), order)
         self._link.wait(
             self._link.client.start_workflow(
@@ -95,7 +99,7 @@ class Follower:
                 id=self._workflow.id,
                 task_queue=Queue(self._runs.store.id, self._routes.conductor).runs,
                 start_signal=messages.RESUME,
-                start_signal_args=[Invocation(plan.id, id, self._patience)],
+                start_signal_args=[Invocation(plan.id, id, self._patience, request.jobs)],
                 static_summary=f"lineal {plan.kind}",
             )
         )
@@ -103,11 +107,12 @@ class Follower:
 
     def _follow(self, invocation: str, request: Request) -> Ending:
         ledger: Ledger | None = None
-        place, asked, is_open = 0, time.monotonic(), True
+        place, is_open = 0, True
+        asked = busy = time.monotonic()
         while True:
             try:
                 ending = self._handovers.get(ending_name(invocation), Ending)
-                lease = ending and lease_of(self._runs.store, self._plan.id)
+                lease = lease_of(self._runs.store, self._plan.id)
                 order = None if ledger else self._handovers.get(order_name(invocation), Order)
                 if order and order.run:
                     ledger, place = Ledger(self._runs.store, order.run), order.since
@@ -125,7 +130,28 @@ class Follower:
                 return ending or Ending()
             if time.monotonic() - asked > _ASK_SECONDS:
                 is_open, asked = self._look_at_temporal(), time.monotonic()
+                if ledger or lease:
+                    busy = asked
+                elif asked - busy > 2 * self._patience and self._withdraw(invocation):
+                    raise self._unattended([self._routes.conductor])
             time.sleep(_LOOK_SECONDS)
+
+    def _withdraw(self, invocation: str) -> bool:
+        """Take an order back, unless a worker has it."""
+        if self._is_taken(invocation):
+            return False
+        self._handovers.remove(order_name(invocation))
+        return not self._is_taken(invocation)
+
+    def _is_taken(self, invocation: str) -> bool:
+        return self._handovers.get(messages.taken_name(invocation), Invocation) is not None
+
+    def _unattended(self, queues: list[str]) -> InputError:
+        options = "".join(f" --queue {name}" for name in queues if queues != [DEFAULT])
+        return InputError(
+            f"{_no_worker(queues)} Nothing was run.",
+            f"Start `lineal worker{options}` in a checkout that has the same store.",
+        )
 
     def _look_at_temporal(self) -> bool:
         """Says whether the workflow may still be open."""
@@ -149,11 +175,7 @@ class Follower:
         while unserved := self._unserved():
             waited = time.monotonic() - started
             if waited > self._patience:
-                options = "".join(f" --queue {name}" for name in unserved if unserved != [DEFAULT])
-                raise InputError(
-                    f"{_no_worker(unserved)} Nothing was run.",
-                    f"Start `lineal worker{options}` in a checkout that has the same store.",
-                )
+                raise self._unattended(unserved)
             if waited > _ASK_SECONDS:
                 self._say_once(f"{_no_worker(unserved)} Waiting up to {span(self._patience)}.")
             time.sleep(0.25)
@@ -171,8 +193,8 @@ class Follower:
         deadline = time.monotonic() + 3 * self._patience
         while self._is_open():
             if time.monotonic() > deadline:
-                self._say("No worker has answered. The run stops as soon as one does.")
-                return
+                self._say("No worker has answered, so the run's evidence is not sealed.")
+                break
             time.sleep(_LOOK_SECONDS)
         # If no worker was conducting it, this is how those at its steps learn of it.
         end_lease(self._runs.store, self._plan.id)

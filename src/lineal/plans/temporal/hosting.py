@@ -4,7 +4,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -105,6 +105,9 @@ class Hosted:
             if stopper.is_stopped and outcome.failed:
                 raise CutShortError
             return replace(outcome, waited=outcome.waited - (time.monotonic() - started))
+
+    def alone_at(self, call: Call) -> AbstractContextManager[object]:
+        return self._runs.locks.acting(self._order.run, call.step) if call.acts else nullcontext()
 
     def release(self, site: str) -> list[str]:
         """Gives the warnings of every release so far."""

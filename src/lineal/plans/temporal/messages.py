@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from lineal.model.access import Identity
 from lineal.model.runs import Run
 
 # The names of the workflows, of their signals and of the activities.
@@ -19,6 +20,7 @@ class Start:
 
     plan: str
     patience: float
+    jobs: int | None = None
     is_waiting: bool = False
 
 
@@ -29,6 +31,7 @@ class Invocation:
     plan: str
     id: str
     patience: float
+    jobs: int | None = None
     done: str = ""
 
 
@@ -54,7 +57,7 @@ class Call:
 class Order:
     """What a caller asked for. Once it has begun, `run` and the place in its ledger are set."""
 
-    by: str
+    by: Identity
     jobs: int | None = None
     done: tuple[str, ...] = ()
     step: str | None = None
@@ -86,6 +89,11 @@ def invocation_id(seconds: float, unique: str) -> str:
 
 def order_name(invocation: str) -> str:
     return f"order {invocation}"
+
+
+def taken_name(invocation: str) -> str:
+    """A worker leaves it before it reads the order, so a caller can tell if it was in time."""
+    return working_name(invocation, "taken")
 
 
 def ending_name(invocation: str) -> str:

@@ -1,5 +1,6 @@
 """The two workflows. Neither reads the store, and both are replayed: keep them small and stable."""
 
+import asyncio
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -31,18 +32,20 @@ class RunWorkflow:
     @workflow.signal(name=messages.RESUME)
     def resume(self, invocation: Invocation) -> None:
         self._asked.append(invocation)
+        self._start = Start(invocation.plan, invocation.patience, invocation.jobs)
 
     @workflow.signal(name=messages.DONE)
     def done(self, asset: str) -> None:
         id = messages.invocation_id(workflow.time(), workflow.uuid4().hex)
-        self._asked.append(Invocation(self._start.plan, id, self._start.patience, asset))
+        last = self._start
+        self._asked.append(Invocation(last.plan, id, last.patience, last.jobs, asset))
 
     @workflow.run
     async def run(self, start: Start) -> None:
         is_waiting = start.is_waiting
         while self._asked or is_waiting:
             if not self._asked and workflow.info().is_continue_as_new_suggested():
-                workflow.continue_as_new(replace(start, is_waiting=True))
+                workflow.continue_as_new(replace(self._start, is_waiting=True))
             with suppress(TimeoutError):
                 await workflow.wait_condition(lambda: bool(self._asked), timeout=_LONGEST_WAIT)
             if not self._asked:
@@ -57,6 +60,9 @@ class RunWorkflow:
                 retry_policy=RetryPolicy(maximum_interval=timedelta(seconds=10)),
                 cancellation_type=_PATIENTLY,
             )
+            # It may have ended just before the cancellation reached it.
+            if workflow.cancellation_reason() is not None:
+                raise asyncio.CancelledError
 
 
 @workflow.defn(name=messages.CALL, sandboxed=False)
