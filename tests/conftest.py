@@ -138,6 +138,16 @@ def kind_of_store(request):
         yield
 
 
+@pytest.fixture(autouse=True)
+def no_lineage_settings_left():
+    """OpenLineage's client copies its settings into more variables."""
+    before = set(os.environ)
+    yield
+    for name in set(os.environ) - before:
+        if name.startswith("OPENLINEAGE__"):
+            del os.environ[name]
+
+
 def _move_stores(request, patch):
     patch.setenv(sitecustomize.DATABASE, request.getfixturevalue("database_of_stores"))
     patch.setenv("PYTHONPATH", str(Path(sitecustomize.__file__).parent), prepend=os.pathsep)

@@ -4,7 +4,6 @@ import asyncio
 import re
 import shutil
 import socket
-import sqlite3
 from contextlib import closing
 
 import httpx2
@@ -209,8 +208,8 @@ def test_a_session_ends_no_later_than_its_token(team, api):
     secret, token = team.workspace.create_token("brief", "viewer", expires="1h")
     answer, cookie, _ = sign_in(api, secret)
     assert answer.json()["until"] == token.expires
-    with closing(sqlite3.connect(team.root / ".lineal/store.sqlite")) as store, store:
-        store.execute("update sessions set expires_at = '2020' where name = 'brief'")
+    with team.workspace._store().writing() as store:
+        store.exec_driver_sql("update sessions set expires_at = '2020' where name = 'brief'")
     assert api.http.get("/api/v1/whoami", headers=cookie).status_code == 401
 
 
@@ -259,6 +258,7 @@ def test_the_first_token_shuts_the_door_and_nothing_opens_it_again(tmp_path, lin
     in_process(tmp_path, shut, is_exposed=True)
 
 
+@pytest.mark.own_store
 def test_a_store_that_cannot_be_read_gives_503_and_does_not_say_where_it_is(tmp_path):
     (tmp_path / ".lineal").mkdir()
     (tmp_path / ".lineal/store.sqlite").write_text("This is no database. " * 99)
@@ -277,7 +277,7 @@ def test_a_store_that_cannot_be_read_gives_503_and_does_not_say_where_it_is(tmp_
 
 
 # Each text that a caller can send. A new one is to be looked at before it is added.
-NAMES_IN_THE_STORE = "asset assets from to source select keep allow_empty column columns tag sandbox_tag kind owner system code pattern q match plan run step done skip_checks token name id start"
+NAMES_IN_THE_STORE = "asset assets platform env runs from to source select keep allow_empty column columns tag sandbox_tag kind owner system code pattern q match plan run step done skip_checks token name id start"
 PARSED = "at since before expires faults dialect target snapshot cypher parameters"
 
 

@@ -120,7 +120,10 @@ def test_damage_is_found_approved_recovered_verified_and_undone(api, shop, linea
     shutil.rmtree(run["evidence"])
     assert not api.get(f"/runs/{run['run']}/verify")["intact"]
     bare = api.get(f"/runs/{run['run']}")
-    assert (statuses(bare), "cannot be read" in bare["warnings"][0]) == (statuses(run), True)
+    assert (statuses(bare), f"evidence/{run['run']}" in bare["warnings"][0]) == (
+        statuses(run),
+        True,
+    )
 
 
 @pytest.mark.parametrize(

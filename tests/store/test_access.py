@@ -60,6 +60,7 @@ def test_a_wrong_token_command_changes_nothing(lineal, tmp_path, words):
     assert (lineal(tmp_path, "token", *words).status, list(tmp_path.iterdir())) == (2, [])
 
 
+@pytest.mark.own_store
 @pytest.mark.parametrize(
     "edit",
     ["update audit_log set actor = 'x' where seq = 2", "delete from audit_log where seq = 2"],
