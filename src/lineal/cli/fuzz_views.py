@@ -51,7 +51,6 @@ def plan_in_full(screen: Screen, saved: Plan) -> None:
     for step in saved.write_backs:
         screen.heading(step.id)
         plan_views.targets(screen, step)
-    screen.next(["approve", saved.id], ["run", saved.id])
 
 
 def report(screen: Screen, run: Run, root: Path) -> None:

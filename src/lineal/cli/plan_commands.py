@@ -109,7 +109,7 @@ def plans(
         print_json(documents.plan(workspace.plan(plan)))
     elif plan is not None:
         saved = workspace.plan(plan)
-        (fuzz_views if saved.fuzz else plan_views).plan_in_full(Screen(suggests=False), saved)
+        (fuzz_views if saved.fuzz else plan_views).plan_in_full(Screen(), saved)
         plan_views.review(Screen(), workspace.review(saved))
         Screen().next(["approve", saved.id], ["run", saved.id])
     elif json:

@@ -125,7 +125,6 @@ def plan_in_full(screen: Screen, saved: Plan) -> None:
         for gate in step.gates:
             if not gate.skip:
                 screen.paragraph(gate.name, ("  check: ", "dim"))
-    screen.next(["approve", saved.id], ["run", saved.id])
 
 
 def review(screen: Screen, standing: Review) -> None:

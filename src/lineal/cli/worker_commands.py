@@ -29,14 +29,14 @@ def worker(
 ) -> None:
     """Do the steps of plans that run on Temporal, until it is stopped."""
     from lineal.plans.temporal.queues import DEFAULT
-    from lineal.workspace.working import Checkout
+    from lineal.workspace.working import WorkerProject
 
     queues, screen, log = queue or [DEFAULT], Screen(sys.stderr), logging.getLogger("lineal.worker")
     levels, as_json = {log.name: logging.INFO, "temporalio": logging.ERROR}, log_format == "json"
     send_logs(screen.lines, levels, as_json=as_json)
     with (
-        Checkout(context.obj) as checkout,
-        checkout.working(queues, jobs, grace, metrics) as (link, wait),
+        WorkerProject(context.obj) as project,
+        project.working(queues, jobs, grace, metrics) as (link, wait),
     ):
         name, address = link.client.identity, link.client.service_client.config.target_host
         about = {"worker": name, "queues": queues, "temporal": address}

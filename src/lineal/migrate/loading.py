@@ -14,11 +14,11 @@ from lineal.model.migration import Migration
 from lineal.model.names import Name, fold, join_name, split_name
 from lineal.model.plans import Gate, Plan, Site, Step
 from lineal.model.recipes import CheckResult
-from lineal.model.runs import Outcome, Run
+from lineal.model.runs import Outcome
 from lineal.model.words import count
 from lineal.plans.actions import Action, Attempt
 from lineal.plans.documents import stale
-from lineal.plans.runs import Opener, Request, Runs
+from lineal.plans.runs import Opener, Runs
 from lineal.store.graph import GraphReader
 from lineal.store.sightings import sighted_warehouses
 from lineal.warehouses.access import connector_for
@@ -103,9 +103,6 @@ class Loads:
             return {_LOAD: _Load(connector_for(warehouse, root, load_config(root)), root)}
 
         return opened
-
-    def run(self, plan: Plan, request: Request) -> Run:
-        return self.runs.run(plan, request, lambda: self.prepare(plan))
 
     def _tidied(self) -> Path:
         """The folder of rows, less those of plans that have run or whose graph is gone."""

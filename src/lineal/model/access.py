@@ -101,6 +101,10 @@ class Token:
     revoked: str | None
     status: Literal["active", "expired", "revoked"]
 
+    @property
+    def holder(self) -> Identity:
+        return Identity(self.name, (self.role,), "token", self.id)
+
 
 @dataclass(frozen=True, slots=True)
 class LogEntry:

@@ -31,6 +31,12 @@ def is_leased(store: Store, plan: str) -> bool:
     return lease is not None and lease.is_live
 
 
+def is_leased_to(store: Store, plan: str, invocation: str) -> bool:
+    """Even if its time has run out."""
+    lease = lease_of(store, plan)
+    return lease is not None and lease.invocation == invocation
+
+
 def leased_plans(store: Store) -> Iterator[str]:
     return (plan for plan in plans_with(store, _NAME) if is_leased(store, plan))
 
@@ -39,5 +45,8 @@ def take_lease(store: Store, plan: str, invocation: str, seconds: float) -> None
     Handovers(store, plan).put(_NAME, Lease(invocation, time.time() + seconds))
 
 
-def end_lease(store: Store, plan: str) -> None:
-    Handovers(store, plan).remove(_NAME)
+def end_lease(store: Store, plan: str) -> bool:
+    """Says whether there was one."""
+    if lease := lease_of(store, plan):
+        Handovers(store, plan).remove(_NAME)
+    return lease is not None

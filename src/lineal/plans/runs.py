@@ -14,7 +14,7 @@ from lineal.plans.actions import Action, Catalogs, Delegate
 from lineal.plans.approvals import Approvals
 from lineal.plans.documents import complete_id, load_plan
 from lineal.plans.executor import Executor
-from lineal.plans.leases import end_lease, is_leased, lease_of
+from lineal.plans.leases import end_lease, is_leased
 from lineal.plans.ledger import Ledger
 from lineal.plans.locks import Locks
 from lineal.plans.notices import Notices
@@ -208,8 +208,7 @@ class Runs:
 
     def _dismiss_workers(self, plan: Plan, ledger: Ledger) -> None:
         """Some may still be at the steps of a run that has lost its conductor."""
-        if lease_of(self.store, plan.id):
-            end_lease(self.store, plan.id)
+        if end_lease(self.store, plan.id):
             for step in [id for id, result in ledger.recent.items() if result is None]:
                 with self.locks.acting(ledger.run, step):
                     ledger.catch_up()

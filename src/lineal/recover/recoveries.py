@@ -17,7 +17,7 @@ from lineal.model.runs import Run, StepResult
 from lineal.plans.actions import Action
 from lineal.plans.documents import load_plan
 from lineal.plans.history import recorded_runs
-from lineal.plans.leases import end_lease, lease_of
+from lineal.plans.leases import end_lease
 from lineal.plans.ledger import Ledger
 from lineal.plans.notices import Notices
 from lineal.plans.runs import Opener, Request, Runs
@@ -74,8 +74,7 @@ class Recoveries:
     def undo(self, run: str) -> Plan | None:
         record = self.runs.find(run)
         with self.runs.locks.alone(record.plan), self.runs.store.reading() as connection:
-            if lease_of(self.runs.store, record.plan):  # No worker may take it up again now.
-                end_lease(self.runs.store, record.plan)
+            end_lease(self.runs.store, record.plan)  # No worker may take it up again now.
             original = load_plan(Records(connection), record.plan)
             if original.is_on_a_copy:
                 raise InputError(f"Run {record.id} was on a copy, so there is nothing to undo.")

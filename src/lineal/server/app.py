@@ -8,10 +8,7 @@ from fastapi.routing import APIRoute
 from pydantic.alias_generators import to_camel
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
-from starlette.requests import Request
-from starlette.responses import Response
 
-from lineal.model.access import NotPermittedError
 from lineal.server.bodies import Bodies
 from lineal.server.callers import COOKIE
 from lineal.server.console import demo, evidence, pages, sign_in
@@ -24,7 +21,7 @@ from lineal.server.guard import Guard
 from lineal.server.parameters import ensure_known
 from lineal.server.passage import Passages
 from lineal.server.permissions import need_of
-from lineal.server.problems import HttpError, Problems, on_invalid, respond
+from lineal.server.problems import Problems, on_invalid
 from lineal.server.routes import (
     access,
     collector,
@@ -94,7 +91,6 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
         ],
         exception_handlers={
             RequestValidationError: on_invalid,
-            NotPermittedError: _on_not_permitted,
             HTTPException: pages.page_or_problem,
         },
     )
@@ -122,11 +118,6 @@ def create_app(services: Services, proxies: frozenset[str] = frozenset()) -> Fas
     app.include_router(evidence.files)
     app.include_router(pages.router)
     return app
-
-
-async def _on_not_permitted(_request: Request, error: Exception) -> Response:
-    assert isinstance(error, NotPermittedError)
-    return respond(HttpError(403, error.message, error.hint))
 
 
 def _operation_id(route: APIRoute) -> str:

@@ -103,8 +103,7 @@ class Callers:
         if secret.startswith(TOKEN_PREFIX):
             token = await self._ask(lambda: self.doorway.token(secret))
             if token and token.status == "active":
-                who = Identity(token.name, (token.role,), "token", token.id)
-                return Credential(who, token.expires)
+                return Credential(token.holder, token.expires)
             if token:
                 raise HttpError(401, f"The token is {token.status}.", "Ask an admin for another.")
         elif self._issuer:

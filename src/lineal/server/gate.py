@@ -45,8 +45,7 @@ class Gate:
         if need == "known" or credential.who.may(need):
             return None
         await self._callers.note_refusal(credential.who, route, f"needs {need}")
-        refusal = credential.who.refusal(need, f"use {route}")
-        return respond(HttpError(403, refusal.message, refusal.hint))
+        return respond(credential.who.refusal(need, f"use {route}"))
 
 
 def _may_be_forged(request: HTTPConnection, credential: Credential) -> bool:

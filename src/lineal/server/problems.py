@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lineal.model.access import NotPermittedError
 from lineal.model.errors import InputError, LinealError, RefusedError, StoreError, UnreachableError
 from lineal.server.log import log
 from lineal.server.native import is_from_a_command
@@ -59,6 +60,8 @@ def _status(error: LinealError) -> int:
         return error.status
     if isinstance(error, UnreachableError | StoreError):
         return 503
+    if isinstance(error, NotPermittedError):
+        return 403
     return 409 if isinstance(error, RefusedError) else 400
 
 

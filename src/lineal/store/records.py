@@ -114,11 +114,9 @@ class Records:
             for r in self._connection.execute(query)
         ]
 
-    def append(self, run: str, step: str, event: str, data: str) -> Entry:
-        at = now()
-        row = {"run_id": run, "step_id": step, "event": event, "created_at": at, "data": data}
-        statement = insert(t.ledger).returning(t.ledger.c.seq)
-        return Entry(self._connection.execute(statement, row).scalar_one(), step, event, at, data)
+    def append(self, run: str, step: str, event: str, data: str) -> None:
+        row = {"run_id": run, "step_id": step, "event": event, "created_at": now(), "data": data}
+        self._connection.execute(insert(t.ledger), row)
 
     def entries(self, run: str, after: int = 0) -> list[Entry]:
         later = select(t.ledger).where(t.ledger.c.run_id == run, t.ledger.c.seq > after)

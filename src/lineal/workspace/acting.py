@@ -34,35 +34,35 @@ class Acting(Folder):
             why = f"is {token.status}" if token else "is not one of this store's"
             hint = f"Ask an admin for another, or unset {TOKEN_VARIABLE} to act as your account."
             raise NotPermittedError(f"The token in {TOKEN_VARIABLE} {why}.", hint)
-        return Identity(token.name, (token.role,), "token", token.id)
+        return token.holder
 
     def _caller(self) -> str:
         return self._identity().name
 
     def _permitted(self, needed: Role, deed: str) -> Identity:
         if not (who := self._identity()).may(needed):
-            self._note("refused", deed, f"needs {needed}", who)
+            self._note(who, "refused", deed, f"needs {needed}")
             raise who.refusal(needed, deed)
         return who
 
-    def _note(
-        self, action: Action, subject: str = "", detail: str = "", who: Identity | None = None
-    ) -> None:
-        who = who or self._identity()
+    def _note(self, who: Identity, action: Action, subject: str, detail: str) -> None:
         with self._store(create=True).writing() as connection:
             AuditLog(connection).add(who, action, subject, detail)
+
+    def _note_run(self, who: Identity, action: Action, run: str, plan: "Plan") -> None:
+        self._note(who, action, run, f"{plan.kind} plan {plan.id}")
 
     @contextmanager
     def _recording_run(
         self, plan: "Plan", on_start: Callable[[str], None]
     ) -> Iterator[Callable[[str], None]]:
         """Refuses a caller who may not run plans. What it gives is to be told the run's id."""
-        who, about = self._permitted("operator", "run a plan"), f"{plan.kind} plan {plan.id}"
+        who = self._permitted("operator", "run a plan")
         runs: list[str] = []
 
         def started(run: str) -> None:
             runs.append(run)
-            self._note("run.started", run, about, who)
+            self._note_run(who, "run.started", run, plan)
             on_start(run)
 
         try:
@@ -70,7 +70,7 @@ class Acting(Folder):
         except KeyboardInterrupt:
             # A server records it in the name of whoever asked for the stop.
             for run in () if self._principal else runs:
-                self._note("run.stopped", run, about, who)
+                self._note_run(who, "run.stopped", run, plan)
             raise
 
     def _save(self, plan: "Plan") -> "Plan":

@@ -41,6 +41,3 @@ class ApprovalOperations(PlanOperations):
 
     def _objection(self, plan: "Plan", name: str) -> str:
         return self._runs().approvals.objection(plan, name)
-
-    def _saved(self, plan: "Plan | str") -> "Plan":
-        return self.plan(plan if isinstance(plan, str) else plan.id)

@@ -42,4 +42,4 @@ class Doorway(Acting):
             Sessions(connection).close(secret)
 
     def note(self, who: Identity, action: Action, subject: str = "", detail: str = "") -> None:
-        self._note(action, subject, detail, who)
+        self._note(who, action, subject, detail)

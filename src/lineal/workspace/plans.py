@@ -180,7 +180,7 @@ class PlanOperations(Acting):
 
         if jobs is not None and jobs < 1:
             raise InputError(f"Cannot run {jobs} steps at a time.", "Give 1 or more jobs.")
-        saved = self.plan(plan if isinstance(plan, str) else plan.id)
+        saved = self._saved(plan)
         if step is not None and saved.is_on_a_copy:
             message = f"Plan {saved.id} works on a copy that lasts for one invocation."
             raise InputError(message, "Run all of it, without --step.")
@@ -198,7 +198,7 @@ class PlanOperations(Acting):
                 return follower.run(request, who)
             except KeyboardInterrupt:
                 if (run := self._runs().latest(saved.id)) and run.stopped:
-                    self._note("run.stopped", run.id, f"{saved.kind} plan {saved.id}", who)
+                    self._note_run(who, "run.stopped", run.id, saved)
                 raise
 
     def report(self, run: "Run", name: str) -> bytes:
@@ -214,7 +214,7 @@ class PlanOperations(Acting):
         if latest and latest.id == record.id and lease_of(self._store(), record.plan):
             with self._follower(plan := self.plan(record.plan)) as follower:
                 if follower.stop():
-                    self._note("run.stopped", record.id, f"{plan.kind} plan {plan.id}", who)
+                    self._note_run(who, "run.stopped", record.id, plan)
                     return
         if record.status != "running":
             message = f"Run {record.id} is not running: its status is {record.status}."
@@ -232,7 +232,7 @@ class PlanOperations(Acting):
         """An approved plan, as the Python of an `airflow` DAG, `dagster` job or `prefect` flow."""
         from lineal.plans import orchestrators
 
-        saved = self.plan(plan if isinstance(plan, str) else plan.id)
+        saved = self._saved(plan)
         orchestrators.ensure_exportable(saved, format)
         self._runs().approvals.in_force(saved)
         self._ensure_fresh(saved)
@@ -259,6 +259,9 @@ class PlanOperations(Acting):
         runs = self._runs()
         return runs.vault.verify(runs.find(run).id)
 
+    def _saved(self, plan: "Plan | str") -> "Plan":
+        return self.plan(plan if isinstance(plan, str) else plan.id)
+
     def _request(
         self, plan: "Plan", by: str, jobs: int | None, done: Sequence[str], step: str | None
     ) -> "Request":
@@ -272,9 +275,9 @@ class PlanOperations(Acting):
         if plan.fuzz:
             fresh_scope = partial(self._fresh_scope, plan)
             return self._campaigns().run(self._runs(), plan, fresh_scope, request)
-        if not plan.work.all_steps:
+        if plan.kind == "migrate" or not plan.work.all_steps:
             return self._runs().run(plan, request, partial(self._prepare, plan))
-        return (self._loads() if plan.kind == "migrate" else self._recoveries()).run(plan, request)
+        return self._recoveries().run(plan, request)
 
     def _prepare(self, plan: "Plan") -> "Opener":
         """Refuses a plan whose work is stale."""

@@ -55,5 +55,5 @@ class StoreOperations(Acting):
             pruned = prune(connection, time, dry_run=dry_run)
         if not dry_run and (pruned.events or pruned.runs):
             gone = f"{count(pruned.events, 'event')} and {count(pruned.runs, 'run')}"
-            self._note("store.pruned", f"before {time[:19]}Z", gone, who)
+            self._note(who, "store.pruned", f"before {time[:19]}Z", gone)
         return pruned

@@ -15,7 +15,7 @@ from lineal.plans.temporal.worker import working
 from lineal.workspace.plans import PlanOperations
 
 
-class Checkout(PlanOperations):
+class WorkerProject(PlanOperations):
     """A `Project` for the worker's activities."""
 
     @property
@@ -39,6 +39,6 @@ class Checkout(PlanOperations):
     ) -> Iterator[tuple[Link, Callable[[], None]]]:
         """The function waits for as long as the worker works."""
         with linked(load_config(self.root).temporal, metrics) as link:
-            opened = partial(Checkout, self.root)
+            opened = partial(WorkerProject, self.root)
             with working(link, self._store(create=True), opened, queues, jobs, grace) as wait:
                 yield link, wait

@@ -11,7 +11,7 @@ from temporalio.service import RPCError
 from lineal.config import load_config
 from lineal.model.access import Identity
 from lineal.model.errors import AlreadyRunningError, LinealError, RefusedError, StoreError
-from lineal.plans.leases import end_lease, lease_of, take_lease
+from lineal.plans.leases import end_lease, is_leased_to, take_lease
 from lineal.plans.ledger import Ledger
 from lineal.plans.runs import Handing
 from lineal.plans.standing import standing
@@ -86,7 +86,7 @@ class Conductor:
             try:
                 run = project.conduct(plan, order, handing, lambda id: self._started(id, order))
             except KeyboardInterrupt:
-                list(delegation.release(""))  # The warehouse is free when the run has stopped.
+                delegation.release("")  # The warehouse is free when the run has stopped.
                 raise
         except KeyboardInterrupt:
             log.info("The run of plan %s was stopped.", invocation.plan)
@@ -127,8 +127,7 @@ class Conductor:
         take_lease(self._store, invocation.plan, invocation.id, _LEASE * invocation.patience)
 
     def _has_lease(self) -> bool:
-        lease = lease_of(self._store, self._invocation.plan)
-        return lease is not None and lease.invocation == self._invocation.id
+        return is_leased_to(self._store, self._invocation.plan, self._invocation.id)
 
     def _is_waiting(self) -> bool:
         run = self._project.own_runs.latest(self._invocation.plan)

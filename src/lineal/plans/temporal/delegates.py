@@ -83,8 +83,9 @@ class Delegation:
         # The worker's `waited` is the time that was the step's own, negated.
         return replace(outcome, waited=outcome.waited + time.monotonic() - started)
 
-    def release(self, site: str) -> Iterator[str]:
-        """With no site, all of them, for good."""
+    def release(self, site: str) -> list[str]:
+        """With no site, all of them, for good. Gives any warnings."""
+        warnings: list[str] = []
         residents = (self._handovers.get(name, Resident) for name in list(self._outstanding))
         for resident in filter(None, residents):
             name = digest(site, resident.queue, time.time())[:16]
@@ -92,7 +93,8 @@ class Delegation:
             with suppress(_UnansweredError):  # A worker that is gone holds nothing.
                 self._ask(call)
                 said = self._handovers.get(working_name(self._invocation.id, name), Outcome)
-                yield from said.output["warnings"] if said else ()
+                warnings += said.output["warnings"] if said else ()
+        return warnings
 
     def end(self) -> None:
         if not self._over.done():
@@ -183,7 +185,7 @@ class _Site(Delegate):
 
     def release(self) -> Sequence[str]:
         was_held, self._is_held = self._is_held, False
-        return list(self._delegation.release(self._id)) if was_held else []
+        return self._delegation.release(self._id) if was_held else []
 
     def interrupt(self) -> None:
         self._delegation.end()

@@ -13,7 +13,7 @@ from lineal.model.plans import Plan
 from lineal.model.runs import Outcome, Run
 from lineal.plans.actions import Action, Attempt
 from lineal.plans.calling import call_action
-from lineal.plans.leases import is_leased, lease_of
+from lineal.plans.leases import is_leased, is_leased_to
 from lineal.plans.ledger import Ledger
 from lineal.plans.progress import Task
 from lineal.plans.runs import Handing, Opener, Runs
@@ -151,8 +151,7 @@ class Hosted:
                 self._handovers.remove(*held)
 
     def _is_over(self) -> bool:
-        lease = lease_of(self._runs.store, self._plan.id)
-        return lease is None or lease.invocation != self._invocation.id
+        return not is_leased_to(self._runs.store, self._plan.id, self._invocation.id)
 
     def _held_residences(self) -> list[str]:
         claimed = list(self._residences.items())
