@@ -3,20 +3,13 @@
 import os
 import signal
 import subprocess
-import time
 import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 from servers import free_port
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+from waiting import wait_until
 
 
 def is_up(url):
@@ -85,7 +78,7 @@ class Orchestrator:
         url = self.env["PREFECT_API_URL"] = f"http://127.0.0.1:{port}/api"
         words = ("server", "start", "--host", "127.0.0.1", "--port", port, "--no-services")
         with self.started("prefect", *words, log="server"):
-            wait_until(lambda: is_up(f"{url}/health"))
+            wait_until(lambda: is_up(f"{url}/health"), 120)
             yield
 
     def running(self, name):

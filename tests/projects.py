@@ -1,6 +1,7 @@
 """Folders to scan and recover, and ways to look at them that do not go through Lineal."""
 
 import re
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -43,6 +44,10 @@ class Folder:
         text = (self.root / name).read_text()
         assert old in text
         (self.root / name).write_text(text.replace(old, new))
+
+    def checked_out(self, root):
+        """Its files as another machine has them. A `hold` keeps a step waiting here alone."""
+        return shutil.copytree(self.root, root, ignore=shutil.ignore_patterns(".lineal", "hold"))
 
     def sql(self, text):
         with duckdb.connect(self.database) as connection:

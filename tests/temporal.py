@@ -13,15 +13,16 @@ from contextlib import contextmanager
 import pytest
 from servers import free_port
 
+PROGRAM = os.environ.get("LINEAL_TEST_TEMPORAL") or shutil.which("temporal")
+
 
 @contextmanager
 def server():
     """Gives its address."""
-    program = os.environ.get("LINEAL_TEST_TEMPORAL") or shutil.which("temporal")
-    if program is None:
+    if PROGRAM is None:
         pytest.skip("there is no temporal on the PATH, and LINEAL_TEST_TEMPORAL names none")
     port = free_port()
-    words = [program, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", str(port)]
+    words = [PROGRAM, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", str(port)]
     address, quiet = (
         f"127.0.0.1:{port}",
         {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL},
@@ -29,7 +30,7 @@ def server():
     with subprocess.Popen(words, **quiet) as process:
         try:
             ready = [
-                program,
+                PROGRAM,
                 "operator",
                 "namespace",
                 "describe",
@@ -48,8 +49,7 @@ def server():
 
 def ask(address, *words):
     """What Temporal's own command says, as JSON."""
-    program = os.environ.get("LINEAL_TEST_TEMPORAL") or "temporal"
-    command = [program, *words, "--address", address, "--output", "json"]
+    command = [PROGRAM, *words, "--address", address, "--output", "json"]
     return json.loads(subprocess.run(command, check=True, capture_output=True).stdout or "null")
 
 
@@ -67,14 +67,14 @@ class Workers:
     def __init__(self, folder):
         self._folder, self.processes = folder, {}
 
-    def start(self, root, *names, options=(), env=None):
+    def start(self, root, *names, options=()):
         for name in names:
             with (self._folder / f"{name}.log").open("w") as log:
                 self.processes[name] = subprocess.Popen(
                     [sys.executable, "-m", "lineal", "-C", str(root), "worker", "--json", *options],
                     stdout=subprocess.PIPE,
                     stderr=log,
-                    env={**os.environ, "WORKER": name, **(env or {})},
+                    env={**os.environ, "WORKER": name},
                 )
         for name in names:
             assert self.processes[name].stdout.readline(), self.log(name)

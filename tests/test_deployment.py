@@ -1,7 +1,6 @@
 """The script that starts a whole deployment, used as the docs say."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import httpx2
 import pytest
+import temporal
 from projects import REPOSITORY
 from servers import free_port
 
@@ -18,8 +18,7 @@ from lineal.demo import Demo
 
 @pytest.mark.own_store
 def test_an_outage_is_recovered_through_the_server_by_the_workers(tmp_path, lineal, monkeypatch):
-    temporal = os.environ.get("LINEAL_TEST_TEMPORAL") or shutil.which("temporal")
-    if not (temporal and list(Path("/usr/lib/postgresql").glob("*/bin/initdb"))):
+    if not (temporal.PROGRAM and list(Path("/usr/lib/postgresql").glob("*/bin/initdb"))):
         pytest.skip("it needs Temporal's and PostgreSQL's programs")
     shop = Demo.at(tmp_path / "shop", seed=1)
     healthy, desk = shop.tables(), tmp_path / "desk"
@@ -31,7 +30,10 @@ def test_an_outage_is_recovered_through_the_server_by_the_workers(tmp_path, line
             for name in ("POSTGRES", "TEMPORAL", "TEMPORAL_UI", "LINEAL")
         }
         path = os.pathsep.join(
-            [*(str(Path(one).parent) for one in (sys.executable, temporal)), os.environ["PATH"]]
+            [
+                *(str(Path(one).parent) for one in (sys.executable, temporal.PROGRAM)),
+                os.environ["PATH"],
+            ]
         )
         env = os.environ | ports | {"LINEAL_TEAM_DIR": home, "PATH": path}
         words = [REPOSITORY / "scripts" / "team", shop.folder]

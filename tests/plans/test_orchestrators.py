@@ -3,8 +3,9 @@ import json
 import re
 
 import pytest
-from orchestrators import Orchestrator, wait_until
+from orchestrators import Orchestrator
 from projects import WAREHOUSE
+from waiting import wait_until
 
 ODD = '-it\'s "{{ 1 / 0 }}"\n$(exit) {x} %s é'
 CONFIG = f"""{WAREHOUSE}
@@ -134,7 +135,7 @@ def test_a_real_orchestrator_runs_the_plan(name, diamond, tmp_path):
         published.unlink()
         diamond.write({"publish.sh": "touch published; sleep 300"})
         with tool.running(exported()) as process:
-            wait_until(published.exists)
+            wait_until(published.exists, 120)
             assert workspace.runs()[0].status == "running"
             process.terminate()
             wait_until(lambda: workspace.runs()[0].status == "failed", 30)

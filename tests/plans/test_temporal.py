@@ -1,17 +1,18 @@
 """Real plans on a real Temporal, with workers that are processes."""
 
 import json
-import shutil
 import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 import servers
 import temporal
 from projects import WAREHOUSE, Folder
+from waiting import wait_until
 
 from lineal.config import load_config
 from lineal.plans.temporal.queues import Routes
@@ -20,14 +21,7 @@ PATIENCE = "[temporal]\ntimeout = 30\n"
 ORDERS = "create table orders as select range as id, range % 7 as amount from range(100)"
 # It says who runs it, and then waits for as long as the file `hold` is there.
 HELD = "echo $WORKER $LINEAL_ATTEMPT $LINEAL_IDEMPOTENCY_KEY >> began; while [ -e hold ]; do sleep 0.05; done"
-
-
-def until(condition):
-    deadline = time.monotonic() + 90
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
+until = partial(wait_until, seconds=90)
 
 
 def lines(path):
@@ -72,12 +66,6 @@ def attempts_of(run):
     return {step["asset"].rpartition(".")[2]: step["attempts"] for step in run["steps"]}
 
 
-def checkout(folder, name):
-    root = folder.root.with_name(name)
-    shutil.copytree(folder.root, root, ignore=shutil.ignore_patterns(".lineal", "hold"))
-    return root
-
-
 def kill_in_mid_step(folder, workers, lineal, roots):
     """The first worker has everything when it dies, and the second has not yet started."""
     plan = approved(folder, "orders")
@@ -120,7 +108,7 @@ def test_another_machine_needs_only_the_code_the_store_and_the_bucket(
         s3.create_bucket(Bucket="team")
         shop(folder, places)
         folder.edit("lineal.toml", "timeout = 30", "timeout = 4")
-        roots = [checkout(folder, name) for name in ("one", "two")]
+        roots = [folder.checked_out(folder.root.with_name(name)) for name in ("one", "two")]
         run = kill_in_mid_step(folder, workers, lineal, roots)
         assert folder.sql("select twice, (select count(*) from orders) from report") == [(590, 100)]
         assert Path(run["evidence"]).is_relative_to(folder.root)
@@ -158,7 +146,7 @@ def test_a_worker_with_other_code_does_no_step(tmp_path, postgres, workers, line
         with Folder(tmp_path / "project") as folder:
             shop(folder)
             folder.edit("lineal.toml", "[assets.model]", '[assets.model]\nqueue = "gpu"')
-            plan, old = approved(folder, "orders"), checkout(folder, "old")
+            plan, old = approved(folder, "orders"), folder.checked_out(tmp_path / "old")
             text = (old / "lineal.toml").read_text()
             (old / "lineal.toml").write_text(text.replace("echo $WORKER", "echo other"))
             workers.start(folder.root, "one")

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 from urllib.parse import parse_qs
 
 import pytest
-from orchestrators import Orchestrator, is_up, wait_until
+from orchestrators import Orchestrator, is_up
 from projects import REPOSITORY, WAREHOUSE
 from servers import free_port, web
+from waiting import wait_until
 
 AIRFLOW, POWER_BI, FEAST = re.findall(
     r"```toml\n(.*?)```", (REPOSITORY / "docs" / "http.md").read_text(), re.S
@@ -178,7 +179,7 @@ def test_the_recipe_resumes_one_dag_run_in_a_real_airflow(call, folder, tmp_path
     serve = ("airflow", "api-server", "--host", "127.0.0.1", "--port", port)
     with airflow.ready(), airflow.started(*serve, log="server"):
         airflow.command("dags", "reserialize")
-        wait_until(lambda: is_up(f"{url}/api/v2/version"))
+        wait_until(lambda: is_up(f"{url}/api/v2/version"), 120)
         with urllib.request.urlopen(f"{url}/auth/token") as answer:
             monkeypatch.setenv("AIRFLOW_TOKEN", json.load(answer)["access_token"])
         monkeypatch.setenv("AIRFLOW_URL", url)
@@ -186,7 +187,7 @@ def test_the_recipe_resumes_one_dag_run_in_a_real_airflow(call, folder, tmp_path
         run = call(AIRFLOW.replace('"2h"', '"15s"'))
         assert "timed out" in run.steps[0].message
         with airflow.started("airflow", "scheduler", "--skip-serve-logs", log="scheduler"):
-            wait_until(trained.exists)
+            wait_until(trained.exists, 120)
             resumed = folder.workspace.run(run.plan)
     assert resumed.status == "succeeded"
     assert "\n409 " in resumed.steps[0].log

@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from email import message_from_bytes
 from pathlib import Path
@@ -13,6 +12,7 @@ import pytest
 import servers
 from aiosmtpd.controller import Controller
 from projects import WAREHOUSE, statuses, step_of
+from waiting import wait_until
 
 from lineal import InputError, RefusedError
 from lineal.clients.shell import as_words
@@ -79,14 +79,6 @@ def is_alive(pid):
     return False
 
 
-def until(condition):
-    for _ in range(600):
-        if condition():
-            return
-        time.sleep(0.05)
-    raise AssertionError("it did not come about")
-
-
 HANGS = """'test -e pid || { echo started; (trap "" TERM; exec sleep 99) & echo $! > new; mv new pid; wait; }'"""
 
 
@@ -104,9 +96,9 @@ def test_a_commands_children_end_with_it_and_the_run_resumes(folder, stop):
         with subprocess.Popen(
             [sys.executable, "-m", "lineal", "-C", folder.root, "run", plan.id]
         ) as runner:
-            until((folder.root / "pid").exists)
+            wait_until((folder.root / "pid").exists, 30)
             os.kill(runner.pid, stop)
-    until(lambda: not is_alive(read(folder, "pid")[0]))
+    wait_until(lambda: not is_alive(read(folder, "pid")[0]), 30)
     assert folder.workspace.run(plan).status == "succeeded"
 
 

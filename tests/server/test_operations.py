@@ -2,20 +2,13 @@
 
 import json
 import socket
-import time
 
 import httpx2
 from prometheus_client.parser import text_string_to_metric_families
 from serving import event, serving, token_for
+from waiting import wait_until
 
 from lineal import Workspace
-
-
-def until(is_so):
-    deadline = time.monotonic() + 60
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_metrics_and_the_json_log_tell_of_routes_and_hold_nothing_that_was_sent(tmp_path):
@@ -72,10 +65,10 @@ def test_a_stopping_server_is_unready_while_it_drains_and_then_finishes_what_is_
         )
         assert server.http.get("/api/ready").json() == {"status": "ready"}
         server.process.terminate()
-        until(lambda: server.http.get("/api/ready").status_code == 503)
+        wait_until(lambda: server.http.get("/api/ready").status_code == 503)
         server.post("/lineage", event("draining"))
         server.process.terminate()
-        until(lambda: not is_listening())
+        wait_until(lambda: not is_listening())
         slow.sendall(body)
         assert (slow.recv(12), server.process.wait(30)) == (b"HTTP/1.1 200", 0)
     with Workspace(tmp_path) as workspace:

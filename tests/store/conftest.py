@@ -1,5 +1,4 @@
 import itertools
-import shutil
 
 import pytest
 import servers
@@ -59,9 +58,7 @@ def checkout(tmp_path):
     """Makes another checkout of a folder, in another place."""
 
     def make(folder):
-        root = tmp_path / "far" / f"away{len(opened)}"
-        shutil.copytree(folder.root, root, ignore=shutil.ignore_patterns(".lineal", "hold"))
-        opened.append(Folder(root))
+        opened.append(Folder(folder.checked_out(tmp_path / "far" / f"away{len(opened)}")))
         return opened[-1]
 
     opened = []

@@ -5,7 +5,6 @@ import json
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -13,6 +12,7 @@ import psycopg
 import pytest
 from projects import Folder
 from serving import event, serving
+from waiting import wait_until
 
 from lineal import RefusedError, Workspace
 from lineal.model.errors import StoreError
@@ -22,13 +22,6 @@ from lineal.store.records import Records
 from lineal.workspace.folder import locks_of
 
 pytestmark = pytest.mark.own_store
-
-
-def until(is_so):
-    deadline = time.monotonic() + 60
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def start(root, *words):
@@ -41,7 +34,7 @@ def held_in_a_step(folder, plan):
     folder.write({"hold": ""})
     with start(folder.root, "run", plan.id, "--json") as runner:
         try:
-            until((folder.root / "started").exists)
+            wait_until((folder.root / "started").exists)
             yield runner
         finally:
             runner.kill()
@@ -86,7 +79,9 @@ def test_scans_and_two_servers_write_at_once_and_a_cursor_misses_nothing(url, tm
             start(here.root, "scan", "x") as first,
             start(there.root, "scan", "y") as second,
         ):
-            until(lambda: follow() or (None not in (first.poll(), second.poll()) and answered[40:]))
+            wait_until(
+                lambda: follow() or (None not in (first.poll(), second.poll()) and answered[40:])
+            )
         follow()
         assert (first.returncode, second.returncode, {status for _, status in answered}) == (
             0,
@@ -124,7 +119,7 @@ def test_a_plan_runs_from_one_folder_at_a_time_and_is_freed_by_a_kill(
         with locks_of(there.root) as locks, pytest.raises(RefusedError, match=plan.id):  # noqa: SIM117
             with locks.between_runs():
                 pass
-    until(lambda: there.workspace.runs()[0].status == "failed")
+    wait_until(lambda: there.workspace.runs()[0].status == "failed")
     # A long scan does not hold up the run's ledger.
     with here.workspace._store().writing_graph():
         run = there.workspace.run(plan)
@@ -168,14 +163,14 @@ def test_a_restart_under_ingest_loses_no_acknowledged_event(restartable, tmp_pat
     with restartable.database() as url:
         monkeypatch.setenv("LINEAL_STORE", url)
         with serving(tmp_path) as server, producing(server, server, server) as answered:
-            until(lambda: answered[20:])
+            wait_until(lambda: answered[20:])
             restartable.stop()
             try:
-                until(lambda: answered[-1][1] == 503)
+                wait_until(lambda: answered[-1][1] == 503)
                 assert server.http.get("/api/v1/assets").status_code == 503
             finally:
                 restartable.start()
-            until(lambda: {status for _, status in answered[-20:]} == {200})
+            wait_until(lambda: {status for _, status in answered[-20:]} == {200})
             assert "hunter2" not in server.log
         assert {status for _, status in answered} == {200, 503}
         with Workspace(tmp_path) as workspace:
@@ -195,7 +190,7 @@ def test_a_run_outlasts_a_restart(restartable, damaged, checkout, lineal, monkey
             restartable.stop()
             try:
                 (here.root / "hold").unlink()
-                until((here.root / "keys").exists)
+                wait_until((here.root / "keys").exists)
             finally:
                 restartable.start()
             run = json.loads(runner.communicate()[0])
