@@ -1,18 +1,20 @@
-"""Events a second over HTTP, beside a bare FastAPI route."""
+"""Post events over HTTP, beside a bare FastAPI route."""
 
 import http.client
+import itertools
 import json
 import re
 import socket
-import statistics
 import subprocess
 import sys
 import time
 import uuid
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import partial
 
-from timing import LINEAL
+from timing import LINEAL, Cost, compare, peak_of
 
 # It parses the body, and stores nothing.
 PEER = """
@@ -29,18 +31,18 @@ async def parse(request: Request):
 
 uvicorn.run(app, port=int(sys.argv[1]), access_log=False, log_level="error")
 """
-JOBS, COLUMNS, ROUNDS = 200, [f"column_{number}" for number in range(10)], 3
-# A label, the writers, the events in a request, and the events in a round.
-CASES = (
-    ("single events, 1 writer", 1, 1, 600),
-    ("single events, 4 writers", 4, 1, 1_200),
-    ("batches of 500, 1 writer", 1, 500, 5_000),
-)
+COLUMNS = [f"column_{number}" for number in range(10)]
+# The writers, the events in a request, and the events in a round.
+CASES = {
+    "single events, 1 writer": (1, 1, 500),
+    "single events, 4 writers": (4, 1, 1_000),
+    "batches of 500": (1, 500, 5_000),
+}
 
 
-def event(number):
+def event(number, jobs):
     """A new run of one job in a chain of them, with a schema and column lineage."""
-    job, where = number % JOBS, "postgres://db:5432"
+    job, where = number % jobs, "postgres://db:5432"
     source = {"namespace": where, "name": f"shop.public.t{job}"}
     facets = {
         "schema": {"fields": [{"name": name, "type": "text"} for name in COLUMNS]},
@@ -79,17 +81,18 @@ def peer():
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
             time.sleep(0.05)
-        yield port
+        yield port, process.pid
 
 
 @contextmanager
 def lineal(folder):
     with running(LINEAL, "-C", folder, "serve", "--port", "0") as process:
-        yield int(re.search(r":(\d+)", process.stdout.readline())[1])
+        yield int(re.search(r":(\d+)", process.stdout.readline())[1]), process.pid
 
 
-def rate(port, events, writers, size):
-    """Each writer keeps one connection, and waits for each answer."""
+def post(server, events, writers, size):
+    """The cost of 1,000 events. Each writer keeps one connection, and waits for each answer."""
+    port, pid = server
     path = "/api/v1/lineage" if size == 1 else "/api/v1/lineage/batch"
     parts = events if size == 1 else [events[at : at + size] for at in range(0, len(events), size)]
     bodies = [json.dumps(part).encode() for part in parts]
@@ -104,24 +107,22 @@ def rate(port, events, writers, size):
     started = time.perf_counter()
     with ThreadPoolExecutor(writers) as pool:
         list(pool.map(write, (bodies[first::writers] for first in range(writers))))
-    return len(events) / (time.perf_counter() - started)
+    return Cost((time.perf_counter() - started) * 1_000 / len(events), peak_of(pid))
 
 
-def collector(folder):
-    """The two take turns, so that a busy moment costs both alike."""
+def collector(folder, jobs):
+    numbers, sent = itertools.count(), Counter()
+
+    def send(server, writers, size, count):
+        sent[server] += count
+        return post(server, [event(next(numbers), jobs) for _ in range(count)], writers, size)
+
     with peer() as bare, lineal(folder) as ours:
-        for port in (bare, ours):
-            rate(port, [event(number) for number in range(JOBS)], 1, 1)
-        sent = JOBS
-        print(f"  {'events a second':<28} {'bare FastAPI':>12} {'Lineal':>8}")
-        for label, writers, size, count in CASES:
-            rates = {bare: [], ours: []}
-            for _ in range(ROUNDS):
-                events, sent = [event(sent + number) for number in range(count)], sent + count
-                for port, own in rates.items():
-                    own.append(rate(port, events, writers, size))
-            base, median = map(statistics.median, rates.values())
-            print(f"  {label:<28} {base:12,.0f} {median:8,.0f} {base / median:6.1f} x", flush=True)
-        with closing(http.client.HTTPConnection("127.0.0.1", ours)) as connection:
+        for server in (bare, ours):
+            send(server, 1, 100, jobs)
+        for label, how in CASES.items():
+            theirs = "a bare FastAPI route", partial(send, bare, *how)
+            yield from compare(theirs, {label: partial(send, ours, *how)}, rounds=3)
+        with closing(http.client.HTTPConnection("127.0.0.1", ours[0])) as connection:
             connection.request("GET", "/api/v1/summary")
-            assert json.load(connection.getresponse())["events"] == sent
+            assert json.load(connection.getresponse())["events"] == sent[ours]

@@ -4,12 +4,12 @@ LINEAL_SQLGLOT names a checkout of sqlglot, whose tests have the TPC-H and TPC-D
 """
 
 import ast
+import itertools
 import json
 import logging
 import os
 import random
 import re
-import shutil
 import statistics
 import subprocess
 import sys
@@ -18,30 +18,39 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import sqlglot
-import tools
 from sqlglot import exp
-from timing import LINEAL, command, compare, measured, show_growth
-
-from lineal import Workspace
+from timing import Command, Row, UnavailableError, compare, forget, lineal, median, peak_of, python
 
 HERE = Path(__file__).parent
 CASES = HERE.parent / "tests" / "sql"
-# Each function in tools.py, and the package that it needs in an environment of its own.
+# Each function in tools.py, what the table calls it, and the package that it needs of its own.
 TOOLS = {
-    "parse_alone": None,
-    "lineal": None,
-    "sqlglot_lineage": None,
-    "polyglot_sql": "polyglot-sql",
-    "sqllineage": "sqllineage",
-    "openlineage_sql": "openlineage-sql",
-    "datahub": "acryl-datahub[sql-parser]",
+    "parse_alone": ("sqlglot, parsing alone", None),
+    "lineal": ("Lineal", None),
+    "sqlglot_lineage": ("`sqlglot.lineage`", None),
+    "polyglot_sql": ("polyglot-sql", "polyglot-sql"),
+    "datahub": ("DataHub", "acryl-datahub[sql-parser]"),
+    "sqllineage": ("sqllineage", "sqllineage"),
+    "openlineage_sql": ("openlineage-sql, which takes no schema", "openlineage-sql"),
 }
+PARSE = """
+import pathlib, sqlglot
+for path in pathlib.Path().glob("*.sql"):
+    sqlglot.parse(path.read_text())
+"""
+LINEAGE = """
+import json, sys
+sys.path.insert(0, sys.argv[1])
+import tools
+for job in json.load(open(sys.argv[2])):
+    tools.sqlglot_lineage(job)()
+"""
 
 
 def tpc(name):
     """A job for each query of `h` or `ds`."""
     if "LINEAL_SQLGLOT" not in os.environ:
-        sys.exit("Name a checkout of github.com/tobymao/sqlglot with LINEAL_SQLGLOT.")
+        raise UnavailableError("name a checkout of tobymao/sqlglot with LINEAL_SQLGLOT")
     tests = Path(os.environ["LINEAL_SQLGLOT"]) / "tests"
     schema = next(
         ast.literal_eval(node.value)
@@ -109,21 +118,21 @@ def labelled_sets():
             listed = (re.split(r" (?=\S+\.)", line) for line in case.get("direct", ()))
             direct = {target: sources for target, *sources in listed}
             own += labelled(case["dialects"][0], schema + case["sql"], direct)
-    return {"lineage.jsonl": first, "columns/*.toml": own}
+    return first, own
 
 
 def started(tool, stack):
     """A function that puts jobs to the tool. Environments are kept in `benchmarks/.peers`."""
-    python = Path(sys.executable)
-    if TOOLS[tool]:
-        python = HERE / ".peers" / tool / "bin" / "python"
-        if not python.exists():
-            command(sys.executable, "-m", "venv", python.parent.parent)()
-            command(python, "-m", "pip", "install", TOOLS[tool])()
+    program, package = Path(sys.executable), TOOLS[tool][1]
+    if package:
+        program = HERE / ".peers" / tool / "bin" / "python"
+        if not program.exists():
+            Command(sys.executable, "-m", "venv", program.parent.parent)()
+            Command(program, "-m", "pip", "install", package)()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     environment = {**os.environ, "DATAHUB_TELEMETRY_ENABLED": "false"}
     process = subprocess.Popen(
-        [python, HERE / "tools.py", tool], text=True, env=environment, **pipes
+        [program, HERE / "tools.py", tool], text=True, env=environment, **pipes
     )
     stack.enter_context(process)
 
@@ -131,37 +140,37 @@ def started(tool, stack):
         print(json.dumps(jobs), file=process.stdin, flush=True)
         return json.loads(process.stdout.readline())
 
-    return ask
+    return ask, process.pid
 
 
-def peers(folder):
+def scored(ask, cases):
+    """How many are exact, and the precision and recall of all."""
+    jobs, rights = zip(*cases, strict=True)
+    pairs = list(zip(map(edges, ask(jobs)["results"]), rights, strict=True))
+    hits = sum(len(found & right) for found, right in pairs)
+    precision, recall = (hits / sum(map(len, side)) for side in zip(*pairs, strict=True))
+    return str(sum(found == right for found, right in pairs)), f"{precision:.2f}, {recall:.2f}"
+
+
+def accuracy(folder):
     logging.disable()
+    jobs, (given, own) = tpc("ds"), labelled_sets()
+    exact = (f"exact, of {len(cases)}" for cases in (given, own))
+    yield "tool", *exact, "precision, recall", f"{len(jobs)} queries", "memory", "ratio to parsing"
     with ExitStack() as stack:
-        ask = {tool: started(tool, stack) for tool in TOOLS}
-        for name, cases in labelled_sets().items():
-            print(f"  {len(cases)} statements of {name}: exact, precision, recall, time")
-            jobs, rights = zip(*cases, strict=True)
-            for tool in list(TOOLS)[1:]:
-                found = [edges(result) for result in ask[tool](jobs)["results"]]
-                pairs = list(zip(found, rights, strict=True))
-                hits, exact = sum(len(a & b) for a, b in pairs), sum(a == b for a, b in pairs)
-                precision, recall = hits / sum(map(len, found)), hits / sum(map(len, rights))
-                seconds = ask[tool](jobs)["seconds"]
-                print(f"    {tool:<18} {exact:4} {precision:6.2f} {recall:6.2f} {seconds:8.3f} s")
-        jobs, seconds, results = tpc("ds"), {tool: [] for tool in TOOLS}, {}
-        for round in range(21):
-            for tool in TOOLS:
-                if round < 3 or min(seconds[tool]) < 1:
-                    answer = ask[tool](jobs)
-                    results[tool] = answer["results"]
-                    seconds[tool].append(answer["seconds"])
-        print(f"  {len(jobs)} TPC-DS queries: answered, time, ratio to parsing")
-        for tool, times in seconds.items():
-            ratio = statistics.median(
-                a / b for a, b in zip(times, seconds["parse_alone"], strict=False)
+        running = {tool: started(tool, stack) for tool in TOOLS}
+        seconds = {tool: [] for tool in TOOLS}
+        for _ in range(21):
+            for tool, (ask, _) in running.items():
+                if sum(seconds[tool]) < 5:
+                    seconds[tool].append(ask(jobs)["seconds"])
+        base = statistics.median(seconds["parse_alone"])
+        for tool, (ask, pid) in running.items():
+            time, memory = statistics.median(seconds[tool]), f"{peak_of(pid):.0f} MB"
+            marks = (
+                ("",) * 3 if tool == "parse_alone" else (scored(ask, given)[0], *scored(ask, own))
             )
-            answered = sum(result is not None for result in results[tool])
-            print(f"    {tool:<18} {answered:4} {statistics.median(times):8.3f} s {ratio:7.2f} x")
+            yield TOOLS[tool][0], *marks, f"{time:.2f} s", memory, f"{time / base:.3g}"
 
 
 def write_jobs(folder, jobs):
@@ -175,23 +184,18 @@ def write_jobs(folder, jobs):
         (folder / f"q{n}.sql").write_text(re.sub(r"q\d+", f"q{n}", job["sql"], count=1))
 
 
-def scans(folder):
-    for name in ("h", "ds"):
-        write_jobs(folder / name, jobs := tpc(name))
-        with Workspace(folder / name) as workspace:
-            findings = workspace.scan().findings
-        print(f"  TPC-{name.upper()}: {len(jobs)} queries, {len(findings)} findings")
-    jobs = (jobs * 11)[:1000]
-    write_jobs(folder / "many", jobs)
-    runs = [tools.sqlglot_lineage(job) for job in jobs]
-    peer = "sqlglot.lineage, 1,000 TPC-DS queries", lambda: [bool(run()) for run in runs]
-    ours = "lineal scan", command(LINEAL, "scan", cwd=folder / "many")
-    compare(peer, [ours], 7, lambda: shutil.rmtree(folder / "many" / ".lineal", ignore_errors=True))
+def tpc_ds(folder, count):
+    jobs = list(itertools.islice(itertools.cycle(tpc("ds")), count))
+    write_jobs(root := folder / "queries", jobs)
+    (folder / "jobs.json").write_text(json.dumps(jobs))
+    scan = lineal("scan", "--json", cwd=root)
+    peer = "`sqlglot.lineage`", python(LINEAGE, HERE, folder / "jobs.json")
+    yield from compare(peer, {"`lineal scan`": scan}, forget(root))
+    assert json.loads(scan.out)["findings"] == []
 
 
 def write_models(folder, count):
     """Each model joins two earlier ones, and has twelve columns."""
-    folder.mkdir()
     pick, names = random.Random(0).randrange, [f"c{n}" for n in range(10)]
     columns = " int, ".join(["id", "total", *names])
     (folder / "raw.sql").write_text(
@@ -207,25 +211,14 @@ def write_models(folder, count):
         )
 
 
-def scanned(folder):
-    """The seconds that a scan takes, and the most megabytes that one of its processes holds."""
-    return measured(folder, LINEAL, "scan")[1:]
-
-
-def scale(folder):
-    small, large = folder / "small", folder / "large"
-    write_models(small, 1_000)
-    write_models(large, 10_000)
-    edited = large / "m30.sql"
-    taken = {"1,000 models": [], "10,000 models": [], "again, after one edit": []}
-    for round in range(3):
-        for estate in (small, large):
-            shutil.rmtree(estate / ".lineal", ignore_errors=True)
-        taken["1,000 models"].append(scanned(small))
-        taken["10,000 models"].append(scanned(large))
+def sql(folder, count):
+    write_models(folder, count)
+    scan, edited = lineal("scan", cwd=folder), folder / "m30.sql"
+    peer = "`sqlglot.parse`", python(PARSE, cwd=folder)
+    (first,) = compare(peer, {"`lineal scan`": scan}, forget(folder))
+    costs = []
+    for n in range(3):
         # A new column, so that the models which read this one are resolved again too.
-        edited.write_text(
-            edited.read_text().replace("select a.id,", f"select a.id, 1 as n{round},")
-        )
-        taken["again, after one edit"].append(scanned(large))
-    show_growth(taken)
+        edited.write_text(edited.read_text().replace("select a.id,", f"select a.id, 1 as n{n},"))
+        costs.append(scan())
+    return first, Row("again, after one edit", median(costs), "the first scan", first.cost)

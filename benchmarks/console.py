@@ -1,26 +1,20 @@
-"""Time the console in chromium, on the demo and on a large estate: benchmarks/console.py [ROUNDS].
-
-Build the console first. LINEAL_ESTATE may name a folder that large_estate.py has filled.
-"""
+"""Time the console in chromium, on a large estate beside the demo. Build the console first."""
 
 import json
-import os
 import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
+from collections import defaultdict
 from contextlib import contextmanager
-from pathlib import Path
 from urllib.parse import quote
 
 from large_estate import HUB, store_estate
-from playwright.sync_api import sync_playwright
+from timing import LINEAL, Cost, Row, UnavailableError, lineal, median, peak_of
 
 from lineal import Workspace
 
-LINEAL = [sys.executable, "-m", "lineal"]
 READY = '[data-ready="true"]'
 # In the page, so that the time is that of the browser and not of the driver's round trips.
 UNTIL_USABLE = """
@@ -40,11 +34,9 @@ window.usable = (async () => {
 })();
 """
 WATCH_FRAMES = """() => {
-  const seen = (window.seen = { gaps: [], tasks: [] });
-  new PerformanceObserver((list) => seen.tasks.push(...list.getEntries().map((e) => e.duration)))
-    .observe({ type: "longtask" });
+  const gaps = (window.gaps = []);
   const frame = (last) => requestAnimationFrame((now) => {
-    if (last) seen.gaps.push(now - last);
+    if (last) gaps.push(now - last);
     frame(now);
   });
   frame();
@@ -53,13 +45,13 @@ WATCH_FRAMES = """() => {
 
 @contextmanager
 def serving(folder):
-    command = [*LINEAL, "-C", folder, "serve", "--port", "0", "--json"]
+    command = [LINEAL, "-C", folder, "serve", "--port", "0", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         try:
             said = b""
             while not said.rstrip().endswith(b"}"):
                 said += process.stdout.readline() or sys.exit("The server did not start.")
-            yield json.loads(said)["url"]
+            yield json.loads(said)["url"], process.pid
         finally:
             process.terminate()
 
@@ -83,19 +75,6 @@ def until_usable(browser, url, asset):
         return seconds
 
 
-def time_pages(browser, cases, rounds):
-    """The cases take turns, and the first is the peer. Cold is a server's first request."""
-    seconds = {(state, label): [] for state in ("cold", "warm") for label in cases}
-    for _ in range(rounds):
-        for label, (folder, asset) in cases.items():
-            with serving(folder) as url:
-                for state in ("cold", "warm"):
-                    seconds[state, label].append(until_usable(browser, url, asset))
-    for (state, label), times in seconds.items():
-        median, base = map(statistics.median, (times, seconds[state, next(iter(cases))]))
-        print(f"  {f'{label}, {state}':<44} {median:8.3f} s  {median / base:5.2f} x", flush=True)
-
-
 def pan(page):
     """Three long drags, with a turn of the wheel after each."""
     for _ in range(3):
@@ -108,24 +87,29 @@ def pan(page):
     page.wait_for_selector(READY)
 
 
-def time_estate(browser, label, folder, layouts):
-    with serving(folder) as url:
-        for layout in layouts:
-            with tab(browser) as page:
-                started = time.perf_counter()
-                page.goto(f"{url}/estate?layout={layout}")
-                page.wait_for_selector(READY)
-                drawn = time.perf_counter() - started
-                page.wait_for_load_state("networkidle")
-                page.evaluate(WATCH_FRAMES)
-                pan(page)
-                gaps, tasks = page.evaluate("[seen.gaps, seen.tasks]")
-            print(
-                f"  {f'{label}, {layout}':<24} drawn in {drawn:5.2f} s; between frames "
-                f"{statistics.median(gaps):3.0f} ms, at most {max(gaps):3.0f}; "
-                f"{len(tasks)} long tasks, of at most {max(tasks, default=0):.0f} ms",
-                flush=True,
-            )
+def on_the_canvas(browser, url):
+    """Seconds until the whole estate is drawn, and between frames while it is dragged."""
+    with tab(browser) as page:
+        started = time.perf_counter()
+        page.goto(f"{url}/estate?layout=layered")
+        page.wait_for_selector(READY)
+        drawn = time.perf_counter() - started
+        page.wait_for_load_state("networkidle")
+        page.evaluate(WATCH_FRAMES)
+        pan(page)
+        return drawn, statistics.median(page.evaluate("gaps")) / 1_000
+
+
+def visit(browser, folder, asset, *, with_canvas):
+    """The cost of each thing that is done on one server, whose memory is in each."""
+    with serving(folder) as (url, pid):
+        for state in ("on a server just started", "again"):
+            seconds = until_usable(browser, url, asset)
+            yield f"a hub's page, {state}", Cost(seconds, peak_of(pid))
+        if with_canvas:
+            drawn, gap = on_the_canvas(browser, url)
+            yield "the whole estate, first drawn", Cost(drawn, peak_of(pid))
+            yield "between frames, as it is dragged", Cost(gap, peak_of(pid))
 
 
 def id_of(folder, pattern):
@@ -135,24 +119,21 @@ def id_of(folder, pattern):
     return found[len(found) // 2].id
 
 
-def main(rounds=7):
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        demo, large = Path(folder, "demo"), os.environ.get("LINEAL_ESTATE")
-        subprocess.run([*LINEAL, "demo", "--no-serve", demo], check=True, capture_output=True)
-        if not large:
-            store_estate(large := Path(folder, "large"))
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        print("An asset's page, until it is usable")
-        cases = {
-            "the demo": (demo, id_of(demo, "analytics.customer_revenue")),
-            "20,000 assets, the hub": (large, id_of(large, HUB)),
-            "20,000 assets, an ordinary one": (large, id_of(large, ".fct_")),
-        }
-        time_pages(browser, cases, rounds)
-        print("The whole estate, on a server that is cold for the first layout")
-        time_estate(browser, "the demo", demo, ["layered"])
-        time_estate(browser, "20,000 assets", large, ["layered", "force", "radial"])
+def console(folder, size):
+    from playwright.sync_api import sync_playwright
 
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    if not (chromium := shutil.which("chromium")):
+        raise UnavailableError("put chromium on PATH")
+    lineal("demo", "--no-serve", demo := folder / "demo")()
+    store_estate(large := folder / "large", size)
+    pages = {demo: id_of(demo, "analytics.customer_revenue"), large: id_of(large, HUB)}
+    costs = defaultdict(lambda: defaultdict(list))
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        for round in range(3):
+            for place, asset in pages.items():
+                for label, cost in visit(browser, place, asset, with_canvas=round == 0):
+                    costs[label][place].append(cost)
+    return [
+        Row(label, median(of[large]), "the demo", median(of[demo])) for label, of in costs.items()
+    ]

@@ -1,21 +1,22 @@
-"""Load files of OpenLineage events, and ask about what they make."""
+"""Load files of OpenLineage events."""
 
 import json
 import random
-import shutil
 import uuid
 from datetime import UTC, datetime, timedelta
-from functools import partial
 
-from timing import LINEAL, compare, measured
-
-from lineal import Workspace
+from timing import compare, forget, lineal, python
 
 PRODUCER = "https://example.com/scheduler/1.0"
 SPEC = "https://openlineage.io/spec"
 COLUMNS = [f"column_{n}" for n in range(10)]
 # How many jobs there are, and how many events a run has.
-CASES = {"1,000 jobs": (1_000, 2), "each run a new job": (10**9, 2), "each a new job": (10**9, 1)}
+CASES = {
+    "runs of 1,000 jobs": (1_000, 2),
+    "each run, of two events, is a new job and table": (10**9, 2),
+    "each event is a new job and table": (10**9, 1),
+}
+PARSE = "import json, sys\nfor line in open(sys.argv[1]): json.loads(line)"
 
 
 def facet(kind, **fields):
@@ -28,10 +29,7 @@ def table(n):
 
 
 def run_events(number, job, chance):
-    """A START with two inputs, and a COMPLETE with an output and the lineage of its ten columns.
-
-    Jobs come in chains of 49, so that a graph of any size has the same small `impact`.
-    """
+    """A START with two inputs, and a COMPLETE with an output and the lineage of its ten columns."""
     first = job // 49 * 51
     own = first + job % 49 + 2
     inputs = [table(own - 1), table(first)]
@@ -68,42 +66,8 @@ def write_events(path, events, jobs, per_run=2):
     return path
 
 
-def parse(path):
-    with path.open() as file:
-        for line in file:
-            json.loads(line)
-
-
-def events(folder):
-    def load(path):
-        with Workspace(folder) as workspace:
-            workspace.scan(path)
-
-    def clear():
-        shutil.rmtree(folder / ".lineal", ignore_errors=True)
-
-    files = {
-        f"{size:,} events, {label}": write_events(folder / f"{label} {size}.jsonl", size, *how)
-        for label, how in CASES.items()
-        for size in (5_000, 50_000)
-    }
-    # First, since a child's peak memory is at least that of this process.
-    for label, path in files.items():
-        _, seconds, megabytes = measured(folder, LINEAL, "scan", path)
-        print(f"  lineal scan, {label}: {seconds:.1f} s, in {megabytes:.0f} MB", flush=True)
-        clear()
-    for label, path in files.items():
-        compare(("json.loads", partial(parse, path)), [(label, partial(load, path))], 3, clear)
-
-
-def event_questions(folder):
-    def graph(assets):
-        (root := folder / str(assets)).mkdir()
-        workspace = Workspace(root)
-        workspace.scan(write_events(root / "events.jsonl", assets // 100 * 98, 10**9))
-        assert workspace.count_assets() == assets
-        return workspace
-
-    with graph(10_000) as small, graph(100_000) as large:
-        peer = ("impact, 20 assets of 10,000", lambda: small.impact("table_40"))
-        compare(peer, [("impact, 20 assets of 100,000", lambda: large.impact("table_40"))], 41)
+def events(folder, count):
+    for label, how in CASES.items():
+        path = write_events(folder / "events.jsonl", count, *how)
+        peer, scan = ("`json.loads`", python(PARSE, path)), lineal("scan", path, cwd=folder)
+        yield from compare(peer, {label: scan}, forget(folder), rounds=3)

@@ -6,7 +6,7 @@ import statistics
 import time
 
 import duckdb
-from timing import LINEAL, command, find_dbt, measured
+from timing import Command, Cost, Row, compare, find_dbt, lineal
 
 RAW = """
     create schema raw;
@@ -56,38 +56,35 @@ def project(folder, rows, dbt):
     with duckdb.connect(folder / "b.duckdb", config=old_format) as connection:
         connection.execute("set enable_progress_bar = false")
         connection.execute(RAW.format(rows=rows))
-    command(dbt, "build", cwd=folder)()
-    command(LINEAL, "scan", cwd=folder)()
+    Command(dbt, "build", cwd=folder)()
+    lineal("scan", cwd=folder)()
 
 
-def costs(folder, rows, rounds, cases):
-    dbt = find_dbt()
-    if dbt is None:
-        return
-    project(folder, rows, dbt)
-    peer, ours = [], {case: [] for case in cases}
-    for _ in range(rounds):
+def costs(folder, rows, cases):
+    project(folder, rows, dbt := find_dbt())
+    build = Command(dbt, "build", "--select", "source:raw.orders+", cwd=folder)
+    campaigns = {
+        flags: lineal("fuzz", *flags.split(), "--yes", "--json", cwd=folder) for flags in cases
+    }
+
+    def by_hand():
         started = time.perf_counter()
         shutil.copyfile(folder / "b.duckdb", folder / "copy.duckdb")
-        *_, memory = measured(folder, dbt, "build", "--select", "source:raw.orders+")
-        peer.append((time.perf_counter() - started, memory))
-        for flags in cases:
-            words = LINEAL, "fuzz", *flags, "--yes", "--json"
-            out, seconds, memory = measured(folder, *words)
-            steps = [step["seconds"] for step in json.loads(out)["steps"] if step["asset"]]
-            ours[flags].append((statistics.mean(steps), seconds / len(steps), memory, len(steps)))
-    base, memory = map(statistics.median, zip(*peer, strict=True))
-    print(f"  a copy, and dbt build of what is downstream: {base:.2f} s, {memory:.0f} MB")
-    for flags, found in ours.items():
-        alone, in_all, memory, faults = map(statistics.median, zip(*found, strict=True))
-        print(f"  lineal fuzz {' '.join(flags)}: {faults:.0f} faults, {memory:.0f} MB")
-        print(f"    a fault's step         {alone:7.3f} s  1/{base / alone:.1f}")
-        print(f"    all of it, by a fault  {in_all:7.3f} s  1/{base / in_all:.1f}", flush=True)
+        return build()._replace(seconds=time.perf_counter() - started)
+
+    for flags, (seconds, megabytes), *peer in compare(
+        ("a copy, and `dbt build`", by_hand), campaigns
+    ):
+        run = json.loads(campaigns[flags].out)
+        steps = [step["seconds"] for step in run["steps"] if step["asset"]]
+        label = f"a fault, with `{flags}`" if flags else "a fault"
+        yield Row(label, Cost(statistics.mean(steps), megabytes), *peer)
+        yield Row("the same, all in", Cost(seconds / len(steps), megabytes), *peer)
 
 
-def fuzz(folder):
-    costs(folder, 10_000, 5, [()])
+def fuzz(folder, rows):
+    return costs(folder, rows, [""])
 
 
-def fuzz_large(folder):
-    costs(folder, 10_000_000, 1, [("--max-faults", "6"), ("--sample", "100000")])
+def fuzz_large(folder, rows):
+    return costs(folder, rows, ["--max-faults 6", "--sample 100000"])

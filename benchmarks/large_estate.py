@@ -6,6 +6,7 @@ borrow a little from each other, and a tenth of all assets are children of one h
 
 import random
 import sys
+from contextlib import closing
 from itertools import product
 from pathlib import Path
 
@@ -146,15 +147,22 @@ class Company:
             self.findings.append(Finding("unresolved", message, id, origin))
 
 
+def store_fragment(folder, fragment):
+    Path(folder, ".lineal").mkdir(parents=True)
+    with closing(Store(Path(folder, ".lineal", "store.sqlite"))) as store:
+        fill(store, fragment)
+
+
+def fill(store, fragment):
+    with store.writing_graph() as connection:
+        source = ScannedSource(SourceSpec("sql", "models"), "", discovered=False)
+        replace_fragments(connection, [(source, fragment)])
+
+
 def store_estate(folder, size=20_000):
     made = Company(size)
     parts = made.assets, made.edges, made.flows, made.checks, made.recipes, made.findings
-    Path(folder, ".lineal").mkdir(parents=True)
-    store = Store(Path(folder, ".lineal", "store.sqlite"))
-    with store.writing() as connection:
-        source = ScannedSource(SourceSpec("sql", "models"), "", discovered=False)
-        replace_fragments(connection, [(source, Fragment(*map(tuple, parts)))])
-    store.close()
+    store_fragment(folder, Fragment(*map(tuple, parts)))
 
 
 if __name__ == "__main__":

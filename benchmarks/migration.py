@@ -1,19 +1,13 @@
-"""Time `lineal migrate` on made-up estates of jobs: benchmarks/migration.py [ASSETS ...]."""
+"""Time `lineal migrate` on a made-up estate of jobs."""
 
 import random
-import sys
-import tempfile
-from pathlib import Path
 
-from timing import LINEAL, measured
+from large_estate import store_fragment
+from timing import compare, lineal
 
 from lineal.model.assets import Asset, Edge, Failure, Origin
-from lineal.model.fragments import Fragment, ScannedSource, SourceSpec
+from lineal.model.fragments import Fragment
 from lineal.model.names import Ref
-from lineal.store.database import Store
-from lineal.store.fragments import replace_fragments
-
-COMMANDS = (("export",), ("migrate",), ("migrate", "--json"), ("migrate", "-o", "lineage.parquet"))
 
 
 def estate(size):
@@ -44,21 +38,10 @@ def estate(size):
     return Fragment(tuple(assets), tuple(edges))
 
 
-def main(sizes):
-    for size in sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, ".lineal").mkdir()
-            store, fragment = Store(Path(folder, ".lineal", "store.sqlite")), estate(size)
-            with store.writing() as connection:
-                source = ScannedSource(SourceSpec("sql", "made up"), "", discovered=False)
-                replace_fragments(connection, [(source, fragment)])
-            store.close()
-            print(f"{len(fragment.assets):,} assets, {len(fragment.edges):,} edges")
-            del fragment
-            for words in COMMANDS:
-                _, seconds, megabytes = measured(folder, LINEAL, *words)
-                print(f"  {' '.join(words):<30} {seconds:6.1f} s {megabytes:6.0f} MB", flush=True)
-
-
-if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]] or [5_000, 50_000])
+def migration(folder, size):
+    store_fragment(folder, estate(size))
+    ours = {
+        "`lineal migrate`": lineal("migrate", cwd=folder),
+        "with `-o lineage.parquet`": lineal("migrate", "-o", "lineage.parquet", cwd=folder),
+    }
+    return compare(("`lineal export`", lineal("export", cwd=folder)), ours, rounds=3)

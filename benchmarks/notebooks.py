@@ -1,9 +1,6 @@
 """Scan generated notebooks, beside parsing their Python and SQL alone."""
 
-import shutil
-import sys
-
-from timing import LINEAL, measured, show_growth
+from timing import compare, forget, lineal, python
 
 SETTINGS = """# Databricks notebook source
 dbutils.widgets.text("catalog", "hive_metastore")
@@ -91,20 +88,9 @@ def write_notebooks(folder, count):
     (folder / "statements").write_text(";".join(statements))
 
 
-def notebooks(folder):
-    small, large = folder / "small", folder / "large"
-    write_notebooks(small, 1_000)
-    write_notebooks(large, 10_000)
-
-    def scanned(folder, count):
-        shutil.rmtree(folder / "estate" / ".lineal", ignore_errors=True)
-        out, *taken = measured(folder / "estate", LINEAL, "scan", "--json")
-        assert f"{count * 8:,} of {count * 8:,} reads and writes".encode() in out, out[:500]
-        return taken
-
-    taken = {"parsing 1,000": [], "scanning 1,000": [], "scanning 10,000": []}
-    for _ in range(3):
-        taken["parsing 1,000"].append(measured(small, sys.executable, "-c", PARSE)[1:])
-        taken["scanning 1,000"].append(scanned(small, 1_000))
-        taken["scanning 10,000"].append(scanned(large, 10_000))
-    show_growth(taken)
+def notebooks(folder, count):
+    write_notebooks(folder, count)
+    scan = lineal("scan", "--json", cwd=folder / "estate")
+    peer = "`ast.parse` and `sqlglot.parse`", python(PARSE, cwd=folder)
+    yield from compare(peer, {"`lineal scan`": scan}, forget(folder / "estate"))
+    assert f"{count * 8:,} of {count * 8:,} reads and writes".encode() in scan.out, scan.out[:500]

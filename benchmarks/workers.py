@@ -1,21 +1,15 @@
-"""Time plans on Temporal: a large one beside the local engine, and two workers beside one."""
+"""Time plans on Temporal: beside the local engine, and on two workers beside one."""
 
 import json
 import os
-import sys
-import time
 from contextlib import closing, contextmanager
-from pathlib import Path
 from unittest.mock import patch
 
-from timing import LINEAL, compare, measured
+import servers
+from temporal import Workers, ask, server
+from timing import Row, compare, lineal
 
 from lineal import Workspace
-
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
-
-import servers
-import temporal
 
 
 @contextmanager
@@ -24,9 +18,9 @@ def deployment(folder):
     with (
         servers.postgres() as postgres,
         postgres.database() as url,
-        temporal.server() as address,
+        server() as address,
         patch.dict(os.environ, LINEAL_STORE=url, TEMPORAL_ADDRESS=address),
-        closing(temporal.Workers(folder)) as workers,
+        closing(Workers(folder)) as workers,
     ):
         (folder / "project").mkdir()
         yield folder / "project", workers, address
@@ -48,13 +42,15 @@ def estate(root, steps, width, action):
             approve.plan = plan.id
 
     def run(engine):
-        out, _, _ = measured(root, LINEAL, "run", approve.plan, "--engine", engine, "--json")
-        assert [step["attempts"] for step in json.loads(out)["steps"]] == [1] * steps
+        command = lineal("run", approve.plan, "--engine", engine, "--json", cwd=root)
+        cost = command()
+        assert [step["attempts"] for step in json.loads(command.out)["steps"]] == [1] * steps
+        return cost
 
     return approve, run
 
 
-def large_plan(folder, steps=5_000):
+def temporal(folder, steps):
     with (
         deployment(folder) as (root, workers, address),
         servers.web(lambda _: (200, {})) as web,
@@ -62,24 +58,19 @@ def large_plan(folder, steps=5_000):
         approve, run = estate(root, steps, 100, f'http = "{web.url}"')
         approve()
         workers.start(root, "one", "two")
-        peer = (f"{steps:,} HTTP steps, locally", lambda: run("local"))
-        compare(peer, [("on Temporal, two workers", lambda: run("temporal"))], 1, approve)
+        peer = "the local engine", lambda: run("local")
+        yield from compare(peer, {"on two workers": lambda: run("temporal")}, approve, rounds=1)
         assert len(web.requests) == 2 * steps
-        listed = temporal.ask(address, "workflow", "list")
-        events = max(int(one.get("historyLength", 0)) for one in listed)
-        size = max(int(one.get("historySizeBytes", 0)) for one in listed)
-        print(f"  {len(listed):,} workflows; the longest history: {events} events, {size:,} bytes")
+        listed = ask(address, "workflow", "list")
+        assert max(int(one.get("historyLength", 0)) for one in listed) < 50
 
 
-def two_workers(folder):
+def two_workers(folder, steps):
     with deployment(folder) as (root, workers, _):
-        approve, run = estate(root, 49, 48, 'run = "[ $LINEAL_ASSET = j0 ] || sleep 4"')
-        seconds = []
+        approve, run = estate(root, steps + 1, steps, 'run = "[ $LINEAL_ASSET = j0 ] || sleep 2"')
+        costs = []
         for name in ("one", "two"):
             approve()
             workers.start(root, name)
-            started = time.perf_counter()
-            run("temporal")
-            seconds.append(time.perf_counter() - started)
-        print(f"  48 steps of 4 s: one worker {seconds[0]:.1f} s, two {seconds[1]:.1f} s")
-        print(f"  two are {seconds[0] / seconds[1]:.2f} times as fast")
+            costs.append(run("temporal"))
+        yield Row("two workers", costs[1], "one worker", costs[0])
