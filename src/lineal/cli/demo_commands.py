@@ -11,7 +11,7 @@ from lineal.cli.options import Json
 from lineal.cli.server_commands import PORT, run_server
 from lineal.cli.terminal import Screen, agrees, print_json
 from lineal.model.errors import InputError, RefusedError
-from lineal.model.secrets import TOKEN_VARIABLE
+from lineal.model.secrets import STORE_VARIABLE, TOKEN_VARIABLE
 
 _FOLDER = Path("lineal-demo")
 
@@ -37,7 +37,7 @@ def demo(
     from lineal.cli import demo_story
     from lineal.demo import Demo
 
-    for name in (TOKEN_VARIABLE, "LINEAL_STORE", "LINEAL_ENGINE"):  # The demo is no team's.
+    for name in (TOKEN_VARIABLE, STORE_VARIABLE, "LINEAL_ENGINE"):  # The demo is no team's.
         os.environ.pop(name, None)
     if break_ and reset:
         raise InputError("--break and --reset cannot be combined.", "Give one of them.")

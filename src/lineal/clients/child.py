@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from lineal.model.errors import LinealError, QueryError
-from lineal.model.secrets import TOKEN_VARIABLE
 
 Row = list[Any]
 
@@ -22,8 +21,7 @@ def program_command(
 ) -> tuple[list[str], dict[str, str]]:
     """What starts one of `programs/`, and an environment in which it finds the others."""
     script = Path(__file__).resolve().parent / "programs" / f"{program}.py"
-    withheld = ("PYTHONSAFEPATH", TOKEN_VARIABLE)
-    return [python, str(script)], {k: v for k, v in env.items() if k not in withheld}
+    return [python, str(script)], {k: v for k, v in env.items() if k != "PYTHONSAFEPATH"}
 
 
 class Child:

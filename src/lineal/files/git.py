@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from lineal.model.errors import InputError
-from lineal.model.secrets import scrub
+from lineal.model.secrets import child_environment, scrub
 
 # A repository's own configuration could otherwise name a program for git to start.
 _SETTINGS = ("core.fsmonitor=false", "log.showSignature=false", "protocol.allow=never")
@@ -20,7 +20,7 @@ class GitError(InputError):
 
 def git(top: Path | str, *words: str, given: bytes = b"", seconds: float | None = None) -> bytes:
     settings = (word for setting in _SETTINGS for word in ("-c", setting))
-    kept = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
+    kept = {name: value for name, value in child_environment().items() if name not in _OF_A_HOOK}
     try:
         done = subprocess.run(
             ["git", "-C", os.fspath(top), *settings, *words],

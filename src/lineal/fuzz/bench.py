@@ -1,6 +1,5 @@
 """A project opened on a copy of its database, with its inputs measured."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from lineal.fuzz.sampling import take_sample
 from lineal.fuzz.scope import Scope
 from lineal.fuzz.sql_pipeline import open_sql
 from lineal.model.names import Name
+from lineal.model.secrets import child_environment
 from lineal.model.words import some
 from lineal.warehouses.sandbox import Sandbox
 from lineal.warehouses.tables import count_rows, literal, quoted
@@ -62,7 +62,7 @@ class Bench:
                 python, warehouse = sys.executable, scope.warehouse
                 if warehouse:
                     python = choose_engine(warehouse, scope.root, scope.config).python
-                self._sandbox = Sandbox(home, python, scope.root, os.environ)
+                self._sandbox = Sandbox(home, python, scope.root, child_environment())
                 self.pipeline = open_sql(scope, self._sandbox)
             self._complete()
             self._measure()

@@ -9,7 +9,7 @@ MASK = "*****"
 
 # One of Lineal's own tokens is this, and then so many random bytes in hexadecimal.
 TOKEN_PREFIX, TOKEN_BYTES = "lineal_tk_", 24
-TOKEN_VARIABLE = "LINEAL_TOKEN"
+TOKEN_VARIABLE, STORE_VARIABLE = "LINEAL_TOKEN", "LINEAL_STORE"
 _TOKEN = re.compile(rf"{TOKEN_PREFIX}[0-9a-f]{{8,}}")
 
 _SECRET_NAME = re.compile(
@@ -48,6 +48,9 @@ _SHELL_PART = re.compile(
 )
 # The long, random part of a webhook's URL.
 _IN_URL = re.compile(r"(?<=[/=])(?=[\w-]*\d)(?=[\w-]*[A-Z])(?=[\w-]*[a-z])[A-Za-z0-9]{20,}")
+# In a store's URL. The first takes any sign, since a malformed URL has a password too.
+_USER_PASSWORD = re.compile(r"\A([^:]*://[^:/?]*):(?!\d+/[^@?]*\?).*(?=@)", re.S)
+_OPTION_PASSWORD = re.compile(r"(?<=[?&])(?:ssl)?password=[^&]*&?")
 # Shorter values, such as "1" or "true", would mask ordinary text.
 _SHORTEST_SECRET = 6
 
@@ -88,6 +91,21 @@ def scrub_by_form(text: str) -> str:
         text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
     # The search is slow, and most text can be ruled out by what stands before its `=` signs.
     return _PAIR.sub(rf"\1{MASK}", text) if _PAIR_END.search(text) else text
+
+
+def child_environment() -> dict[str, str]:
+    """For every program that is not Lineal itself: no token, and no password in the store's URL.
+
+    The URL stays, or a command that calls `lineal` would use `.lineal/` in silence.
+    """
+    env = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
+    if STORE_VARIABLE in env:
+        env[STORE_VARIABLE] = _without_password(env[STORE_VARIABLE])
+    return env
+
+
+def _without_password(url: str) -> str:
+    return _USER_PASSWORD.sub(r"\1", _OPTION_PASSWORD.sub("", url)).rstrip("?&")
 
 
 def masked_url(url: str) -> str:

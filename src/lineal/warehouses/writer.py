@@ -20,6 +20,7 @@ from lineal.clients.child import Child
 from lineal.clients.environments import project_programs
 from lineal.config import Config
 from lineal.model.errors import InputError, LinealError
+from lineal.model.secrets import child_environment
 from lineal.warehouses.duckdb import DuckDBFile
 from lineal.warehouses.duckdb_connection import DuckDBConnection
 
@@ -72,7 +73,8 @@ class Writer:
         if self._killed:
             raise LinealError("The run was interrupted.")
         if self._child is None or not self._child.alive:
-            self._child = Child("DuckDB", engine.python, "duckdb_server", warehouse.cwd, os.environ)
+            env = child_environment()
+            self._child = Child("DuckDB", engine.python, "duckdb_server", warehouse.cwd, env)
         child = self._child
         # DuckDB 2 gives a new file a format that 1.x cannot open. An existing file keeps its own.
         config = {"storage_compatibility_version": "v1.0.0"} if engine.version[0] > 1 else {}
@@ -121,7 +123,9 @@ def _candidates(root: Path) -> Iterator[tuple[str, bool]]:
 def _duckdb_in(python: str) -> Version | None:
     ask = "from importlib.metadata import version; print(version('duckdb'))"
     try:
-        done = subprocess.run([python, "-c", ask], capture_output=True, text=True, check=True)
+        done = subprocess.run(
+            [python, "-c", ask], env=child_environment(), capture_output=True, text=True, check=True
+        )
         return _version(done.stdout.splitlines()[-1])
     except (OSError, subprocess.CalledProcessError, ValueError, IndexError):
         return None

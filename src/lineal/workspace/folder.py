@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from lineal.model.errors import InputError
+from lineal.model.secrets import STORE_VARIABLE
 from lineal.store.database import Store
 from lineal.store.graph import GraphReader
 
 if TYPE_CHECKING:
     from lineal.plans.locks import Locks
     from lineal.scan.scanner import Scanner
-
-VARIABLE = "LINEAL_STORE"
 
 
 class Folder:
@@ -26,7 +25,7 @@ class Folder:
         self.root = Path(root).resolve()
         if not self.root.is_dir():
             raise InputError(f"{root} is not a folder.", "A workspace is your project's folder.")
-        self._url = os.environ.get(VARIABLE, "").strip()
+        self._url = os.environ.get(STORE_VARIABLE, "").strip()
         self._state = self.root / ".lineal"
         self._say = on_message or (lambda _: None)
         self._opened: Store | None = None
@@ -51,7 +50,7 @@ class Folder:
             if self._opened is not None and self._opened.is_replaced():
                 self._opened.close()
                 self._opened = None
-            self._opened = self._opened or self._open(self._url, VARIABLE, create=create)
+            self._opened = self._opened or self._open(self._url, STORE_VARIABLE, create=create)
             if self._opened and self._url and not self._state.exists():
                 # A new checkout of a shared store has none, and a read-only one needs none.
                 with nullcontext() if create else suppress(InputError):

@@ -6,7 +6,6 @@ tokens. Only `total` is trusted.
 
 import json
 import logging
-import os
 import shlex
 import tempfile
 from collections.abc import Callable, Collection, Iterator
@@ -25,6 +24,7 @@ from lineal.clients.datahub.server import (
 )
 from lineal.config import expand
 from lineal.model.errors import InputError
+from lineal.model.secrets import child_environment
 
 WHERE = "DataHub's MCP server"
 
@@ -196,7 +196,8 @@ def _transport(server: Server, root: Path, log: IO[str], enter: Callable[[Any], 
     own = {"DATAHUB_TELEMETRY_ENABLED": "false", "DATAHUB_MCP_DISABLE_DEFAULT_VIEW": "true"}
     own |= {URL_VARIABLE: server.address} if server.address != THROUGH_MCP else {}
     own |= {TOKEN_VARIABLE: server.token} if server.token else {}
-    child = StdioServerParameters(command=program, args=words, env=os.environ | own, cwd=root)
+    env = child_environment() | own
+    child = StdioServerParameters(command=program, args=words, env=env, cwd=root)
     return stdio_client(child, errlog=log)  # type: ignore[arg-type]
 
 

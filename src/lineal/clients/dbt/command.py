@@ -16,11 +16,11 @@ from lineal.clients.dbt.profile import Profile
 from lineal.clients.dbt.project import Project
 from lineal.clients.environments import project_programs
 from lineal.model.errors import InputError
-from lineal.model.secrets import scrub
+from lineal.model.secrets import child_environment, scrub
 
 # Each would make a build load only part of the data, or reach further than the plan says.
 _UNSET = re.compile(
-    r"DBT_(ENGINE_)?(EMPTY|SAMPLE|FULL_REFRESH|STORE_FAILURES|EVENT_TIME_(START|END))|LINEAL_TOKEN"
+    r"DBT_(ENGINE_)?(EMPTY|SAMPLE|FULL_REFRESH|STORE_FAILURES|EVENT_TIME_(START|END))"
 )
 # Python imports this at start-up. In the one that has dbt, it answers and exits before dbt loads.
 _PROBE = """\
@@ -65,7 +65,7 @@ class Dbt:
         }
         kept = {
             name: value
-            for name, value in os.environ.items()
+            for name, value in child_environment().items()
             if not _UNSET.fullmatch(name) and name.removeprefix("DBT_ENGINE_") not in ours
         }
         return {

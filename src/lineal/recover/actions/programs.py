@@ -18,7 +18,7 @@ from lineal.model.errors import InputError
 from lineal.model.plans import Gate, Step
 from lineal.model.recipes import CheckResult
 from lineal.model.runs import Outcome
-from lineal.model.secrets import TOKEN_VARIABLE, credentials_in, without
+from lineal.model.secrets import child_environment, credentials_in, without
 from lineal.plans.actions import Attempt
 from lineal.recover.actions.place import Place
 
@@ -105,8 +105,7 @@ class CommandAction:
             own["LINEAL_WAREHOUSE"] = copy or place.default.address
         if rehearsal:
             own["LINEAL_DRILL"] = str(rehearsal.folder)
-        withheld = ("LINEAL_DRILL", TOKEN_VARIABLE)
-        return {**{k: v for k, v in os.environ.items() if k not in withheld}, **own}
+        return {k: v for k, v in child_environment().items() if k != "LINEAL_DRILL"} | own
 
 
 class PythonAction(CommandAction):

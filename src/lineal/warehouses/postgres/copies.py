@@ -1,6 +1,5 @@
 """Copy a PostgreSQL database for a drill, on its own server, and drop the copy."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from lineal.clients.postgres import IS_A_STORE
 from lineal.model.errors import InputError, QueryError
+from lineal.model.secrets import child_environment
 from lineal.warehouses.postgres.database import Postgres
 from lineal.warehouses.tables import literal, quoted
 
@@ -63,7 +63,10 @@ def _programs(server: int) -> tuple[str, str] | None:
     dump, restore = shutil.which("pg_dump"), shutil.which("pg_restore")
     if not (dump and restore):
         return None
-    said = subprocess.run([dump, "--version"], capture_output=True, text=True, check=False).stdout
+    env = child_environment()
+    said = subprocess.run(
+        [dump, "--version"], env=env, capture_output=True, text=True, check=False
+    ).stdout
     version = re.search(r"\d+", said)
     return (dump, restore) if version and int(version[0]) >= server else None
 
@@ -73,7 +76,7 @@ def _dump_into(database: Postgres, name: str, but: list[str], dump: str, restore
 
     settings = dict(database.settings)
     # Not on the command line, where anyone could read it.
-    env = os.environ | ({"PGPASSWORD": settings.pop("password")} if "password" in settings else {})
+    own = {"PGPASSWORD": settings.pop("password")} if "password" in settings else {}
     role = [f"--role={database.role}"] if database.role else []
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "dump")
@@ -104,7 +107,7 @@ def _dump_into(database: Postgres, name: str, but: list[str], dump: str, restore
             program, *rest = command
             done = subprocess.run(
                 [program, "--no-password", *role, *rest],
-                env=env,
+                env=child_environment() | own,
                 capture_output=True,
                 text=True,
                 check=False,
