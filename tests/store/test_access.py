@@ -11,10 +11,10 @@ from lineal import Workspace
 from lineal.model.access import Identity
 from lineal.model.secrets import scrub
 from lineal.store.access import Sessions, Tokens
-from lineal.store.access_log import AuditLog
-from lineal.store.access_votes import Reviews
+from lineal.store.audit_log import AuditLog
 from lineal.store.migrations import m0001_initial, m0009_access
 from lineal.store.records import Records
+from lineal.store.votes import Reviews
 
 ANA = Identity("Ana", ("viewer",), "oidc")
 

@@ -71,16 +71,16 @@ def diff(
     json: Json = False,
 ) -> None:
     """Write, in Markdown, which columns a change removes or alters, and who and what it breaks."""
-    from lineal.explore.review.markdown import markdown
+    from lineal.explore.diff.markdown import markdown
 
     failing = _FAILING.get(fail_on.replace("_", "-"))
     if failing is None:
         raise InputError(f"--fail-on cannot be {fail_on}.", f"Give one of: {', '.join(_FAILING)}.")
     workspace = open_workspace(context)
-    review = workspace.diff(ref)
-    failed = bool(failing and review.problem) or any(a.effect in failing for a in review.assets)
-    about = {**asdict(review), "failed": failed}
-    deliver(workspace, markdown(review).encode(errors="replace"), about, output, json)
+    found = workspace.diff(ref)
+    failed = bool(failing and found.problem) or any(a.effect in failing for a in found.assets)
+    about = {**asdict(found), "failed": failed}
+    deliver(workspace, markdown(found).encode(errors="replace"), about, output, json)
     raise typer.Exit(int(failed))
 
 

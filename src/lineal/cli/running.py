@@ -32,7 +32,7 @@ def offer(workspace: "Workspace", plan: Plan, *, yes: bool, plan_only: bool, jso
             hint = f"Plan {plan.id} is saved. Whoever may approve it: `lineal approve {plan.id}`."
             needs = "; and ".join(workspace.review(plan).needs)
             raise RefusedError(error.message + f" It needs {needs}." * bool(needs), hint) from None
-        workspace.ensure_ready(plan)
+        workspace._ensure_ready(plan)
         return
     screen.line()
     screen.line("The plan is saved. Nothing has been changed.")

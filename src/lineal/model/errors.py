@@ -1,5 +1,7 @@
 """The errors a user can act on."""
 
+from dataclasses import dataclass
+
 from lineal.model.secrets import scrub
 
 
@@ -45,3 +47,22 @@ class QueryError(LinealError):
 
 class UnreachableError(InputError):
     """A warehouse on a server cannot be connected to. A scan goes on without it."""
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorInTransit:
+    """On its way to another process. `kind` is the nearest of the classes above."""
+
+    kind: str
+    message: str
+    hint: str
+
+    @staticmethod
+    def of(error: LinealError) -> "ErrorInTransit":
+        kind = next(one for one in type(error).__mro__ if one.__module__ == __name__)
+        return ErrorInTransit(kind.__name__, error.message, error.hint)
+
+    @property
+    def error(self) -> LinealError:
+        kind: type[LinealError] = globals().get(self.kind, LinealError)
+        return kind(self.message, self.hint)

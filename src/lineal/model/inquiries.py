@@ -157,7 +157,7 @@ class Consequence:
 
 
 @dataclass(frozen=True, slots=True)
-class Review:
+class Diff:
     """`problem` says what of the changed code cannot be read. `notes` say what is in doubt."""
 
     base: str

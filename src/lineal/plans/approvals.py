@@ -21,11 +21,11 @@ from lineal.plans.documents import load_plan
 from lineal.plans.ledger import Ledger
 from lineal.plans.locks import Locks
 from lineal.plans.policies import Judge, is_among, rules_for
-from lineal.store.access_log import AuditLog
-from lineal.store.access_votes import Reviews
+from lineal.store.audit_log import AuditLog
 from lineal.store.database import Store
 from lineal.store.graph import GraphReader
 from lineal.store.records import Records
+from lineal.store.votes import Reviews
 
 
 def record_author(connection: Connection, root: Path, plan: Plan, who: Identity) -> None:

@@ -6,10 +6,11 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from dataclasses import asdict
 
 from lineal.model.access import Identity
 from lineal.model.documents import load
-from lineal.model.errors import LinealError
+from lineal.model.errors import ErrorInTransit, LinealError
 from lineal.model.logs import whereabouts
 from lineal.plans.engines import TEMPORAL
 from lineal.workspace import Workspace
@@ -38,8 +39,7 @@ def main() -> None:
     except KeyboardInterrupt:
         _tell(status="interrupted")
     except LinealError as error:
-        kind = next(one for one in type(error).__mro__ if one.__module__ == LinealError.__module__)
-        _tell(error=kind.__name__, message=error.message, hint=error.hint)
+        _tell(**asdict(ErrorInTransit.of(error)))
     except Exception as error:
         _tell(fault=whereabouts(error))
 

@@ -12,8 +12,8 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from lineal.model import errors
 from lineal.model.access import Identity
+from lineal.model.errors import ErrorInTransit
 from lineal.plans.engines import TEMPORAL, engine_named
 from lineal.server.log import log
 
@@ -66,8 +66,8 @@ class Runners:
             threading.Thread(target=self._follow, args=(process, word["run"]), daemon=True).start()
             return word["run"]
         self._reap(process)
-        if "error" in word:
-            raise getattr(errors, word["error"])(word["message"], word["hint"])
+        if "kind" in word:
+            raise ErrorInTransit(**word).error
         log.error("Plan %s could not be started. %s", plan, word.get("fault", ""))
         raise ChildProcessError(0, f"The process for plan {plan} ended before its run began")
 

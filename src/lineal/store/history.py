@@ -22,6 +22,7 @@ from lineal.model.history import (
 )
 from lineal.model.stamps import stamp_of
 from lineal.store import tables as t
+from lineal.store.dialects import chunks, dialect_of
 
 if TYPE_CHECKING:
     Query = Select[*tuple[Any, ...]]
@@ -206,7 +207,7 @@ class HistoryReader:
 
     def _subjects_around(self, assets: Collection[str]) -> set[str]:
         found: set[str] = set()
-        for chunk in t.chunks(assets):
+        for chunk in chunks(assets):
             refs = select(t.refs.c.ref).where(t.refs.c.asset_id.in_(chunk))
             ends = t.touches.c.ref.in_(refs), t.touches.c.side.in_(("out", "job"))
             runs = select(case((_ARE_RUNS, _runs.id), else_=_runs.job))
@@ -231,9 +232,8 @@ class HistoryReader:
             t.refs, t.assets, t.assets.c.id == t.refs.c.asset_id
         )
         assets = {ref: (ref, ref) for ref in refs}
-        for chunk in t.chunks(refs):
-            found = self._connection.execute(query.where(t.refs.c.ref.in_(chunk)))
-            assets.update((ref, (id, name)) for ref, id, name in found)
+        found = dialect_of(self._connection).among(query, t.refs.c.ref, refs)
+        assets.update((ref, (id, name)) for ref, id, name in found)
         for row, state in zip(rows, states, strict=True):
             yield _of_write(row, assets) if state is None else _of_job(row, state, assets)
 
@@ -241,9 +241,8 @@ class HistoryReader:
         """Hop's events have a run's datasets, and its own record has the host and the counts."""
         told = {row.id: state for row, state in zip(rows, states, strict=True) if state}
         query = select(_runs.id, _runs.data).where(_runs.job.like(_FROM_HOP))
-        for chunk in t.chunks(told):
-            for id, data in self._connection.execute(query.where(_runs.id.in_(chunk))):
-                told[id]["facts"] = json.loads(data).get("facts", {}) | told[id].get("facts", {})
+        for id, data in dialect_of(self._connection).among(query, _runs.id, told):
+            told[id]["facts"] = json.loads(data).get("facts", {}) | told[id].get("facts", {})
 
 
 def _once() -> Any:

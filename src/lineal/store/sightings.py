@@ -15,11 +15,8 @@ def read_sightings(
     connection: Connection, warehouse: str, names: Collection[str]
 ) -> dict[str, Sighting]:
     query = select(t.sightings).where(t.sightings.c.warehouse == warehouse)
-    return {
-        row.name: load(Sighting, json.loads(row.data))
-        for chunk in t.chunks(names)
-        for row in connection.execute(query.where(t.sightings.c.name.in_(chunk)))
-    }
+    rows = dialect_of(connection).among(query, t.sightings.c.name, names)
+    return {row.name: load(Sighting, json.loads(row.data)) for row in rows}
 
 
 def write_sightings(connection: Connection, warehouse: str, seen: Mapping[str, Sighting]) -> None:

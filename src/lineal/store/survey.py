@@ -10,6 +10,7 @@ from lineal.graph.hosts import HOSTS
 from lineal.model.assets import Asset, EdgeKind
 from lineal.model.kinds import CODE_KINDS
 from lineal.store import tables as t
+from lineal.store.dialects import chunks
 from lineal.store.encoding import decode_asset
 from lineal.store.graph import SOURCE, TARGET, VIA, GraphReader, with_ends
 
@@ -43,7 +44,7 @@ class Survey(GraphReader):
     def shared_names(self, names: Collection[str]) -> set[str]:
         """Those that several assets have. Names have no index, so it is one pass in any case."""
         query = select(t.assets.c.name).group_by(t.assets.c.name).having(func.count() > 1)
-        few = names if len([*t.chunks(names)]) <= 1 else None
+        few = names if len([*chunks(names)]) <= 1 else None
         return {name for (name,) in self._rows(query, t.assets.c.name, few)}
 
     def outlines(self) -> Iterator[tuple[Asset, int]]:

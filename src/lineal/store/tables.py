@@ -8,7 +8,6 @@ from sqlalchemy import Connection, TableClause, column, table
 
 from lineal.model.fragments import SourceSpec
 from lineal.model.history import Write
-from lineal.store.dialects import chunks as chunks
 from lineal.store.dialects import dialect_of
 
 

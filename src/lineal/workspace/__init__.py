@@ -6,14 +6,16 @@ start without a SQL parser, DuckDB or Pydantic.
 
 from lineal.workspace.access import AccessOperations
 from lineal.workspace.approvals import ApprovalOperations
-from lineal.workspace.changes import ChangeOperations
+from lineal.workspace.diffs import DiffOperations
 from lineal.workspace.events import EventOperations
 from lineal.workspace.exports import ExportOperations
+from lineal.workspace.fuzzing import FuzzOperations
 from lineal.workspace.graph import GraphOperations
 from lineal.workspace.inquiries import InquiryOperations
 from lineal.workspace.migration import MigrationOperations
 from lineal.workspace.publishing import PublishingOperations
 from lineal.workspace.queries import QueryOperations
+from lineal.workspace.recovery import RecoveryOperations
 from lineal.workspace.store import StoreOperations
 
 
@@ -22,10 +24,12 @@ class Workspace(
     EventOperations,
     QueryOperations,
     ExportOperations,
+    RecoveryOperations,
+    FuzzOperations,
     ApprovalOperations,
     AccessOperations,
     InquiryOperations,
-    ChangeOperations,
+    DiffOperations,
     MigrationOperations,
     PublishingOperations,
     StoreOperations,

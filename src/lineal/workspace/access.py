@@ -8,7 +8,7 @@ from lineal.model.secrets import TOKEN_PREFIX
 from lineal.model.stamps import micros_of, now, stamp_of
 from lineal.model.times import seconds_in
 from lineal.store.access import Tokens
-from lineal.store.access_log import AuditLog
+from lineal.store.audit_log import AuditLog
 from lineal.workspace.acting import Acting
 
 _NAME = re.compile(r"@?\w([\w.@+/' -]{0,126}\w)?")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from lineal.model.access import Action, Identity, NotPermittedError, Role, account
 from lineal.model.secrets import TOKEN_VARIABLE
 from lineal.store.access import Tokens
-from lineal.store.access_log import AuditLog
+from lineal.store.audit_log import AuditLog
 from lineal.workspace.folder import Folder
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from lineal.config import FILE, OidcSection, load_config
 from lineal.model.access import Action, Identity, Token
 from lineal.model.errors import InputError
 from lineal.store.access import Sessions, Tokens
-from lineal.store.access_log import AuditLog
+from lineal.store.audit_log import AuditLog
 from lineal.workspace.acting import Acting
 
 

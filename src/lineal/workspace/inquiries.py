@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from lineal.model.errors import LinealError
 from lineal.model.inquiries import Audit, Diagnosis, Symptom, Timeline
 from lineal.model.times import stamp_at
-from lineal.workspace.plans import PlanOperations
+from lineal.workspace.planning import Planning
 
 if TYPE_CHECKING:
     from lineal.explore.past.dossier import Archive
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Time = str | datetime | None
 
 
-class InquiryOperations(PlanOperations):
+class InquiryOperations(Planning):
     """A time is a `datetime`, ISO 8601 text, or an age such as `6h`. With no zone, it is local."""
 
     def why(

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from lineal.explore.lookup import find_asset, no_graph
 from lineal.model.answers import Filter
-from lineal.workspace.plans import PlanOperations
+from lineal.workspace.planning import Planning
 
 if TYPE_CHECKING:
     from lineal.model.migration import Migration
     from lineal.model.plans import Plan
 
 
-class MigrationOperations(PlanOperations):
+class MigrationOperations(Planning):
     def migrate(
         self,
         start: str | None = None,

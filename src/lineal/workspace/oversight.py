@@ -22,6 +22,7 @@ from lineal.store.graph import GraphReader
 from lineal.store.history import HistoryReader
 from lineal.store.records import Records
 from lineal.workspace.inquiries import InquiryOperations
+from lineal.workspace.plans import PlanOperations
 
 _NAMES_SHOWN = 5
 
@@ -33,7 +34,7 @@ class Gist:
     steps: int
 
 
-class Oversight(InquiryOperations):
+class Oversight(PlanOperations, InquiryOperations):
     def is_empty(self) -> bool:
         with self._graph() as graph:
             return not graph.listed(Filter(), 1, 0)

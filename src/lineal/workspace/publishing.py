@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 from lineal.explore.lookup import no_graph
 from lineal.explore.selection import Selection
-from lineal.workspace.plans import PlanOperations
+from lineal.workspace.planning import Planning
 
 if TYPE_CHECKING:
     from lineal.model.catalog import Target
     from lineal.model.plans import Plan
 
 
-class PublishingOperations(PlanOperations):
+class PublishingOperations(Planning):
     def publish(self, *assets: str, platform: str = "", env: str = "") -> "Plan | None":
         """Compile and save a plan that adds to DataHub the lineage that it lacks; None if none.
 

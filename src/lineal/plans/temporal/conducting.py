@@ -10,7 +10,13 @@ from temporalio.service import RPCError
 
 from lineal.config import load_config
 from lineal.model.access import Identity
-from lineal.model.errors import AlreadyRunningError, LinealError, RefusedError, StoreError
+from lineal.model.errors import (
+    AlreadyRunningError,
+    ErrorInTransit,
+    LinealError,
+    RefusedError,
+    StoreError,
+)
 from lineal.plans.leases import end_lease, is_leased_to, take_lease
 from lineal.plans.ledger import Ledger
 from lineal.plans.runs import Handing
@@ -98,11 +104,12 @@ class Conductor:
             if isinstance(error, AlreadyRunningError) and self._has_lease():
                 raise
             log.warning("Plan %s was not run. %s", invocation.plan, error.message)
-            return Ending(None, error.message, error.hint, error.exit_status)
+            return Ending(failure=ErrorInTransit.of(error))
         except Exception as error:
             log.exception("The run of plan %s met a fault in Lineal.", invocation.plan)
             hint = "The worker's log says where. Please report it. The run can be resumed."
-            return Ending(None, f"The run met a fault in Lineal: {type(error).__name__}.", hint)
+            fault = LinealError(f"The run met a fault in Lineal: {type(error).__name__}.", hint)
+            return Ending(failure=ErrorInTransit.of(fault))
         log.info("Run %s has ended: %s.", run.id, run.status)
         return Ending(run)
 

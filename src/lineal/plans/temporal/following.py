@@ -13,7 +13,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from lineal.config import Config
 from lineal.model.access import Identity
-from lineal.model.errors import InputError, LinealError, RefusedError, StoreError
+from lineal.model.errors import InputError, LinealError, StoreError
 from lineal.model.plans import Plan
 from lineal.model.runs import Run, StepResult
 from lineal.model.words import some, span
@@ -29,7 +29,6 @@ from lineal.store.handovers import Handovers
 _LOOK_SECONDS = 0.1
 # Between two questions to Temporal about the workflow and its workers.
 _ASK_SECONDS = 3
-_ERRORS = {kind.exit_status: kind for kind in (InputError, RefusedError)}
 
 
 class Follower:
@@ -59,8 +58,8 @@ class Follower:
                 self._say("Stopping the run on Temporal.")
                 self._cancel()
             raise
-        if ending.message:
-            raise _ERRORS.get(ending.exit_status, LinealError)(ending.message, ending.hint)
+        if ending.failure:
+            raise ending.failure.error
         if ending.run is None:
             hint = f"Resume it with `lineal run {self._plan.id} --engine temporal`."
             raise LinealError("The run was stopped.", hint)

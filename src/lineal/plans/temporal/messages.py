@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from lineal.model.access import Identity
+from lineal.model.errors import ErrorInTransit
 from lineal.model.runs import Run
 
 # The names of the workflows, of their signals and of the activities.
@@ -77,9 +78,7 @@ class Ending:
     """How an invocation ended: with a run, with an error, or, with neither, by being stopped."""
 
     run: Run | None = None
-    message: str = ""
-    hint: str = ""
-    exit_status: int = 1
+    failure: ErrorInTransit | None = None
 
 
 def invocation_id(seconds: float, unique: str) -> str:

@@ -44,7 +44,7 @@ def run_plan(
     response: Response,
 ) -> AnyRun:
     """Start an approved plan, or resume its run. Poll `Location` until it is not `running`."""
-    served.workspace.ensure_ready(saved)  # To start a process only for it to refuse is slow.
+    served.workspace._ensure_ready(saved)  # To start a process only for it to refuse is slow.
     run = served.runners.start(caller, saved.id, order.jobs, order.done, order.engine)
     response.headers["Location"] = f"/api/v1/runs/{run}"
     return run_of(served.workspace.standing(run))

@@ -71,7 +71,7 @@ class RemoteRuns(Remote):
     def stop(self, run: str) -> None:
         self._post(dict[str, Any], path_of("runs", run, "stop"))
 
-    def ensure_ready(self, plan: Plan) -> None:
+    def _ensure_ready(self, plan: Plan) -> None:
         """The server says so when it is asked to run it."""
 
     def run(

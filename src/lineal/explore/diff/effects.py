@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from lineal.explore.columns import ColumnWalk, column_walk
-from lineal.explore.review.changes import Change
-from lineal.explore.review.overlay import Overlay
-from lineal.explore.review.sides import Sides
-from lineal.explore.review.texts import mentions
+from lineal.explore.diff.changes import Change
+from lineal.explore.diff.overlay import Overlay
+from lineal.explore.diff.sides import Sides
+from lineal.explore.diff.texts import mentions
 from lineal.files.folders import natural
 from lineal.model.answers import Hop
 from lineal.model.assets import Finding

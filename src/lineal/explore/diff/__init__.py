@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from lineal.explore.diff.changes import changes_between
+from lineal.explore.diff.effects import EFFECTS, Effects, Hit
+from lineal.explore.diff.faults import Faults, failing_checks, unknown_inputs
+from lineal.explore.diff.overlay import Overlay, Roster
+from lineal.explore.diff.sides import Side, Sides
 from lineal.explore.people import concerned
-from lineal.explore.review.changes import changes_between
-from lineal.explore.review.effects import EFFECTS, Effects, Hit
-from lineal.explore.review.faults import Faults, failing_checks, unknown_inputs
-from lineal.explore.review.overlay import Overlay, Roster
-from lineal.explore.review.sides import Side, Sides
 from lineal.files.mirrors import is_code
 from lineal.model.assets import Finding
-from lineal.model.inquiries import SEVERITIES, Consequence, Review
+from lineal.model.inquiries import SEVERITIES, Consequence, Diff
 from lineal.model.kinds import BOX_KINDS
 from lineal.model.recipes import DROPPED
 from lineal.model.words import some
@@ -19,7 +19,7 @@ from lineal.store.commits import CommitReader
 from lineal.store.survey import Survey
 
 
-def review(blank: Review, base: Side, head: Side, present: Survey, commits: CommitReader) -> Review:
+def compare(blank: Diff, base: Side, head: Side, present: Survey, commits: CommitReader) -> Diff:
     """`base` and `head` have only what code says. `present` has events, catalogs and people."""
     sides = Sides(base, head, blank.files)
     before, after = Overlay(base.graph, present), Overlay(head.graph, present)

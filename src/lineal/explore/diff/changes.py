@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from lineal.explore.review import texts
-from lineal.explore.review.faults import Faults
-from lineal.explore.review.sides import Sides, is_defined
+from lineal.explore.diff import texts
+from lineal.explore.diff.faults import Faults
+from lineal.explore.diff.sides import Sides, is_defined
 from lineal.graph.walk import downstream
 from lineal.model.assets import ColumnEdge, Origin
 from lineal.model.inquiries import Alteration, ChangeKind

@@ -1,24 +1,24 @@
-"""A review as Markdown, short enough for a comment on a pull request."""
+"""A diff as Markdown, short enough for a comment on a pull request."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from lineal.files.markdown import escaped, table
-from lineal.model.inquiries import Alteration, Person, Review
+from lineal.model.inquiries import Alteration, Diff, Person
 from lineal.model.words import count, some
 
 _MOST_ROWS = 40
 _EFFECTS = {"breaks": "breaks", "may_break": "may break", "changes": "values change"}
 
 
-def markdown(review: Review) -> str:
-    return "\n".join(_lines(review)) + "\n"
+def markdown(diff: Diff) -> str:
+    return "\n".join(_lines(diff)) + "\n"
 
 
-def headline(review: Review) -> str:
-    if review.problem:
+def headline(diff: Diff) -> str:
+    if diff.problem:
         return "The changed project cannot be read."
-    effects = Counter[str](one.effect for one in review.assets)
+    effects = Counter[str](one.effect for one in diff.assets)
     parts = [
         f"{verb} {count(effects[effect], 'asset')}"
         for effect, verb in zip(_EFFECTS, ("breaks", "may break", "changes values in"), strict=True)
@@ -28,21 +28,21 @@ def headline(review: Review) -> str:
         return (
             f"This change {', '.join(parts[:-1])}{' and ' * bool(parts[1:])}{parts[-1]} downstream."
         )
-    if review.changes:
+    if diff.changes:
         return "Nothing downstream is affected."
-    return "No column is known to change." if review.notes else "No column is changed."
+    return "No column is known to change." if diff.notes else "No column is changed."
 
 
-def _lines(review: Review) -> Iterator[str]:
-    head = f"`{review.head[:10]}`" if review.head else "the working tree"
-    yield f"## Lineal diff\n\n**{headline(review)}**\n"
-    yield f"From `{review.base[:10]}` to {head}: {count(len(review.files), 'file')} changed."
-    if review.problem:
+def _lines(diff: Diff) -> Iterator[str]:
+    head = f"`{diff.head[:10]}`" if diff.head else "the working tree"
+    yield f"## Lineal diff\n\n**{headline(diff)}**\n"
+    yield f"From `{diff.base[:10]}` to {head}: {count(len(diff.files), 'file')} changed."
+    if diff.problem:
         yield ""
-        yield from (f"    {line}" for line in review.problem.splitlines())
+        yield from (f"    {line}" for line in diff.problem.splitlines())
     changes = [
         [c.asset, c.column or "", _what(c), f"{c.file or ''}{f':{c.line}' * bool(c.line)}"]
-        for c in review.changes
+        for c in diff.changes
     ]
     yield from _section("Changes", ["asset", "column", "change", "where"], changes)
     downstream = [
@@ -55,16 +55,16 @@ def _lines(review: Review) -> Iterator[str]:
             some(a.because, 3),
             some(a.owners),
         ]
-        for a in review.assets
+        for a in diff.assets
     ]
     header = ["asset", "kind", "effect", "severity", "columns", "because of", "owners"]
     yield from _section("Downstream", header, downstream)
-    people = [[one.name, one.email or "", _why(one)] for one in review.people]
+    people = [[one.name, one.email or "", _why(one)] for one in diff.people]
     yield from _section("People", ["who", "address", "why"], people)
-    if review.notes:
+    if diff.notes:
         yield "\n### Findings\n"
-        yield from (f"- {escaped(note)}" for note in review.notes[:_MOST_ROWS])
-        yield from _rest(review.notes)
+        yield from (f"- {escaped(note)}" for note in diff.notes[:_MOST_ROWS])
+        yield from _rest(diff.notes)
 
 
 def _section(title: str, header: list[str], rows: list[list[str]]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from lineal.explore.review.sides import Side, Sides
+from lineal.explore.diff.sides import Side, Sides
 from lineal.files.folders import hash_file
 from lineal.files.text import read_text
 from lineal.model.errors import InputError

@@ -7,20 +7,20 @@ from pathlib import Path
 
 from lineal.model.errors import InputError
 from lineal.model.fragments import ScannedSource, SourceSpec
-from lineal.model.inquiries import Review
+from lineal.model.inquiries import Diff
 from lineal.store.commits import CommitReader
 from lineal.store.database import Store
 from lineal.store.survey import Survey
-from lineal.workspace.plans import PlanOperations
+from lineal.workspace.folder import Folder
 
 
-class ChangeOperations(PlanOperations):
-    def diff(self, ref: str) -> Review:
+class DiffOperations(Folder):
+    def diff(self, ref: str) -> Diff:
         """What the working tree changes, since it parted from a git ref; or what `A..B` does."""
         from tempfile import TemporaryDirectory
 
-        from lineal.explore.review import review
-        from lineal.explore.review.sides import Side
+        from lineal.explore.diff import compare
+        from lineal.explore.diff.sides import Side
         from lineal.files import mirrors
         from lineal.files.folders import absolute, relative
 
@@ -33,7 +33,7 @@ class ChangeOperations(PlanOperations):
                 mirrors.overlay_of(top, one, _is_dbts) if one else {} for one in (base, head)
             )
             files = (relative(top / path, self.root) for path in mirrors.differing(top, old, new))
-            blank = Review(base, head, tuple(files))
+            blank = Diff(base, head, tuple(files))
             if not blank.files:
                 return blank
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="lineal-diff-"))).resolve()
@@ -58,7 +58,7 @@ class ChangeOperations(PlanOperations):
             if not any(side.graph.files() for side in sides):
                 hint = "Run it in a project that `lineal scan` reads."
                 raise InputError(f"There is no code to compare in {self.root}.", hint)
-            return review(blank, sides[0], sides[1], present, commits)
+            return compare(blank, sides[0], sides[1], present, commits)
 
     def _top(self, commits: CommitReader) -> Path:
         """The workspace's repository, or else the only one that it has scanned."""

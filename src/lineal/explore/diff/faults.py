@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 
-from lineal.explore.review.sides import Side, Sides, is_defined
+from lineal.explore.diff.sides import Side, Sides, is_defined
 from lineal.files.mirrors import is_code
 from lineal.model.assets import Finding, Schema
 from lineal.model.mistakes import is_mistake, missing_column, no_table
