@@ -234,13 +234,14 @@ def test_scanning_runs_nothing_and_stores_no_secret(folder):
 
 def test_a_dbt_project_among_notebooks_that_cannot_be_read_stops_only_its_own_scan(folder, lineal):
     files = {"a.py": HEAD + "spark.table('s.a')", "deep/dbt_project.yml": "name: a\nprofile: a"}
+    files["deep/models/broken.yml"] = "models: ["
     for _ in range(2):
         graph = scanned(folder, files)
         assert [(one.code, one.origin.file) for one in graph.findings] == [("unread", "deep")]
         assert edges(graph, "reads") == {("s.a", "a.py")}
-    for words in (("scan", "deep"), ("recover", "s.a")):
+    for words, cause in ((("scan", "deep"), "broken.yml"), (("recover", "s.a"), "profiles.yml")):
         result = lineal(folder, *words)
-        assert (result.status, "profiles.yml" in result.err) == (2, True)
+        assert (result.status, cause in result.err) == (2, True)
 
 
 TOO_MUCH = {

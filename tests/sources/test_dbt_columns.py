@@ -78,15 +78,6 @@ def test_a_manifest_alone_gives_what_is_certain(shop, folder):
 
 
 @pytest.mark.slow
-def test_a_manifest_that_is_not_compiled_says_so(project, folder):
-    project.write({"models/a.sql": "select 1 as k"})
-    project.dbt("parse")
-    shutil.copy(project.root / "target" / "manifest.json", folder.root)
-    (finding,) = folder.workspace.scan().findings
-    assert (finding.code, "dbt compile" in finding.message) == ("uncompiled", True)
-
-
-@pytest.mark.slow
 def test_schemas_flow_between_sql_files_and_dbt_in_one_scan(project):
     project.write(
         {

@@ -38,12 +38,31 @@ def scan(screen: Screen, report: ScanReport) -> None:
 def findings(screen: Screen, found: Sequence[Finding]) -> None:
     if found:
         screen.heading(count(len(found), "finding"))
-    for finding in found[:_MOST_FINDINGS]:
-        screen.line("  ", (str(finding.origin) or finding.asset or "", "warn"))
+    # What bears on a whole source comes first.
+    found = sorted(found, key=lambda one: one.code not in ("unread", "uncompiled"))
+    groups = _alike(found) if found[_MOST_FINDINGS:] else [[one] for one in found]
+    for finding, *others in groups[:_MOST_FINDINGS]:
+        more = f"  and {len(others):,} like it" * bool(others)
+        screen.line("  ", (str(finding.origin) or finding.asset or "", "warn"), (more, "dim"))
         screen.paragraph(finding.message, "    ")
-    if rest := found[_MOST_FINDINGS:]:
+    shown = {id(group[0]) for group in groups[:_MOST_FINDINGS]}
+    if rest := [one for one in found if id(one) not in shown]:
         files = list(dict.fromkeys(finding.origin.file or "events" for finding in rest))
-        screen.paragraph(f"and {len(rest):,} more, in {some(files, 20)}. --json lists them.", "  ")
+        screen.paragraph(f"and {len(rest):,} more, in {some(files, 8)}. --json lists them.", "  ")
+
+
+def _alike(found: Sequence[Finding]) -> list[list[Finding]]:
+    """Those that differ in little but names, so that one kind does not crowd out the others."""
+    groups: list[tuple[set[str], list[Finding]]] = []
+    for finding in found:
+        words = {word for word in finding.message.split() if word.isalpha()}
+        for theirs, group in groups[:_MOST_FINDINGS]:
+            if group[0].code == finding.code and 2 * len(words & theirs) > len(words | theirs):
+                group.append(finding)
+                break
+        else:
+            groups.append((words, [finding]))
+    return [group for _, group in groups]
 
 
 def failures(screen: Screen, found: Sequence[Failure], indent: int = 2) -> None:

@@ -64,7 +64,7 @@ class Scanner:
         self._root, self._state, self._open_store = root, state, open_store
         self._say, self._progress = say, progress
         stored, self._sighted = GraphReader(connection).sources(), sighted_warehouses(connection)
-        self._checkout = checkout
+        self._checkout, self._may_sketch = checkout, True
         self._foreign = checkout.foreign(GraphReader(connection), stored) if checkout else set()
         self._stored = {source.spec.id: source for source in stored}
         self._config = load_config(root)
@@ -105,14 +105,15 @@ class Scanner:
         sources = {id: (self._stored[id].spec, self._stored[id].discovered) for id in ids}
         self._read(Selection(sources), look_again=False)
 
-    def refresh(self, options: dict[str, str], *, with_commits: bool = False) -> None:
+    def refresh(self, options: dict[str, str], *, for_question: bool = False) -> None:
         """Read again the sources whose files have changed, or that `options` now apply to.
 
         What tables looked like at the last scan is kept: a recovery is about to compare with it.
         So is what a URL gave, since a recovery must not wait on another system; but the DataHub
         of `lineal.toml` is read if it never was, or plans would lack it in silence.
         """
-        if with_commits:
+        self._may_sketch = for_question
+        if for_question:
             self._follow_git()
         self._refresh_files(options)
         catalog = SourceSpec(DATAHUB, configured_address(self._config.datahub))
@@ -270,6 +271,7 @@ class Scanner:
             progress=self._progress,
             record=self._recorder,
             typed=self._selector.typed,
+            may_sketch=self._may_sketch,
         )
 
     def _source(self, spec: SourceSpec) -> Source:

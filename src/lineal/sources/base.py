@@ -46,6 +46,8 @@ class Context:
     typed: Mapping[str, str] = field(default_factory=dict, repr=False)
     # The fragment is one side of a diff. Its recipes are never run, and hold all of an asset's SQL.
     drafting: bool = False
+    # No plan is about to rest on the fragment, so a rough one is better than an error.
+    may_sketch: bool = False
 
     def path(self, spec: SourceSpec) -> Path:
         return absolute(self.root, spec.path)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from sqlglot import exp
+
 from lineal.model.assets import Schema
 from lineal.model.mistakes import is_mistake
 from lineal.model.names import Name
@@ -15,6 +17,8 @@ from lineal.sql.steps import Step
 from lineal.sql.text.masking import masked
 from lineal.sql.text.statements import parse_script
 
+NO_COLUMNS = "it selects no columns, as when a macro lists those of a table that is missing"
+
 
 def read_query(sql: str, dialect: str) -> tuple[Reads, Query | None, str]:
     """What it reads; and its outline, or else why there is none. Of several, the last counts."""
@@ -26,8 +30,15 @@ def read_query(sql: str, dialect: str) -> tuple[Reads, Query | None, str]:
             reads.files += effect.reads.files
             if effect.verb == "query" and effect.puts:
                 query = effect.puts[0].query
+        if query and parsed.tree and _selects_nothing(parsed.tree):
+            query, problem = None, NO_COLUMNS
     reads.tables = list(dict.fromkeys(reads.tables))
     return reads, query, "" if query else problem
+
+
+def _selects_nothing(tree: exp.Expr) -> bool:
+    selects = tree.find_all(exp.Select)
+    return any(not one.expressions and not one.find_ancestor(exp.Exists) for one in selects)
 
 
 class _Tables(NamedTuple):

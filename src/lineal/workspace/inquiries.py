@@ -34,7 +34,7 @@ class InquiryOperations(Planning):
         symptoms, notes, look = list[Symptom](), list[str](), look and at is None
         if look and not self._store().is_in_memory:
             try:
-                self._scanner().refresh({}, with_commits=True)
+                self._scanner().refresh({}, for_question=True)
             except LinealError as error:
                 notes.append(f"The code has changed, and cannot be scanned. {error.message}")
         with self._graph() as graph:

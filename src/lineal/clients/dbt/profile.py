@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lineal.clients.dbt.project import PROJECT_FILE, Project, environment_of
 from lineal.clients.dbt.settings import dbt_variable, read_yaml, render
@@ -41,6 +41,38 @@ class Profile:
     has_plugins: bool
     reads_environment: bool
     fingerprint: str
+
+
+class Target(NamedTuple):
+    """What a model's Jinja knows as `target`. What is not known is empty."""
+
+    name: str = "default"
+    type: str = ""
+    database: str = ""
+    schema: str = ""
+
+
+def read_target(project: Project) -> Target:
+    """As much of it as can be told: there may be no profile, or its variables may not be set."""
+    try:
+        path = _find(project)
+        name, _, output = _output(project, path)
+    except InputError:
+        return Target()
+
+    def value(*keys: str) -> str:
+        try:
+            raw = next((output[key] for key in keys if output.get(key)), "")
+            return render(raw, path, project.given_vars)
+        except InputError:
+            return ""
+
+    adapter, schema = value("type"), value("schema", "dataset")
+    database = value("database", "dbname", "project", "catalog")
+    if adapter == "duckdb":
+        stem = Path(value("path").rpartition(":")[2]).stem
+        return Target(name, adapter, database or stem or "memory", schema or "main")
+    return Target(name, adapter, database, schema)
 
 
 def read_profile(project: Project) -> Profile:

@@ -81,8 +81,12 @@ class Project:
         return values if isinstance(values, dict) else {}
 
     def code_folders(self) -> list[Path]:
+        return [folder for _, folder in self.folders_by_role()]
+
+    def folders_by_role(self) -> list[tuple[str, Path]]:
+        """Each with the setting that names it, such as `model-paths`."""
         return [
-            absolute(self.folder, self._render(name))
+            (key, absolute(self.folder, self._render(name)))
             for key, default in _CODE_FOLDERS.items()
             for name in _listed(self.settings.get(key, default))
         ]

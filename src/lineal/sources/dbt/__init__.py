@@ -14,6 +14,8 @@ from lineal.sources.base import Context
 from lineal.sources.cache import open_cache
 
 _MANIFEST = "manifest.json"
+# Begins the digest of a project that was read without dbt.
+_SKETCHED = "sketch:"
 
 
 class DbtSource:
@@ -46,15 +48,10 @@ class DbtSource:
         return projects or [file for file in dict.fromkeys(usual + files) if _is_dbts(file)][:1]
 
     def digest(self, spec: SourceSpec, context: Context) -> str:
-        path = context.path(spec)
-        if path.is_file():
-            return digest(hash_file(path))
-        project = Project.open(path, context.root, spec.options)
-        files = project.digest()
-        try:
-            return digest(files, read_profile(project).fingerprint)
-        except InputError:
-            return files
+        state, stored = _state(spec, context), context.stored.get(spec.id)
+        # A sketch stands for questions. Before a plan it counts as changed, so dbt is tried again.
+        stands = context.may_sketch and stored and stored.digest == _SKETCHED + state
+        return _SKETCHED + state if stands else state
 
     def read(self, spec: SourceSpec, context: Context) -> Fragment:
         # Every scan loads this module, to look for projects.
@@ -62,7 +59,7 @@ class DbtSource:
         from lineal.sources.dbt.fragment import build_fragment
         from lineal.sources.dbt.obtain import Obtained, obtain_manifest
 
-        path, state = context.path(spec), self.digest(spec, context)
+        path, state = context.path(spec), _state(spec, context)
         # Its lock also keeps two scans from running dbt in one folder.
         with open_cache(context.state, spec.id) as cache:
             if path.is_file():
@@ -73,12 +70,26 @@ class DbtSource:
             else:
                 project = Project.open(path, context.root, spec.options)
                 project.state_folder(context.state).mkdir(parents=True, exist_ok=True)
-                obtained = obtain_manifest(project, spec, context, state)
+                was = context.stored[spec.id].digest if spec.id in context.stored else ""
+                has_graph = bool(was) and not was.startswith(_SKETCHED)
+                obtained = obtain_manifest(project, context, state, has_graph=has_graph)
                 target = project.target_folder
             fragment = build_fragment(
                 obtained, read_catalog(target / "catalog.json"), context, cache
             )
-        return replace(fragment, digest=state)
+        return replace(fragment, digest=_SKETCHED * obtained.is_sketch + state)
+
+
+def _state(spec: SourceSpec, context: Context) -> str:
+    path = context.path(spec)
+    if path.is_file():
+        return digest(hash_file(path))
+    project = Project.open(path, context.root, spec.options)
+    files = project.digest()
+    try:
+        return digest(files, read_profile(project).fingerprint)
+    except InputError:
+        return files
 
 
 def _is_dbts(manifest: Path) -> bool:

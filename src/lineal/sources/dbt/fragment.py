@@ -22,6 +22,7 @@ from lineal.sources.dbt.models import dialect_of, read_models
 from lineal.sources.dbt.obtain import Obtained
 from lineal.sources.dbt.origins import Origins
 from lineal.sources.dbt.owners import owners_of
+from lineal.sources.dbt.sketch.parsed import ParsedModels
 from lineal.sql.text.masking import masked
 
 _ASSETS = ("model", "seed", "snapshot", "source", "exposure")
@@ -57,6 +58,7 @@ class _Builder:
             if node.resource_type in _ASSETS
         }
         self._findings: list[Finding] = []
+        self._by_table = 0
 
     def build(self, cache: Cache) -> Fragment:
         lineage = self._lineage(cache)
@@ -67,7 +69,9 @@ class _Builder:
         checks += filter(None, (freshness_of(self._nodes[id], a) for id, a in self._assets.items()))
         if self._obtained.caveat and self._obtained.project:
             file = relative(self._obtained.project.folder / PROJECT_FILE, self._root)
-            self._findings.append(Finding("uncompiled", self._obtained.caveat, None, Origin(file)))
+            rough = f" Lineage is by table in {count(self._by_table, 'model')}."
+            message = self._obtained.caveat + rough * bool(self._by_table)
+            self._findings.append(Finding("uncompiled", message, None, Origin(file)))
         kinds = Counter(node.resource_type for node in self._nodes.values())
         counts = ", ".join(count(kinds[kind], kind) for kind in (*_ASSETS, "test") if kinds[kind])
         target = f"target {self._obtained.profile.target}, " if self._obtained.profile else ""
@@ -90,7 +94,9 @@ class _Builder:
         lineage = Lineage(
             self._obtained, self._nodes, self._assets, self._parents, self._origins, self._context
         )
-        compiled = read_models(in_sql, self._dialect, cache, self._context)
+        parsed = ParsedModels(self._obtained.manifest, self._obtained.project)
+        render = (lambda _: "") if self._obtained.is_sketch else parsed.sql
+        compiled = read_models(in_sql, self._dialect, render, cache, self._context)
         lineage.trace(compiled, self._dialect)
         lacking = [node for node in in_sql if node.raw_code and node.unique_id not in compiled]
         if lacking and not self._obtained.caveat:
@@ -100,6 +106,7 @@ class _Builder:
             )
             origin = self._assets[lacking[0].unique_id].origin
             self._findings.append(Finding("uncompiled", message, None, origin, of_columns=True))
+        self._by_table = 0 if self._obtained.is_sketch else len(lacking)
         return lineage
 
     def _asset(self, node: Node) -> Asset:

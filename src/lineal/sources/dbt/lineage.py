@@ -12,7 +12,7 @@ from lineal.model.names import Name, Ref, path_ref, qualify
 from lineal.sources.base import Context
 from lineal.sources.columns import column_edges, column_findings, traced
 from lineal.sources.dbt.columns import Model, trace_models
-from lineal.sources.dbt.models import Compiled
+from lineal.sources.dbt.models import UNPLACED, Compiled
 from lineal.sources.dbt.obtain import Obtained
 from lineal.sources.dbt.origins import Origins
 from lineal.sources.dbt.seeds import header_of
@@ -104,6 +104,12 @@ class Lineage:
         for name in compiled.tables:
             schema = "main" if namespace.startswith("duckdb") else node.schema_
             ref = Ref(namespace, qualify(name, node.database, schema))
+            if self._obtained.is_sketch:
+                # A name may be short because the rest is not known, and then it is whole.
+                short = Ref(namespace, tuple(part for part in name if part != UNPLACED))
+                if name[1:] and short.id in self._node_of:
+                    inputs[name] = short.id
+                    continue
             # A bare name that is none of the project's tables may be the parser's mistake.
             if ref.id in self._node_of or len(name) > 1:
                 inputs[name] = ref.id

@@ -1,6 +1,6 @@
 """Read each model's compiled SQL: what it reads, and the outline of its query."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -12,8 +12,11 @@ from lineal.sources.base import Context
 from lineal.sources.cache import Cache
 from lineal.sources.pool import in_parallel
 from lineal.sql.outline.parts import Query
-from lineal.sql.queries import read_query
+from lineal.sql.queries import NO_COLUMNS, read_query
 from lineal.sql.text.statements import dialect_named
+
+# In a sketch, it stands for a schema that is not known, so that no CTE hides the table.
+UNPLACED = "__target__"
 
 _ADAPTERS = {"synapse": "tsql", "glue": "spark", "mariadb": "mysql", "greenplum": "postgres"}
 # Comparing lines takes time that grows with the square of their number.
@@ -29,6 +32,8 @@ class Compiled(NamedTuple):
     problem: str = ""
     # For each line of the compiled SQL, the line of the raw code that it comes from.
     lines: Sequence[int] = ()
+    # Otherwise Lineal rendered it.
+    is_dbts: bool = True
 
 
 def dialect_of(adapter: str) -> str:
@@ -40,36 +45,46 @@ def dialect_of(adapter: str) -> str:
 
 
 def read_models(
-    nodes: Sequence[Node], dialect: str, cache: Cache, context: Context
+    nodes: Sequence[Node],
+    dialect: str,
+    render: Callable[[Node], str],
+    cache: Cache,
+    context: Context,
 ) -> dict[str, Compiled]:
-    """A model that cannot be compiled during an incident has what it had when it last could."""
+    """A model that cannot be compiled during an incident has what it had when it last could.
+
+    `render` is asked for the SQL of one that never was.
+    """
     found: dict[str, Compiled] = {}
-    due: list[Node] = []
+    due: list[tuple[Node, str]] = []
     for node in nodes:
         old: Compiled | None = cache.get("model", node.unique_id)
-        is_current = old and old.raw_hash == digest(node.raw_code, dialect)
-        if (
-            old
-            and is_current
-            and (not node.compiled_code or old.hash == digest(node.compiled_code))
-        ):
+        old = old if old and old.raw_hash == digest(node.raw_code, dialect) else None
+        if old and old.is_dbts:
             found[node.unique_id] = old
-        elif node.compiled_code:
-            due.append(node)
+            sql = node.compiled_code if old.hash != digest(node.compiled_code) else None
+        else:
+            sql = node.compiled_code or render(node)
+            if old and not node.compiled_code and old.hash == digest(sql):
+                found[node.unique_id], sql = old, None
+        if sql:
+            due.append((node, sql))
     cache.forget("model", cache.names("model") - found.keys())
-    jobs = [(node.compiled_code, node.raw_code, dialect) for node in due]
+    jobs = [(sql, node.raw_code, dialect, bool(node.compiled_code)) for node, sql in due]
     for done, (place, compiled, packed) in enumerate(in_parallel(read_model, jobs), 1):
-        found[due[place].unique_id] = compiled
-        cache.put("model", {due[place].unique_id: packed})
+        id = due[place][0].unique_id
+        if compiled.problem != NO_COLUMNS or id not in found:
+            found[id] = compiled
+            cache.put("model", {id: packed})
         context.progress("Reading models", done, len(jobs))
-    return found
+    return {node.unique_id: found[node.unique_id] for node in nodes if node.unique_id in found}
 
 
-def read_model(sql: str, raw: str, dialect: str) -> Compiled:
+def read_model(sql: str, raw: str, dialect: str, is_dbts: bool) -> Compiled:
     reads, query, problem = read_query(sql, dialect)
     lines = _raw_lines(sql, raw)
     return Compiled(
-        digest(raw, dialect), digest(sql), reads.tables, reads.files, query, problem, lines
+        digest(raw, dialect), digest(sql), reads.tables, reads.files, query, problem, lines, is_dbts
     )
 
 

@@ -14,12 +14,19 @@ from lineal.files.folders import relative
 from lineal.graph.walk import upstream
 from lineal.model.assets import Edge
 from lineal.model.errors import InputError
-from lineal.model.fragments import SourceSpec
-from lineal.model.words import some
+from lineal.model.words import count, some
 from lineal.sources.base import Context
+from lineal.sources.dbt.sketch import sketch
 from lineal.warehouses.locate import profile_warehouse
 
-_UNCHANGED = "The stored graph is unchanged. Fix the project, and run `lineal scan` again."
+_AGAIN = "Fix the project, and run `lineal scan` again."
+_NOT_SET_UP = {
+    r"dbt found \d+ package.*?installed in \w+": "Run `dbt deps`, and scan again.",
+    r"Could not find adapter type \w+": "Install it beside dbt, or name another with LINEAL_DBT.",
+    r"Env var required but not provided: \S+": "Set it as you do for dbt, and scan again.",
+    r"Credentials in profile .*? invalid": "`dbt debug` says what is wrong with them.",
+    r"This version of dbt is not supported with the \S+ package": "Name another with LINEAL_DBT.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,23 +38,38 @@ class Obtained:
     project: Project | None = None
     profile: Profile | None = None
     caveat: str = ""
+    is_sketch: bool = False
 
     @property
     def namespace(self) -> str:
         return self.profile.namespace if self.profile else self.manifest.metadata.adapter_type
 
 
-def obtain_manifest(project: Project, spec: SourceSpec, context: Context, state: str) -> Obtained:
-    """`state` is the digest of the project's files and profile."""
+class _NotSetUpError(InputError):
+    """dbt cannot start for want of something on this machine, and the code is not at fault."""
+
+
+def obtain_manifest(project: Project, context: Context, state: str, *, has_graph: bool) -> Obtained:
+    """`state` is the digest of its files and profile. `has_graph`: dbt made the stored one."""
     theirs = project.target_folder / "manifest.json"
     shown = relative(theirs, context.root)
+    # A graph that dbt made is not given up because this shell is not set up for dbt.
+    may_sketch = context.may_sketch and not has_graph
+
+    def without_dbt(error: InputError, profile: Profile | None, lacks: str) -> Obtained:
+        if not theirs.is_file() or (may_sketch and _read_if_whole(theirs) is None):
+            if not may_sketch:
+                raise error
+            return _sketched(project, profile, error)
+        caveat = f"{error.message} The graph is that of {shown}, which {lacks}."
+        return Obtained(read_manifest(theirs), f"from {shown}", project, profile, caveat)
+
     try:
         profile = read_profile(project)
     except InputError as error:
-        if not theirs.is_file() or project.options:
+        if project.options.keys() - {"vars"} or (project.options and theirs.is_file()):
             raise
-        caveat = f"{error.message} The graph is that of {shown}, which may be out of date."
-        return Obtained(read_manifest(theirs), f"from {shown}", project, None, caveat)
+        return without_dbt(error, None, "may be out of date")
 
     folder = project.state_folder(context.state)
     stamp, ours = folder / "digest", folder / "manifest.json"
@@ -57,27 +79,43 @@ def obtain_manifest(project: Project, spec: SourceSpec, context: Context, state:
     current = manifest is not None and _is_current(manifest, project, profile)
     if manifest is not None and current and manifest.compiled:
         return Obtained(manifest, f"from {shown}", project, profile)
+    lacks = "is not compiled" if current else "may be out of date"
     try:
         dbt = find_dbt(project, profile, context.state)
     except InputError as error:
-        if not theirs.is_file():
-            hint = f"{error.hint} A manifest.json can be scanned without dbt."
-            raise InputError(error.message, hint) from None
-        lacks = "is not compiled" if current else "may be out of date"
-        caveat = f"{error.message} The graph is that of {shown}, which {lacks}."
-        return Obtained(read_manifest(theirs), f"from {shown}", project, profile, caveat)
+        return without_dbt(error, profile, lacks)
     if manifest is None and theirs.is_file():
         context.say(f"{shown} cannot be read (it may be half written), so it is not used.")
     stamp.unlink(missing_ok=True)
-    obtained = _compile(dbt, spec.id in context.stored, context)
+    try:
+        obtained = _compile(dbt, has_graph, context)
+    except _NotSetUpError as error:
+        if not may_sketch:
+            raise
+        return without_dbt(error, profile, lacks)
     if not obtained.caveat:
         stamp.write_text(state)
     return obtained
 
 
+def _sketched(project: Project, profile: Profile | None, why: InputError) -> Obtained:
+    manifest, is_placed, doubts = sketch(project)
+    models = count(sum(number for _, number in doubts), "model")
+    said = (
+        why.message,
+        "So the project was read without dbt, which is enough to ask but not to recover or fuzz.",
+        "Names lack the target's database and schema." * (not is_placed),
+        f"Lineage is by table in {models}, for want of {some([name for name, _ in doubts])}."
+        * bool(doubts),
+        why.hint,
+    )
+    how = f"read without dbt, as {manifest.metadata.adapter_type}"
+    return Obtained(manifest, how, project, profile, " ".join(filter(None, said)), is_sketch=True)
+
+
 def _compile(dbt: Dbt, has_graph: bool, context: Context) -> Obtained:
     warehouse, path = profile_warehouse(dbt.profile), dbt.folder / "manifest.json"
-    hint = "" if context.drafting else _UNCHANGED
+    hint = "" if context.drafting else "The stored graph is unchanged. " * has_graph + _AGAIN
     offline = dbt.profile.has_plugins or (warehouse is not None and not warehouse.path.exists())
     if warehouse is not None and not offline:
         warehouse.ensure_readable()
@@ -85,14 +123,21 @@ def _compile(dbt: Dbt, has_graph: bool, context: Context) -> Obtained:
     path.unlink(missing_ok=True)
     # To connect would create a missing file, or import the plugins of the user's profile.
     flags = ("--no-introspect", "--no-populate-cache") if offline else ()
+    # Tests may be most of a project's nodes, and only a diff reads their SQL.
+    untested = () if context.drafting else ("--exclude", "resource_type:test")
     # The default selector, if there is one, must not narrow what is compiled.
-    failure = dbt.run("compile", "--select", "fqn:*", *flags)
+    failure = dbt.run("compile", "--select", "fqn:*", *untested, *flags)
     if failure is None:
         return Obtained(read_manifest(path), "compiled by dbt", dbt.project, dbt.profile)
 
     # dbt writes the manifest once it has parsed, so there is mostly no need to start it again.
     manifest = _read_if_whole(path)
     if manifest is None:
+        for pattern, remedy in _NOT_SET_UP.items():
+            if found := re.search(pattern, " ".join(failure.split())):
+                raise _NotSetUpError(
+                    f"dbt cannot start: {found[0].removeprefix('dbt found ')}.", remedy
+                )
         if unparsed := dbt.run("parse"):
             raise InputError(f"dbt cannot parse the project:\n{unparsed}", hint)
         manifest = read_manifest(path)
