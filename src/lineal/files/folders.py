@@ -5,15 +5,10 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from lineal.files.text import MEGABYTE, read_text
+from lineal.files.generated import is_generated
+from lineal.files.ignoring import Ignoring
 from lineal.model.errors import InputError
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-_NEVER = frozenset({"node_modules", "site-packages", "__pycache__", "dbt_packages", "dbt_modules"})
 
 
 def walk(root: Path, skip: Callable[[Path], bool]) -> Iterator[tuple[Path, list[str]]]:
@@ -21,7 +16,7 @@ def walk(root: Path, skip: Callable[[Path], bool]) -> Iterator[tuple[Path, list[
 
     To make a Path of each file would take longer than to list it.
     """
-    todo: list[tuple[Path, list[tuple[Path, GitIgnoreSpec]]]] = [(root, [])]
+    todo = [(root, Ignoring.above(root))]
     seen = {root.resolve()}
     while todo:
         folder, rules = todo.pop()
@@ -30,20 +25,19 @@ def walk(root: Path, skip: Callable[[Path], bool]) -> Iterator[tuple[Path, list[
         except OSError as error:
             hint = "Fix its permissions, or name it in .gitignore."
             raise InputError(f"Cannot list {folder}: {error.strerror}.", hint) from error
-        rules = rules + (_ignore_rules(folder) if ".gitignore" in entries else [])
-        inside = [(_prefix(folder, start), spec) for start, spec in reversed(rules)]
+        rules = rules.within(folder, ".git" in entries, has_rules=".gitignore" in entries)
         files, below = [], []
         for name, entry in sorted(entries.items()):
-            if name[0] == "." or (inside and _ignored(name + "/" * entry.is_dir(), inside)):
+            if name[0] == "." or rules.ignores(name + "/" * entry.is_dir()):
                 continue
             if entry.is_file():
                 files.append(name)
-            elif entry.is_dir() and not is_tooling(path := folder / name) and not skip(path):
+            elif entry.is_dir() and not is_generated(path := folder / name) and not skip(path):
                 # A link may lead back up, or to a folder that is walked anyway.
                 real = path.resolve()
                 if real not in seen and not (entry.is_symlink() and real.is_relative_to(root)):
                     seen.add(real)
-                    below.append((path, rules))
+                    below.append((path, rules.below(name)))
         yield folder, files
         todo += reversed(below)
 
@@ -103,29 +97,3 @@ def write_whole(path: Path, text: str) -> None:
 
 def hash_files(paths: Iterable[Path], root: Path) -> dict[str, str]:
     return {relative(path, root): hash_file(path) for path in paths}
-
-
-def is_tooling(folder: Path) -> bool:
-    markers = ("pyvenv.cfg", "conda-meta")
-    return folder.name in _NEVER or any(os.access(folder / name, os.F_OK) for name in markers)
-
-
-def _ignore_rules(folder: Path) -> "list[tuple[Path, GitIgnoreSpec]]":
-    from pathspec import GitIgnoreSpec
-
-    try:
-        lines = read_text(folder / ".gitignore", MEGABYTE).splitlines()
-        return [(folder, GitIgnoreSpec.from_lines(lines))]
-    except (InputError, ValueError):
-        return []
-
-
-def _prefix(folder: Path, start: Path) -> str:
-    return "".join(f"{part}/" for part in folder.relative_to(start).parts)
-
-
-def _ignored(name: str, rules: "list[tuple[str, GitIgnoreSpec]]") -> bool:
-    for prefix, spec in rules:
-        if (verdict := spec.check_file(prefix + name).include) is not None:
-            return verdict
-    return False

@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path, PurePosixPath
 
-from lineal.files.folders import is_tooling
+from lineal.files.generated import is_generated
 from lineal.files.git import answer, git
 from lineal.files.text import MEGABYTE
 from lineal.model.errors import InputError
@@ -104,7 +104,7 @@ def mirror(top: Path, root: Path, places: Collection[Path], overlay: Overlay, in
             is_kept = path not in ignored and path.name[0] != "." and not path.is_symlink()
             if path in changed or (_is_output(path) and path not in ways):
                 continue
-            if path.is_dir() and (path in ways or (wanted and is_kept and not is_tooling(path))):
+            if path.is_dir() and (path in ways or (wanted and is_kept and not is_generated(path))):
                 todo.append((path, wanted))
             elif wanted and is_kept and path.is_file() and path.stat().st_size < _LARGEST_COPY:
                 shutil.copyfile(path, there / path.name)
