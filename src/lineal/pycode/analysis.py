@@ -6,24 +6,15 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from lineal.graph.order import closure, units
-from lineal.model.assets import Failure, Finding
+from lineal.model.errors import InputError
 from lineal.model.names import Name, fold, join_name
-from lineal.pycode.interpreter import trace_file
 from lineal.pycode.launches import HOLE, Launch
-from lineal.pycode.library import WHEEL
-from lineal.pycode.programs import Programs
+from lineal.pycode.library import WHEEL, Library
+from lineal.pycode.notebooks import is_notebook
 from lineal.pycode.trace import Place, Trace
+from lineal.pycode.tracing import Facts, Spread, Traced, Tracer
 
 _TEST = re.compile(r"(^|/)(tests?/|test_|conftest\.py)|_test\.py$")
-
-
-@dataclass(slots=True)
-class Facts:
-    """What a file's text shows, whoever runs it."""
-
-    kind: str
-    findings: list[Finding]
-    failures: list[Failure]
 
 
 @dataclass(slots=True)
@@ -33,10 +24,11 @@ class Analysis:
 
 
 def analyse(
-    programs: Programs,
+    tracer: Tracer,
     launches: Iterable[Launch],
     idle: Collection[str],
     given: Mapping[str, str],
+    spread: Spread,
     progress: Callable[[int, int], None],
 ) -> Analysis:
     """A file that others import or run is judged through them, unless a job also starts it.
@@ -45,22 +37,30 @@ def analyse(
     """
     analysis, todo = Analysis(), list({repr(one): one for one in launches}.values())
     started = {launch.path for launch in todo}
-    others = (path for path in programs.library.paths if path not in started and path not in idle)
-    todo += map(Launch, filter(_is_code, others))
-    traces, callers = [], defaultdict[str, set[str]](set)
-    for done, launch in enumerate(todo, 1):
-        progress(done, len(todo))
-        is_imported = callers[launch.path] and analysis.facts[launch.path].kind == "python_file"
-        if is_imported and launch.path not in started:
-            continue
-        traces.append((launch, trace := trace_file(programs, _with(launch, given))))
-        for path in (launch.path, *(path for path, _ in trace.uses)):
-            program = programs.get(path)
-            analysis.facts[path] = Facts(program.kind, program.findings, program.failures)
+    library = tracer.programs.library
+    others = (path for path in library.paths if path not in started and path not in idle)
+    todo = [_with(launch, given) for launch in (*todo, *map(Launch, filter(_is_code, others)))]
+    # A module need not be traced if an earlier file imports it. All else can be, in any order.
+    sure = [n for n, one in enumerate(todo) if one.path in started or not _is_module(library, one)]
+    ahead: dict[int, Traced] = {}
+    for place, traced in spread(tracer, [todo[n] for n in sure]):
+        ahead[sure[place]] = traced
+        progress(len(ahead), len(todo))
+    traces, callers, done = [], defaultdict[str, set[str]](set), len(ahead)
+    for place, launch in enumerate(todo):
+        if place not in ahead:
+            progress(done := done + 1, len(todo))
+            if callers[launch.path]:
+                continue
+        trace, facts, probed = ahead.pop(place) if place in ahead else tracer(launch)
+        traces.append((launch, trace))
+        analysis.facts |= facts
+        callers.setdefault(launch.path, set())
+        for path in probed:
+            library.has(path)
+        for path in (path for path in facts if path != launch.path):
             # A script is no less a script for having tests.
-            if path != launch.path and not (
-                _TEST.search(launch.path) and "__main__" in program.text
-            ):
+            if not (_TEST.search(launch.path) and facts[path].is_script):
                 callers[path].add(launch.path)
     # Of files that only run each other, each is an entry.
     tops = (unit for unit in units(callers) if all(callers[path] <= {*unit} for path in unit))
@@ -80,6 +80,13 @@ def _with(launch: Launch, given: Mapping[str, str]) -> Launch:
         return {**own, **{k: v for k, v in given.items() if HOLE in own.get(k, HOLE)}}
 
     return replace(launch, parameters=filled(launch.parameters), settings=filled(launch.settings))
+
+
+def _is_module(library: Library, launch: Launch) -> bool:
+    try:
+        return launch.path.lower().endswith(".py") and not is_notebook(library.read(launch.path))
+    except InputError:
+        return False
 
 
 def _is_code(path: str) -> bool:

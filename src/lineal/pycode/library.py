@@ -13,24 +13,30 @@ class Library:
     """Paths are POSIX. A file in a wheel is `dist/shop.whl/shop/main.py`.
 
     `read` gives a file's text, or raises InputError. `exists` knows of files beyond `paths`,
-    which are read only if code reaches them.
+    which are read only if code reaches them. Both are sent to other processes, by pickle.
     """
 
     def __init__(
         self,
         paths: Iterable[str],
         read: Callable[[str], str],
-        exists: Callable[[str], bool] = lambda _: False,
+        exists: Callable[[str], bool] | None = None,
     ) -> None:
         self.paths, self.read = sorted(paths), read
         self._known, self._exists = set(self.paths), exists
+        # What `exists` has been asked about, and has answered.
+        self.probed: dict[str, bool] = {}
         # By the last part of what they are called: without a suffix, or `/__init__.py`.
         self._by_leaf: dict[str, list[str]] = defaultdict(list)
         for path in self.paths:
             self._by_leaf[posixpath.basename(_stem(path)).lower()].append(path)
 
     def has(self, path: str) -> bool:
-        return path in self._known or self._exists(path)
+        if path in self._known or self._exists is None:
+            return path in self._known
+        if path not in self.probed:
+            self.probed[path] = self._exists(path)
+        return self.probed[path]
 
     def notebook(self, reference: str, folder: str) -> str | None:
         """The file that `%run` or a task means, in code or a definition that lies in `folder`.

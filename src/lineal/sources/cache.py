@@ -10,18 +10,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import sqlglot
-
 from lineal.model.errors import InputError
 from lineal.model.stamps import digest
 
 _WAITING_SECONDS = 24 * 60 * 60
-# The modules whose plain data may be in a cache.
+# The modules whose plain data may be in a cache, or come from a worker.
 _DATA = frozenset(
     f"lineal.{module}"
     for module in (
         "model.assets model.recipes sources.dbt.models sources.sql.index sql.effects"
-        " sql.outline.parts sql.reads sql.scripts sql.steps".split()
+        " pycode.trace pycode.tracing sql.outline.parts sql.reads sql.scripts sql.steps".split()
     )
 )
 
@@ -114,6 +112,8 @@ def _data_class(module: str, name: str) -> type:
 @cache
 def _version() -> int:
     """Changes with the code that fills a cache: the parser's, and Lineal's own."""
+    import sqlglot
+
     package = Path(__file__).parent.parent
     files = (
         file for part in ("model", "sources", "sql") for file in (package / part).rglob("*.py")

@@ -52,15 +52,22 @@ while True:
 """
 
 
-def in_parallel(function: Callable[..., T], jobs: Sequence[Job]) -> Iterator[tuple[int, T, bytes]]:
-    """Each job's place, result and packed result, in any order. A job begins with its text."""
-    todo, done = _batches(jobs), SimpleQueue[tuple[Batch, list[bytes] | None]]()
-    wanted = sum(len(job[0]) for job in jobs) // _CHARACTERS_FOR_A_WORKER - 1
+def in_parallel(
+    function: Callable[..., T], jobs: Sequence[Job], size: Callable[[Any], int] = len
+) -> Iterator[tuple[int, T, bytes]]:
+    """Each job's place, result and packed result, in any order.
+
+    `size` weighs a job's first argument, in characters of SQL.
+    """
+    sizes = [size(job[0]) for job in jobs]
+    todo, done = _batches(sizes), SimpleQueue[tuple[Batch, list[bytes] | None]]()
+    wanted = sum(sizes) // _CHARACTERS_FOR_A_WORKER - 1
     count = min(_cores() - 1, wanted, len(todo) - 1, _MOST_WORKERS) if sys.executable else 0
-    remaining = len(todo)
+    # Before this process calls it, which may change it.
+    remaining, program = len(todo), pack(function) if count > 0 else b""
     with ExitStack() as stack:
         for _ in range(count):
-            stack.enter_context(_worker(function, jobs, todo, done))
+            stack.enter_context(_worker(program, jobs, todo, done))
         for _ in range(remaining):
             own = _take(todo) if done.empty() else []
             batch, results = (own, None) if own else done.get()
@@ -74,7 +81,7 @@ def in_parallel(function: Callable[..., T], jobs: Sequence[Job]) -> Iterator[tup
 
 @contextmanager
 def _worker(
-    function: Callable[..., object],
+    program: bytes,
     jobs: Sequence[Job],
     todo: deque[Batch],
     done: SimpleQueue[tuple[Batch, list[bytes] | None]],
@@ -95,7 +102,7 @@ def _worker(
         assert process.stdout is not None
         sent = deque[Batch]()
         try:
-            process.stdin.write(pack(paths) + pack(function))
+            process.stdin.write(pack(paths) + program)
             process.stdin.flush()
             pickle.load(process.stdout)
             while True:
@@ -123,14 +130,14 @@ def _worker(
             process.communicate()
 
 
-def _batches(jobs: Sequence[Job]) -> deque[Batch]:
+def _batches(sizes: Sequence[int]) -> deque[Batch]:
     batches, size = deque[Batch](), _CHARACTERS_IN_A_BATCH
-    for place, job in enumerate(jobs):
+    for place, own in enumerate(sizes):
         if size >= _CHARACTERS_IN_A_BATCH:
             batches.append([])
             size = 0
         batches[-1].append(place)
-        size += len(job[0])
+        size += own
     return batches
 
 

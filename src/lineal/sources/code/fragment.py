@@ -1,7 +1,7 @@
 """Turn code, and the workloads that start it, into a fragment."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import TypeVar
@@ -11,21 +11,25 @@ from lineal.model.fragments import Fragment
 from lineal.model.names import fold, is_tail
 from lineal.pycode.analysis import analyse
 from lineal.pycode.interpreter import trace_sql
+from lineal.pycode.launches import Launch
 from lineal.pycode.library import holder_of
-from lineal.pycode.programs import Programs
 from lineal.pycode.trace import Place, Remark, Spot, Trace
+from lineal.pycode.tracing import Traced, Tracer
 from lineal.sources.base import Context
 from lineal.sources.code.columns import Columns
 from lineal.sources.code.files import Files
 from lineal.sources.code.places import mention, named
 from lineal.sources.code.summary import summary_of
 from lineal.sources.code.wheels import entry_points
+from lineal.sources.pool import in_parallel
 from lineal.sources.workloads import Snippet, Workloads
 
 T = TypeVar("T", Finding, Failure)
 # These are about the text of one file, whoever runs it.
 _OF_THE_TEXT = ("unparsed", "missing")
 _MOST_ALIKE = 3
+# That take as long to read as a usual notebook.
+_CHARACTERS_OF_SQL = 5_000
 
 
 def code_fragment(
@@ -43,9 +47,15 @@ def code_fragment(
     return _Builder(files, workloads).build(context, idle, given or {})
 
 
+def _on_every_core(tracer: Tracer, launches: Sequence[Launch]) -> Iterator[tuple[int, Traced]]:
+    jobs = [(launch,) for launch in launches]
+    return ((n, one) for n, one, _ in in_parallel(tracer, jobs, lambda _: _CHARACTERS_OF_SQL))
+
+
 class _Builder:
     def __init__(self, files: Files, workloads: Workloads) -> None:
-        self._workloads, self._programs = workloads, Programs(files.library)
+        self._workloads, self._tracer = workloads, Tracer(files.library)
+        self._programs = self._tracer.programs
         self._asset = cache(files.asset)
         self._id = cache(lambda path: self._asset(path).id)
         self._mentions: dict[tuple[str, str], Asset] = {}
@@ -58,9 +68,8 @@ class _Builder:
         workloads = self._workloads
         launches = [one.launch for one in workloads.started]
         launches += [*entry_points(self._programs.library, launches)]
-        analysis = analyse(
-            self._programs, launches, idle, given, partial(context.progress, "Reading code")
-        )
+        progress = partial(context.progress, "Reading code")
+        analysis = analyse(self._tracer, launches, idle, given, _on_every_core, progress)
         snippets = [(one, self._trace(one)) for one in workloads.snippets]
         traces = [(launch.path, trace) for launch, trace in analysis.traces]
         columns = Columns(traces, context)

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator
+from functools import partial
 from urllib.parse import quote
 
 from lineal.clients.databricks import Record, StoppedError, UnreadError
@@ -88,16 +89,17 @@ def read_code(
     fetched = visit.each("Fetching code", fetch, sorted(assets))
     texts = {path: text for one in fetched for path, text in one.items()}
 
-    def read(path: str) -> str:
-        if (text := texts.get(path)) is None:
-            raise InputError(f"{path} could not be fetched.")
-        return text
-
     def asset(path: str) -> Asset:
         holder = holder_of(path)
         return assets.get(holder) or _asset(visit.host, holder, _kind(holder), None)
 
-    return Files(Library(texts, read), asset), list(assets.values())
+    return Files(Library(texts, partial(_fetched, texts)), asset), list(assets.values())
+
+
+def _fetched(texts: dict[str, str | None], path: str) -> str:
+    if (text := texts.get(path)) is None:
+        raise InputError(f"{path} could not be fetched.")
+    return text
 
 
 def checkouts(visit: Visit, objects: Iterable[Record]) -> Iterator[tuple[Asset, Checkout]]:
