@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-from sqlglot import exp
-
 from lineal.config import FILE, AssetSection, Config, FreshnessSection, expand
 from lineal.model.assets import Asset, Edge, Origin
 from lineal.model.documents import dump
@@ -16,10 +14,6 @@ from lineal.model.secrets import masked_command, masked_url, scrub
 from lineal.model.stamps import digest
 from lineal.model.words import count
 from lineal.sources.base import Context
-from lineal.sql.habits import habits_of
-from lineal.sql.reads import reads_of
-from lineal.sql.text.masking import holds_credential
-from lineal.sql.text.statements import parse_script
 from lineal.warehouses.tables import quoted
 
 SPEC = SourceSpec("config", FILE)
@@ -111,9 +105,18 @@ def _freshness(section: FreshnessSection, asset: Asset) -> Check:
 
 def _query(text: str, origin: Origin, dialect: str) -> tuple[str, list[Ref]]:
     """A check's one query, and the tables that it reads."""
+    from sqlglot import exp
+
+    from lineal.sql.habits import habits_of
+    from lineal.sql.reads import reads_of
+    from lineal.sql.text.masking import holds_credential
+    from lineal.sql.text.statements import parse_script
+
     statements = list(parse_script(text, dialect))
+    changes = exp.Insert, exp.Update, exp.Delete, exp.Merge
+    writes = any(one.tree.find(*changes) for one in statements if one.tree)
     # What the parser does not know is left to the warehouse, which is given it only as a subquery.
-    if len(statements) != 1 or not _QUERY.match(statements[0].text) or _writes(statements[0].tree):
+    if len(statements) != 1 or not _QUERY.match(statements[0].text) or writes:
         raise InputError(
             f"{FILE}, line {origin.line}: a check must be one query, but this is not: {text}",
             "Write a SELECT that returns the rows that are wrong.",
@@ -124,10 +127,6 @@ def _query(text: str, origin: Origin, dialect: str) -> tuple[str, list[Ref]]:
         raise InputError(message, "Read it from the environment with ${NAME}.")
     tables = reads_of(tree, habits_of(dialect)).tables if tree else []
     return sql, [Ref(DECLARED, name) for name in tables]
-
-
-def _writes(tree: exp.Expr | None) -> bool:
-    return tree is not None and bool(tree.find(exp.Insert, exp.Update, exp.Delete, exp.Merge))
 
 
 def _lines(text: str) -> dict[str, int]:

@@ -10,7 +10,6 @@ from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import canonical, digest
 from lineal.sources.base import Context
 from lineal.sources.code.folders import Folders, has_code
-from lineal.sources.code.fragment import code_fragment
 from lineal.sources.databricks.bundles import bundle_environment
 from lineal.sources.listing import is_of_dbt
 
@@ -34,6 +33,8 @@ class CodeSource:
         return _digest(spec, folders, folders.hashes(), asked)
 
     def read(self, spec: SourceSpec, context: Context) -> Fragment:
+        from lineal.sources.code.fragment import code_fragment
+
         folders = Folders(context)
         hashes, first = folders.hashes(), folders.specs[0]
         if spec.id != first.id:

@@ -26,7 +26,6 @@ from lineal.sources.base import Context, file_stamps
 from lineal.sources.datahub.catalog import Catalog
 from lineal.sources.datahub.files import Records, metadata_files
 from lineal.sources.datahub.filters import Filters
-from lineal.sources.datahub.fragment import catalog_fragment
 from lineal.sources.datahub.live import read_catalog, reading
 from lineal.sources.remote import UrlSource
 
@@ -79,6 +78,8 @@ class DataHubSource(UrlSource):
         )
 
     def read(self, spec: SourceSpec, context: Context) -> Fragment:
+        from lineal.sources.datahub.fragment import catalog_fragment
+
         state, filters = (
             self.digest(spec, context),
             Filters.of(spec.options, context.config.datahub),
