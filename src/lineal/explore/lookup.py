@@ -8,7 +8,7 @@ from lineal.model.names import join_name, split_name
 from lineal.store.graph import GraphReader
 
 _MOST_LISTED = 20
-_MOST_COMPARED = 20_000
+_FEW, _MOST_COMPARED = 2_000, 20_000
 _SUFFIXES = (".py", ".sql", ".ipynb", ".whl", ".hpl", ".hwf", ".ktr", ".kjb", ".prpt")
 
 
@@ -45,18 +45,19 @@ def find_asset_or_column(graph: GraphReader, text: str) -> tuple[Asset, str | No
         return asset, None
     if not graph.has_more_than(0):
         raise no_graph()
-    close = _near(text, _comparable(graph, parts[-1].lower()))
+    close = _near_assets(graph, text, parts[-1].lower())
     hint = "Did you mean:\n  " + "\n  ".join(close) if close else "`lineal ls` lists them all."
     raise InputError(f"No asset is called {text}.", hint)
 
 
-def _comparable(graph: GraphReader, leaf: str) -> list[str]:
-    """All names, unless to compare them would take too long. One slip leaves half a word whole."""
-    if not graph.has_more_than(_MOST_COMPARED):
-        return graph.names()
-    half = len(leaf) // 2
-    pieces = {leaf[:half] or leaf, leaf[half:]}
-    return [*{name for one in pieces for name in graph.names_holding(one, _MOST_COMPARED // 2)}]
+def _near_assets(graph: GraphReader, text: str, leaf: str) -> list[str]:
+    """To compare many names is slow, and one slip leaves half a word whole."""
+    if graph.has_more_than(_FEW):
+        half = len(leaf) // 2
+        likely = graph.names_holding({leaf[:half] or leaf, leaf[half:]}, _MOST_COMPARED)
+        if (close := _near(text, likely)) or graph.has_more_than(_MOST_COMPARED):
+            return close
+    return _near(text, graph.names())
 
 
 def _code_called(graph: GraphReader, text: str) -> Asset | None:

@@ -128,4 +128,6 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
     # Some builds default to less in this mode, and an acknowledged event must outlast a power cut.
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA cache_size = -32000")  # In KB, and only taken as it is needed.
+    # In pages. One that many commits rewrite is then copied into the file once.
+    connection.execute("PRAGMA wal_autocheckpoint = 10000")
     connection.execute("PRAGMA foreign_keys = ON")

@@ -21,6 +21,7 @@ from sqlalchemy import (
     cast,
     func,
     literal,
+    literal_column,
 )
 from sqlalchemy.types import NullType
 
@@ -82,6 +83,14 @@ class Sqlite:
     def lower(self, text: Value) -> Value:
         """Of ASCII alone."""
         return func.lower(text)
+
+    def alphabetical(self, name: Value) -> Sequence[Value]:
+        """What to order by, without regard to ASCII's case, as the index of names has it."""
+        return [name.collate("NOCASE")]
+
+    def holds(self, text: Value, piece: str) -> Value:
+        """Whether it has the start of `piece`, in lower case: a pattern's length is limited."""
+        return text.contains(piece[:1_000], autoescape=True)
 
     def number(self, column: str, key: str) -> str:
         return f"json_extract({column}, '$.{key}')"
@@ -166,6 +175,12 @@ class Postgres(Sqlite):
 
     def lower(self, text: Value) -> Value:
         return func.lower(cast(text, Text).collate("C"))
+
+    def alphabetical(self, name: Value) -> Sequence[Value]:
+        return [func.left(func.lower(name), literal_column("500")), func.lower(name)]
+
+    def holds(self, text: Value, piece: str) -> Value:
+        return super().holds(func.lower(text), piece)
 
     def number(self, column: str, key: str) -> str:
         return f"(replace({column}, '{_NUL}', '{_STAND_IN}')::json ->> '{key}')::bigint"

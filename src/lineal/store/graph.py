@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import ColumnElement, Connection, Select, TableClause, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Select, TableClause, func, literal, or_, select
 
 from lineal.model.answers import Filter
 from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin
@@ -68,11 +68,13 @@ class GraphReader:
 
     def listed(self, wanted: Filter, limit: int | None, offset: int) -> list[Asset]:
         """By name."""
-        order = func.lower(t.assets.c.name), t.assets.c.id
-        query = self._narrowed(wanted).order_by(*order)
+        query, name = self._narrowed(wanted), t.assets.c.name
         if wanted.pattern:
+            # The same order, spelled so that no index is followed through every asset.
+            query = query.order_by(func.lower(name), t.assets.c.id)
             ids = self._matching(query, wanted.pattern, limit and limit + offset)[offset:]
         else:
+            query = query.order_by(*self._sql.alphabetical(name), t.assets.c.id)
             ids = [*self._connection.scalars(query.limit(limit).offset(offset))]
         found = self.assets(ids)
         return [found[id] for id in ids]
@@ -111,10 +113,11 @@ class GraphReader:
         rows = self._rows(select(t.assets.c.id, t.assets.c.name), t.assets.c.kind, kinds)
         return sorted(name for id, name in rows if id not in but)
 
-    def names_holding(self, piece: str, most: int) -> list[str]:
-        """Some of the names with this in them, the shortest first."""
+    def names_holding(self, pieces: Collection[str], most: int) -> list[str]:
+        """Some of the names with one of these in them, the shortest first."""
         name = t.assets.c.name
-        query = select(name).where(_holds(piece)).order_by(func.length(name), name).limit(most)
+        holds = or_(*(self._sql.holds(name, piece) for piece in pieces))
+        query = select(name).where(holds).order_by(func.length(name), name).limit(most)
         return [*self._connection.scalars(query)]
 
     def has_more_than(self, assets: int) -> bool:
@@ -223,9 +226,11 @@ class GraphReader:
         if wanted.pattern:
             # No database folds other letters as Python does, or reads a glob as it does.
             pieces = re.split(r"[*?]", wanted.pattern.lower().partition("[")[0])
-            holds = _holds(max(pieces, key=len))
+            piece = max(pieces, key=len)
+            # In lower case, the Turkish capital with a dot begins with an `i`.
+            holds = self._sql.holds(assets.name, piece.removesuffix("i"))
             is_wide = self._sql.size(assets.name) != func.length(assets.name)
-            query = query.where(holds | is_wide)
+            query = query.where(holds if piece.isascii() else is_wide)
         if wanted.kind:
             query = query.where(assets.kind == wanted.kind)
         for field, value in (("owners", wanted.owner), ("tags", wanted.tag)):
@@ -318,8 +323,3 @@ def with_ends(table: TableClause) -> "Query":
             | (SOURCE.c.asset_id != TARGET.c.asset_id)
         )
     )
-
-
-def _holds(piece: str) -> ColumnElement[bool]:
-    """Whether an asset's name has the start of it: SQLite limits the length of a pattern."""
-    return func.lower(t.assets.c.name).contains(piece[:1_000], autoescape=True)

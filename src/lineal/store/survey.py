@@ -42,7 +42,7 @@ class Survey(GraphReader):
         return found
 
     def shared_names(self, names: Collection[str]) -> set[str]:
-        """Those that several assets have. Names have no index, so it is one pass in any case."""
+        """Those that several assets have. The index ignores case, so it is one pass anyway."""
         query = select(t.assets.c.name).group_by(t.assets.c.name).having(func.count() > 1)
         few = names if len([*chunks(names)]) <= 1 else None
         return {name for (name,) in self._rows(query, t.assets.c.name, few)}

@@ -14,6 +14,7 @@ MIGRATIONS = (
     "m0007_commits",
     "m0008_handovers",
     "m0009_access",
+    "m0010_names",
 )
 
 _version = table("store_version", column("version"))

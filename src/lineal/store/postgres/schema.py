@@ -50,7 +50,7 @@ _LONG = {
         "schemas.ref shifts.ref paths.path".split(),
         "hash",
     ),
-    **dict.fromkeys("writes.source writes.target touches.ref".split(), "spgist"),
+    **dict.fromkeys("writes.source writes.target touches.ref assets.kind".split(), "spgist"),
     **dict.fromkeys(
         "events.subject job_runs.job mortals.subject schemas.reader pending.subject".split(), ""
     ),
