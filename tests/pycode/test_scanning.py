@@ -280,3 +280,9 @@ def test_a_pasted_cell_may_have_spaces_that_do_not_break(folder):
     cell = "# MAGIC %sql\n" + "# MAGIC select * from a.b".replace(" ", "\xa0")
     graph = scanned(folder, {"a.py": (HEAD + cell).encode()})
     assert edges(graph, "reads") == {("a.b", "a.py")}
+
+
+def test_spark_finds_one_file_however_many_slashes_join_its_path(folder):
+    code = "spark.table('s.a').write.save('s3://b/c//d')\nspark.read.load('s3://b/c/d').show()"
+    graph = scanned(folder, {"a.py": HEAD + code})
+    assert [asset.id for asset in graph.assets if asset.kind == "path"] == ["s3://b/c/d"]

@@ -151,3 +151,28 @@ def test_no_password_is_kept_as_a_variable_or_shown_from_a_url(folder, lineal):
     assert "look like a credential" in lineal(folder, "scan", "--vars", "{DB_PW: x}").err
     said = lineal(folder, "scan", "--forget", "postgresql://me:hunter/2@db/shop").err
     assert ("postgresql://db " in said, "hunter" in said) == (True, False)
+
+
+def test_a_later_source_gives_an_earlier_one_the_columns_that_it_lacked(folder):
+    folder.write({"a/a.sql": "create table a as from r", "b/r.sql": "create table r (k int)"})
+    assert len(folder.workspace.scan("a").findings) == 1
+    report = folder.workspace.scan("b")
+    assert (report.findings, [one.path for one in report.sources]) == ((), ["b"])
+    assert folder.column_lineage()[0] == {"a.k": {"r.k"}}
+
+
+def test_an_option_that_no_source_takes_is_told_and_stops_a_plan(folder, lineal):
+    folder.write(TWO)
+    for words, status in ((["scan"], 0), (["recover", "a"], 2)):
+        result = lineal(folder, *words, "--target", "prod")
+        assert (result.status, "No source here (sql) takes --target" in result.err) == (
+            status,
+            True,
+        )
+
+
+def test_a_scan_shows_one_finding_of_each_kind(folder, lineal):
+    folder.write({f"a{n}.sql": f"create table a{n} as select * from r{n}" for n in range(12)})
+    folder.write({"z.sql": "create table z as select from from"})
+    shown = lineal(folder, "scan").out
+    assert ("a0.sql:1  and 11 like it" in shown, "syntax error" in shown) == (True, True)

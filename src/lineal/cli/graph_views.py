@@ -174,7 +174,10 @@ def lineage(screen: Screen, walked: Lineage, side: str) -> None:
         within += f", by the runs recorded up to {local_time(walked.at)[0]}"
     screen.paragraph(f"{amount} {side} of {name}{within}.", style="bold")
     if walked.column and not start.schema.complete and not walked.hops:
-        screen.paragraph(f"Not all columns of {start.name} are known, so check the spelling.")
+        known = [name for name in start.schema.names if name.lower() != walked.column.lower()]
+        if len(known) == len(start.schema.names):
+            screen.paragraph(f"Not all columns of {start.name} are known, so check the spelling.")
+            screen.paragraph(f"It has at least {some(known, 20)}." * bool(known))
     if walked.hops:
         column_trees(screen, walked, downstream=side == "downstream")
         named = {id for hop in walked.hops for id in (hop.source, hop.target)}

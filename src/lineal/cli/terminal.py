@@ -45,12 +45,18 @@ class Screen:
         margin = len(_text(lead))
         for source in text.splitlines():
             own = " " * (len(source) - len(source.lstrip(" ")))
-            room = max(_NARROWEST_COLUMN, self.width - (margin if hang or lead else 0))
+            # A lead that does not hang takes room from the first line alone.
+            taken = "" if hang else " " * len(_text(lead))
             wrapped = textwrap.wrap(
-                source, room, subsequent_indent=own, break_long_words=False, break_on_hyphens=False
+                source,
+                max(_NARROWEST_COLUMN, self.width - margin * hang),
+                initial_indent=taken,
+                subsequent_indent=own,
+                break_long_words=False,
+                break_on_hyphens=False,
             )
             for part in wrapped or [""]:
-                self.line(lead, (part, style))
+                self.line(lead, (part.removeprefix(taken) if lead else part, style))
                 lead = " " * margin if hang else ""
 
     def table(self, rows: Iterable[Sequence[Piece]], indent: int = 2) -> None:

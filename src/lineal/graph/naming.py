@@ -88,7 +88,8 @@ def storage_named(path: str, *, local: bool = False) -> Named:
     if found := re.fullmatch(r"(?:dbfs:|(?:file:)?/*/dbfs(?=/))/*(.*)", name, re.S):
         named = dataset_named("dbfs", re.sub(r"//+", "/", f"/{found[1]}"))
     elif re.match(r"[a-zA-Z][\w+.-]+:/", name) and system_of(name) in _STORAGE:
-        named = dataset_named(name, "")
+        # Spark reads `a//b` as `a/b`.
+        named = dataset_named(name if local else re.sub(r"(?<=[^:/])//+", "/", name), "")
     elif name[0] == "/" and (not local or name.startswith("/Volumes/")):
         named = dataset_named("dbfs", re.sub(r"//+", "/", name))
     else:

@@ -1,5 +1,6 @@
 """Read the chosen sources, look at the warehouse, and store it all in one transaction."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -67,6 +68,8 @@ class Scanner:
         self._checkout, self._may_sketch = checkout, True
         self._foreign = checkout.foreign(GraphReader(connection), stored) if checkout else set()
         self._stored = {source.spec.id: source for source in stored}
+        # The last parts of the names of the tables whose columns the latest reading gave.
+        self._described: set[str] = set()
         self._config = load_config(root)
         self._recorder = StoreRecorder(open_store)
         self._types = installed_sources()
@@ -81,7 +84,14 @@ class Scanner:
                 f"The shared store keeps what another folder scanned: {self._paths(self._foreign)}."
                 " If that is gone for good, `lineal scan --forget PATH` removes it."
             )
+        if unused := self._unused(options, [spec for spec, _ in selection.read.values()]):
+            self._say(f"{unused} It has no effect.")
         report = self._read(selection, look_again=True)
+        if informed := self._better_informed(selection):
+            later = self._read(Selection(informed), look_again=False)
+            report = replace(
+                later, sources=report.sources, missing=report.missing, emptied=report.emptied
+            )
         followed = self._follow_git() if type is None else ()
         return replace(report, sources=(*report.sources, *followed))
 
@@ -116,10 +126,43 @@ class Scanner:
         if for_question:
             self._follow_git()
         self._refresh_files(options)
+        # To pass over a target would put the plan on a warehouse that was not meant.
+        if unused := self._unused(options, [one.spec for one in self._stored.values()]):
+            raise InputError(unused, f"Leave it out. [warehouse] in {FILE} says where SQL runs.")
         catalog = SourceSpec(DATAHUB, configured_address(self._config.datahub))
         if catalog.path and catalog.id not in self._stored:
             self._say("Reading DataHub, which no scan has yet")
             self._read(Selection({catalog.id: (catalog, True)}), look_again=False)
+
+    def _unused(self, options: dict[str, str], specs: Sequence[SourceSpec]) -> str:
+        """A sentence on the options that none of these sources takes, if there are any."""
+        taken = {key for spec in specs for key in self._source(spec).options}
+        unused = [f"--{key.replace('_', '-')}" for key in options if key not in taken]
+        types = sorted({spec.type for spec in specs if spec != DECLARED})
+        return f"No source here ({', '.join(types)}) takes {' or '.join(unused)}." * bool(unused)
+
+    def _better_informed(self, read: Selection) -> dict[str, tuple[SourceSpec, bool]]:
+        """The other sources that lacked the columns of a table which those just read describe."""
+        others = {
+            id: one
+            for id, one in self._stored.items()
+            if id not in read.read and id not in self._foreign and not one.spec.is_url
+            if one.spec.type in self._types and not getattr(self._source(one.spec), "is_joint", 0)
+        }
+        if not others:
+            return {}
+        with self._open_store().reading() as connection:
+            doubts = GraphReader(connection).doubts_of_columns()
+        lacking = {
+            id for id, said in doubts if self._described & set(re.findall(r"\w+", said.lower()))
+        }
+        context = self._context(Selection())
+        return {
+            id: (one.spec, one.discovered)
+            for id, one in others.items()
+            # One that has changed was not asked for, and may be half edited.
+            if id in lacking and self._source(one.spec).digest(one.spec, context) == one.digest
+        }
 
     def _follow_git(self) -> tuple[SourceReport, ...]:
         repositories = Repositories(self._root, self._open_store(), self._say)
@@ -183,6 +226,8 @@ class Scanner:
         with store.reading() as connection:
             others = {id: spec for id, spec in specs.items() if id not in logs}
             fragments = self._fragments(others, selection, context, connection)
+        assets = (asset for one in fragments.values() for asset in one.assets)
+        self._described = {asset.ref.leaf for asset in assets if asset.columns}
         view = WarehouseView(context, store, list(fragments.values()), look_again)
         # Last, since what is appended stays; and outside any reading, which would hold up the WAL.
         try:

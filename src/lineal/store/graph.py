@@ -166,6 +166,14 @@ class GraphReader:
         }
         return sorted(found, key=lambda f: (f.origin.file or "", f.origin.line or 0, repr(f)))
 
+    def doubts_of_columns(self) -> set[tuple[str, str]]:
+        """Each source, with the message of each of its findings about columns."""
+        query = select(t.units.c.source_id, t.findings.c.message).join(
+            t.units, t.units.c.id == t.findings.c.unit_id
+        )
+        rows = self._connection.execute(query.where(t.findings.c.of_columns == 1))
+        return {(source, message) for source, message in rows}
+
     def findings_in(self, file: str) -> list[Finding]:
         """Those in a file that name no asset, such as a statement that was not read."""
         query = select(t.findings).where(t.findings.c.ref.is_(None), t.findings.c.file == file)
