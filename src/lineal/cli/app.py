@@ -29,7 +29,6 @@ from lineal.cli.terminal import Screen, print_json
 from lineal.model.errors import InputError, LinealError
 
 app = typer.Typer(
-    add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -44,13 +43,14 @@ for command in (
     *plan_commands.COMMANDS,
     *approval_commands.COMMANDS,
     *worker_commands.COMMANDS,
+    migration_commands.migrate,
     *datahub_commands.COMMANDS,
+    demo_commands.demo,
+    server_commands.serve,
+    access_commands.log,
 ):
-    app.command()(command)
-app.command()(migration_commands.migrate)
-app.command()(demo_commands.demo)
-app.command()(server_commands.serve)
-app.command()(access_commands.log)
+    # Left to itself, the list of commands cuts each one's sentence short.
+    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
 app.add_typer(access_commands.token)
 app.add_typer(store_commands.GROUP)
 

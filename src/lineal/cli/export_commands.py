@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lineal.cli import completion
 from lineal.cli.options import Json, Output, deliver, open_workspace
 from lineal.model.errors import InputError
 
@@ -23,7 +24,7 @@ def export(
     names: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="ASSET",
+            metavar="ASSET", autocompletion=completion.assets,
             help="Assets, columns or globs, with their lineage; or an approved PLAN. "
             "By default, the whole graph.",
         ),

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from lineal.cli import completion
 from lineal.cli import documents
 from lineal.cli.options import Json, PlanOnly, Yes, open_workspace
 from lineal.cli.terminal import Screen, print_json
@@ -16,7 +17,7 @@ def migrate(
     context: typer.Context,
     start: Annotated[
         str | None,
-        typer.Option("--from", metavar="ASSET", help="Only all that goes with moving this."),
+        typer.Option("--from", metavar="ASSET", autocompletion=completion.assets, help="Only all that goes with moving this."),
     ] = None,
     owner: Annotated[str | None, typer.Option(metavar="NAME", help="Only this owner's.")] = None,
     mapping: Annotated[

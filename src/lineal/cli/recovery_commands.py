@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
+from lineal.cli import completion
 from lineal.cli import documents
 from lineal.cli.options import Engine, Jobs, Json, PlanOnly, RunId, Target, Yes, open_workspace
 from lineal.cli.terminal import Screen, print_json
 
 AllowEmpty = Annotated[
-    list[str] | None, typer.Option(metavar="ASSET", help="This table may have no rows.")
+    list[str] | None, typer.Option(metavar="ASSET", autocompletion=completion.assets, help="This table may have no rows.")
 ]
 SkipCheck = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="Do not run checks of this name.")
@@ -27,7 +28,7 @@ def snapshot(
     context: typer.Context,
     assets: Annotated[
         list[str] | None,
-        typer.Argument(metavar="ASSET", help="Only these, and what they are made from."),
+        typer.Argument(metavar="ASSET", autocompletion=completion.assets, help="Only these, and what they are made from."),
     ] = None,
     allow_empty: AllowEmpty = None,
     skip_check: SkipCheck = None,
@@ -61,7 +62,7 @@ def recover(
     context: typer.Context,
     assets: Annotated[
         list[str] | None,
-        typer.Argument(metavar="ASSET", help="What is damaged. By default, it is looked for."),
+        typer.Argument(metavar="ASSET", autocompletion=completion.assets, help="What is damaged. By default, it is looked for."),
     ] = None,
     yes: Yes = False,
     plan_only: PlanOnly = False,
@@ -69,7 +70,7 @@ def recover(
     before: Before = None,
     keep: Annotated[
         list[str] | None,
-        typer.Option(metavar="ASSET", help="Leave this history downstream as it is."),
+        typer.Option(metavar="ASSET", autocompletion=completion.assets, help="Leave this history downstream as it is."),
     ] = None,
     allow_empty: AllowEmpty = None,
     skip_check: SkipCheck = None,
@@ -104,7 +105,7 @@ def drill(
     context: typer.Context,
     assets: Annotated[
         list[str] | None,
-        typer.Argument(metavar="ASSET", help="What to destroy. By default, every table."),
+        typer.Argument(metavar="ASSET", autocompletion=completion.assets, help="What to destroy. By default, every table."),
     ] = None,
     yes: Yes = False,
     plan_only: PlanOnly = False,

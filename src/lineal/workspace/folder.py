@@ -38,7 +38,6 @@ class Folder:
         self.close()
 
     def close(self) -> None:
-        """Close the store, and remove any copy of the data. The workspace can be used again."""
         with self._opening:
             if self._opened is not None:
                 self._opened.close()

@@ -23,6 +23,7 @@ class Planning(Acting):
     _fuzzing: "Campaigns | None" = None
 
     def close(self) -> None:
+        """Close the store, and remove any copy of the data. The workspace can be used again."""
         if self._fuzzing is not None:
             self._fuzzing.close()
         super().close()
