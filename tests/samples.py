@@ -185,9 +185,16 @@ def read_back(root, file):
         with workspace._store().reading() as connection:
             events = connection.exec_driver_sql("select body from events").scalars().all()
         is_mapping = file.lower().startswith("mapping")
-        moves = workspace.export_migration(workspace.migrate(mapping=file), "csv") if is_mapping else b""
+        moves = (
+            workspace.export_migration(workspace.migrate(mapping=file), "csv")
+            if is_mapping
+            else b""
+        )
     known = [
-        *(f"{a.kind} {a.name} {a.owners} {a.tags} {[c.name for c in a.columns]}" for a in graph.assets),
+        *(
+            f"{a.kind} {a.name} {a.owners} {a.tags} {[c.name for c in a.columns]}"
+            for a in graph.assets
+        ),
         *(f"{e.source} {e.kind} {e.target}" for e in graph.edges),
         *(f"{e.source}.{e.source_column} {e.target}.{e.target_column}" for e in graph.column_edges),
         *(f"finding {one.code}: {one.message}" for one in graph.findings),

@@ -2,14 +2,14 @@
 
 import os
 import re
-import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from lineal.files.text import read_text
+from lineal.files.toml import Keys, line_of, parse_toml
 from lineal.model.access import ROLES
 from lineal.model.documents import load
 from lineal.model.errors import InputError
@@ -32,6 +32,7 @@ _SPANS = ("timeout", "backoff", "every", "max_age", "wait", "expires")
 _FREE = ("settings", "body", "headers", "owners")
 # The keys of an asset that say how it is brought back, of which it may have one.
 _WAYS = ("run", "call", "http", "action", "manual")
+_HEADINGS = {("sources",): "Head each [[sources]].", ("assets",): 'Head each [assets."NAME"].'}
 
 
 class _Section:
@@ -251,10 +252,9 @@ def load_config(root: Path) -> Config:
 
     text = read_text(path)
     try:
-        document = load(_Document, _plain(tomllib.loads(text), (), text))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = "Text goes in quotes; write a Windows path in 'single quotes'."
-        raise InputError(f"{FILE} is not valid TOML: {error}.", hint) from error
+        document = load(_Document, _plain(parse_toml(text, FILE), (), text))
+    except RecursionError:
+        raise InputError(f"{FILE} nests too deeply.") from None
     except ValidationError as error:
         errors = error.errors()
         unknown = [detail for detail in errors if detail["type"] == _UNKNOWN_KEY]
@@ -329,24 +329,22 @@ def each_text(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def _where(path: Sequence[str], text: str) -> str:
-    position = 0
-    for key in path:
-        found = re.compile(rf"^[^#\n]*?(?<!\w){re.escape(key)}(?!\w)", re.M).search(text, position)
-        position = found.start() if found else position
-    line = text.count("\n", 0, position) + 1
-    return f"{FILE}, line {line}"
+def _where(path: Keys, text: str) -> str:
+    return f"{FILE}, line {line_of(text, path)}"
 
 
 def _explain(detail: Any, text: str) -> InputError:
-    path = [str(key) for key in detail["loc"] if isinstance(key, str)]
-    where = _where(path, text)
+    where, path = (
+        _where(detail["loc"], text),
+        [key for key in detail["loc"] if isinstance(key, str)],
+    )
     own = path[2:-1] if path[0] == "assets" else path[1:-1]
     section = own[-1] if own else path[0]
     if detail["type"] == "missing":
         return InputError(f"{where}: {section} has no `{path[-1]}`.", "Add it.")
     if detail["type"] != _UNKNOWN_KEY:
-        return InputError(f"{where}: `{path[-1]}` is wrong. {detail['msg']}.")
+        key, hint = "body" if "body" in own else path[-1], _HEADINGS.get(tuple(detail["loc"]), "")
+        return InputError(f"{where}: `{key}` is wrong. {detail['msg']}.", hint)
     keys = [one.name for one in fields(SECTIONS[section] if len(path) > 1 else _Document)]
     is_heading = path[0] == "assets" and isinstance(detail["input"], dict)
     if close := get_close_matches(path[-1].lower(), keys, n=1, cutoff=0.8 if is_heading else 0.6):

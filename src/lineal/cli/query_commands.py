@@ -9,6 +9,7 @@ import typer
 
 from lineal.cli.options import Json, open_workspace
 from lineal.cli.terminal import Screen, print_json
+from lineal.files.text import read_stream
 from lineal.model.errors import InputError
 
 
@@ -58,13 +59,13 @@ def _text(cypher: str | None, file: Path | None) -> str:
     if file is not None and cypher is not None:
         raise InputError("There are two queries.", "Give CYPHER or --file, and not both.")
     if file is not None:
-        from lineal.files.text import read_text
-
-        return read_text(file)
+        # It may be a pipe, as `<(...)` makes.
+        with file.open("rb") as stream:
+            return read_stream(stream, file)
     if cypher is None and sys.stdin.isatty():
         hint = 'Try `lineal query "MATCH (a:Asset) RETURN a.name"`, or `lineal query --schema`.'
         raise InputError("There is no query.", hint)
-    return sys.stdin.read().removeprefix("\ufeff") if cypher in (None, "-") else cypher or ""
+    return read_stream(sys.stdin.buffer, "The query") if cypher in (None, "-") else cypher or ""
 
 
 def _parameter(given: str) -> tuple[str, object]:
@@ -76,7 +77,7 @@ def _parameter(given: str) -> tuple[str, object]:
         return name, value
     try:
         return name[:-1], _json.loads(value)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"The value of {name[:-1]} is not JSON: {error}.", hint) from error
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from lineal.files.streams import opened
 from lineal.files.text import encoding_of, read_text
 from lineal.model.errors import InputError
 
@@ -43,6 +44,8 @@ def tidy(file: Path, shown: str, known: Collection[str], out: Path) -> Layout:
             return _tidy(file, shown, known, out, "cp1252")
     except (UnicodeError, EOFError, zlib.error, gzip.BadGzipFile, csv.Error):
         raise InputError(f"{shown} is neither Parquet nor text, or is cut short.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {shown}: {error.strerror}.") from None
 
 
 def records(file: Path, shown: str, known: Collection[str]) -> list[tuple[int, list[str]]]:
@@ -63,9 +66,9 @@ def records(file: Path, shown: str, known: Collection[str]) -> list[tuple[int, l
 
 
 def _tidy(file: Path, shown: str, known: Collection[str], out: Path, usual: str) -> Layout:
-    with _open(file) as data:
+    with opened(file) as (_, data):
         encoding = encoding_of(data.read(400)) or usual
-    with _open(file) as data, out.open("w", encoding="utf-8", newline="") as target:
+    with opened(file) as (_, data), out.open("w", encoding="utf-8", newline="") as target:
         rows = _rows(io.TextIOWrapper(data, encoding, newline=""), shown)
         first = list(itertools.islice(rows, _FIRST_ROWS))
         if not first:
@@ -82,17 +85,13 @@ def _tidy(file: Path, shown: str, known: Collection[str], out: Path, usual: str)
     return Layout(header, delimiter, longest, is_spaced)
 
 
-def _open(file: Path) -> IO[bytes]:
-    with file.open("rb") as data:
-        is_packed = data.read(2) == b"\x1f\x8b"
-    return gzip.open(file) if is_packed else file.open("rb")  # type: ignore[return-value]
-
-
 def _rows(text: IO[str], shown: str) -> Iterator[str]:
     """A row goes on over line ends that are in quotes."""
     parts: list[str] = []
     quotes = size = 0
     while line := text.readline(_LONGEST_ROW + 1):
+        if not parts and line.isspace():
+            continue
         quotes, size = quotes + line.count('"'), size + len(line)
         if "\0" in line:
             raise UnicodeError

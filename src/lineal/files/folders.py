@@ -11,10 +11,13 @@ from lineal.files.ignoring import Ignoring
 from lineal.model.errors import InputError
 
 
-def walk(root: Path, skip: Callable[[Path], bool]) -> Iterator[tuple[Path, list[str]]]:
+def walk(
+    root: Path, skip: Callable[[Path], bool], on_stray: Callable[[Path], None] = lambda _: None
+) -> Iterator[tuple[Path, list[str]]]:
     """Each folder from `root` down, with its files' names. Those for which `skip` holds are passed.
 
-    To make a Path of each file would take longer than to list it.
+    To make a Path of each file would take longer than to list it. `on_stray` hears of what is
+    neither a file nor a folder, or has a name that no store could hold.
     """
     todo = [(root, Ignoring.above(root))]
     seen = {root.resolve()}
@@ -28,11 +31,17 @@ def walk(root: Path, skip: Callable[[Path], bool]) -> Iterator[tuple[Path, list[
         rules = rules.within(folder, ".git" in entries, has_rules=".gitignore" in entries)
         files, below = [], []
         for name, entry in sorted(entries.items()):
-            if name[0] == "." or rules.ignores(name + "/" * entry.is_dir()):
+            try:
+                is_file, is_folder = entry.is_file(), entry.is_dir()
+            except OSError:  # A link that leads to itself.
+                is_file = is_folder = False
+            if name[0] == "." or rules.ignores(name + "/" * is_folder):
                 continue
-            if entry.is_file():
+            if not (is_file or is_folder) or not is_storable(name):
+                on_stray(folder / name)
+            elif is_file:
                 files.append(name)
-            elif entry.is_dir() and not is_generated(path := folder / name) and not skip(path):
+            elif not is_generated(path := folder / name) and not skip(path):
                 # A link may lead back up, or to a folder that is walked anyway.
                 real = path.resolve()
                 if real not in seen and not (entry.is_symlink() and real.is_relative_to(root)):
@@ -40,6 +49,15 @@ def walk(root: Path, skip: Callable[[Path], bool]) -> Iterator[tuple[Path, list[
                     below.append((path, rules.below(name)))
         yield folder, files
         todo += reversed(below)
+
+
+def is_storable(name: str) -> bool:
+    """Python holds the bytes of a file's name that are not UTF-8 as lone surrogates."""
+    return name.isascii() or printable(name) == name
+
+
+def printable(name: str) -> str:
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
 
 
 def natural(name: str) -> list[tuple[int, str]]:

@@ -13,6 +13,9 @@ from lineal.model.errors import InputError
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+# In one name of a pattern. Each multiplies the time to match by the length of a name.
+MOST_STARS = 4
+
 
 @dataclass(frozen=True, slots=True)
 class Ignoring:
@@ -68,6 +71,7 @@ class Ignoring:
 def _rules_in(file: Path) -> "tuple[tuple[str, GitIgnoreSpec], ...]":
     try:
         lines = read_text(file, MEGABYTE).splitlines()
+        lines = [line for line in lines if max(p.count("*") for p in line.split("/")) <= MOST_STARS]
         if not any(line.strip() and line[0] != "#" for line in lines):
             return ()
         from pathspec import GitIgnoreSpec

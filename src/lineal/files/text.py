@@ -2,7 +2,9 @@
 
 import codecs
 import re
+import stat
 from pathlib import Path
+from typing import IO
 
 from lineal.model.errors import InputError
 
@@ -14,16 +16,28 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 MEGABYTE = 1 << 20
+LARGEST = 16 * MEGABYTE
 
 
-def read_text(path: Path, limit: int = 16 * MEGABYTE) -> str:
+def read_text(path: Path, limit: int = LARGEST) -> str:
     """The text of a file of at most `limit` bytes, with `\\n` for line ends."""
     try:
-        if path.stat().st_size > limit:
-            raise InputError(f"{path} is larger than the limit of {limit // MEGABYTE} MB.")
+        status = path.stat()
+        # To open a pipe would wait for a writer, and a device may have no end.
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{path} is a folder, a pipe or a device, and not a file.")
+        if status.st_size > limit:
+            raise _too_large(path, limit)
         return text_of(path.read_bytes(), path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_stream(stream: IO[bytes], shown: Path | str) -> str:
+    """As `read_text`, of what may be a pipe."""
+    if len(data := stream.read(LARGEST + 1)) > LARGEST:
+        raise _too_large(shown, LARGEST)
+    return text_of(data, shown)
 
 
 def text_of(data: bytes, path: Path | str) -> str:
@@ -64,3 +78,7 @@ def _decode(data: bytes) -> str:
         return data.decode("utf-8")
     except UnicodeDecodeError:
         return data.decode("cp1252")
+
+
+def _too_large(path: Path | str, limit: int) -> InputError:
+    return InputError(f"{path} is larger than the limit of {limit // MEGABYTE} MB.")

@@ -20,6 +20,7 @@ _LINE = re.compile(r"(?m)^([ \t]*)(?:(\w+)[ \t]*=[ \t]*)?(?:%([A-Za-z]\w*)|!(?!=
 _QUESTION = re.compile(r"(?m)^(?:\?+[\w.]+|[\w.]+\?+|pip[ \t]+install\b.*)[ \t]*$")
 _LANGUAGES = {"scala": "Scala", "r": "R", "csharp": "C#"}
 _KEPT = 1024
+_PROBLEMS: dict[type, str] = dict.fromkeys((RecursionError, MemoryError), "it is nested too deeply")
 
 
 @dataclass(slots=True)
@@ -60,7 +61,7 @@ def _parsed(cell: Cell, program: Program) -> Iterator[tuple[Cell, list[ast.stmt]
         try:
             body = _python(cell)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            why = error.msg if isinstance(error, SyntaxError) else "it is nested too deeply"
+            why = getattr(error, "msg", None) or _PROBLEMS.get(type(error), "it is not all text")
             line = getattr(error, "lineno", None) or cell.line
             what = "A cell" if program.kind == "notebook" else "The file"
             message = f"{what} was not read as Python: {why}."

@@ -17,6 +17,7 @@ from lineal.model.fragments import Fragment, ScannedSource
 from lineal.model.kinds import DIAGRAM_KINDS, own_file
 from lineal.model.names import DECLARED
 from lineal.model.stamps import digest
+from lineal.scan.strays import strays
 from lineal.sources.git.codeowners import CodeOwners, codeowners_in
 from lineal.store.fragments import replace_fragments, save_source
 from lineal.store.survey import Survey
@@ -29,14 +30,14 @@ def derive(connection: Connection, root: Path) -> None:
     places = {file: tops.place(root, file) or (str(root), file) for file in graph.files()}
     homes = {top for top, _ in places.values()}
     found = {top: file for top in homes if (file := codeowners_in(Path(top)))}
-    hashes = sorted(map(hash_file, found.values()))
+    findings = strays((one.spec for one in graph.sources()), root)
+    hashes = sorted([*map(hash_file, found.values()), *map(repr, findings)])
     before = graph.derived_from()
     if before == digest(graph.revision(), hashes):
         return
     hosts, reports = graph.of_kinds({*MACHINE_KINDS, "host"}), _unknown_reports(graph)
-    if not (before or found or hosts or reports):
+    if not (before or found or hosts or reports or findings):
         return
-    findings: list[Finding] = []
     rules = {top: _read(file, root, findings) for top, file in found.items()}
     edges, doubts = _hosting(graph, hosts) if hosts else ([], [])
     fragment = Fragment(

@@ -8,7 +8,7 @@ from lineal.clients.datahub.server import TYPE as DATAHUB
 from lineal.clients.datahub.server import configured_address, spelled
 from lineal.clients.web import origin
 from lineal.config import FILE, Config, expand
-from lineal.files.folders import absolute, relative
+from lineal.files.folders import absolute, is_storable, printable, relative
 from lineal.model.commits import GIT
 from lineal.model.documents import dump
 from lineal.model.errors import InputError
@@ -16,7 +16,6 @@ from lineal.model.fragments import ScannedSource, SourceSpec
 from lineal.model.secrets import is_secret_variable, scrub
 from lineal.model.words import some
 from lineal.sources.base import Source
-from lineal.sources.code.folders import TYPE as CODE
 from lineal.sources.databricks.recorded import TableLineageSource
 from lineal.sources.datahub import DataHubSource
 from lineal.sources.declared import SPEC as DECLARED
@@ -129,8 +128,8 @@ class Selector:
         )
 
     def _incidental(self, found: list[SourceSpec], paths: Sequence[str]) -> set[str]:
-        """Projects that nobody named, deep in a repository of notebooks, and never yet read."""
-        if not any(spec.type == CODE for spec in found):
+        """Projects that nobody named, deep in a repository of other things, and never yet read."""
+        if all(spec.type == "dbt" for spec in found):
             return set()
         named = (*paths, *(expand(section.path) for section in self._config.sources))
         places = {self._root, *map(self._place, named)}
@@ -189,6 +188,8 @@ class Selector:
             raise InputError(f"There is no type of source called {type}.", f"The types: {known}.")
         if isinstance(place, Path) and not place.exists():
             raise InputError(f"{place} does not exist.", "Give a project's folder or a file in it.")
+        if isinstance(place, Path) and not is_storable(relative(place, self._root)):
+            raise InputError(f"The name {printable(str(place))} is not UTF-8.", "Rename it.")
         _refuse_secrets(options.get("vars", ""))
         found = [
             SourceSpec(

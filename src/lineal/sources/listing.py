@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lineal.clients.dbt.project import PROJECT_FILE, Project
 from lineal.files.folders import relative, relative_prefix, walk
+from lineal.model.errors import InputError
 
 
 def is_of_dbt(path: Path) -> bool:
@@ -39,10 +40,9 @@ def _dbt_code(folder: Path) -> list[Path]:
 def _dbt_folders(folder: Path) -> set[Path]:
     if not (folder / PROJECT_FILE).is_file():
         return set()
-    project = Project.open(folder, folder)
-    return {
-        *project.code_folders(),
-        project.target_folder,
-        project.packages_folder,
-        folder / "target",
-    }
+    try:
+        project = Project.open(folder, folder)
+        own = {*project.code_folders(), project.target_folder, project.packages_folder}
+    except InputError:  # dbt's source says why.
+        return {folder}
+    return {*own, folder / "target"}

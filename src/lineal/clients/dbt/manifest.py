@@ -201,8 +201,8 @@ def read_artifact(path: Path) -> dict[str, Any]:
         where = f"line {error.lineno}, column {error.colno}"
         message = f"{path} is not complete, valid JSON ({where}): it may be half written."
         raise InputError(message, _HINT) from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply to be one of dbt's files.") from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{path} nests too deeply, or has an endless number.", _HINT) from None
     return document if isinstance(document, dict) else {}
 
 

@@ -12,6 +12,8 @@ from lineal.model.errors import InputError
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+MOST_VALUES = 1_000_000
+
 
 @cache
 def _jinja() -> "Environment":
@@ -32,6 +34,8 @@ def parse_yaml(text: str, where: str) -> dict[str, Any]:
     import yaml
 
     try:
+        if "&" in text and _size(yaml.compose(text, yaml.SafeLoader), {}) > MOST_VALUES:
+            raise InputError(f"{where} holds more than the limit of {MOST_VALUES:,} values.")
         document = yaml.safe_load(text)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         # The parser's own message quotes the line, which in a profile may hold a password.
@@ -41,6 +45,15 @@ def parse_yaml(text: str, where: str) -> dict[str, Any]:
     if not isinstance(document, dict | None):
         raise InputError(f"{where} should hold keys and values.")
     return document or {}
+
+
+def _size(node: Any, known: dict[int, int]) -> int:
+    """An alias counts as all that it stands for."""
+    if id(node) not in known:
+        inner = getattr(node, "value", node)
+        parts = inner if isinstance(inner, list | tuple) else ()
+        known[id(node)] = 1 + sum(_size(part, known) for part in parts)
+    return known[id(node)]
 
 
 def render(value: object, where: Path, variables: Mapping[str, Any]) -> str:

@@ -9,12 +9,12 @@ from typing import Any
 from lineal.clients.datahub.api import Aspects, key_aspect
 from lineal.clients.datahub.urns import parse
 from lineal.files.folders import walk
+from lineal.files.streams import start_of
 from lineal.files.text import MEGABYTE, read_text
 from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
 from lineal.sources.datahub.entities import ASPECTS, Entity, read_entity
 from lineal.sources.datahub.patches import patched
-from lineal.sources.openlineage.files import BROKEN, head_of
 
 # Marks each record of a file that Lineal wrote.
 PUBLISHED = "lineal-publish"
@@ -103,11 +103,7 @@ class Records:
 
 
 def _head(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            head = head_of(file)[0].lstrip("\ufeff")
-    except BROKEN:
-        return ""
+    head = start_of(path, 1 << 16)
     return "" if "dbt_schema_version" in head[:400] else head
 
 

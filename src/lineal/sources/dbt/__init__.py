@@ -6,6 +6,7 @@ from pathlib import Path
 from lineal.clients.dbt.profile import read_profile
 from lineal.clients.dbt.project import PROJECT_FILE, Project
 from lineal.files.folders import hash_file, walk
+from lineal.files.streams import start_of
 from lineal.files.text import MEGABYTE
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, SourceSpec
@@ -38,8 +39,11 @@ class DbtSource:
             if not (folder / PROJECT_FILE).is_file():
                 return False
             # One with no profile is a package, which is read through the projects that use it.
-            if Project.open(folder, root).settings.get("profile"):
-                projects.append(folder)
+            try:
+                is_package = not Project.open(folder, root).settings.get("profile")
+            except InputError:  # To read it will say why.
+                is_package = False
+            projects.extend([folder] * (not is_package))
             return True
 
         files = [at / _MANIFEST for at, names in walk(path, is_project) if _MANIFEST in names]
@@ -94,6 +98,5 @@ def _state(spec: SourceSpec, context: Context) -> str:
 
 def _is_dbts(manifest: Path) -> bool:
     """Web apps have a `manifest.json` too. One with no end is reported, as it may be dbt's."""
-    with manifest.open("rb") as file:
-        head = file.read(64 * MEGABYTE).replace(b"\0", b"")
-    return b"dbt_schema_version" in head or not head.rstrip().endswith(b"}")
+    head = start_of(manifest, 64 * MEGABYTE)
+    return "dbt_schema_version" in head or not head.rstrip().endswith("}")

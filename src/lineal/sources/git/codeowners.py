@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
-from functools import cache
 from pathlib import Path
 
 # In the order in which the sites look. Only the first counts.
@@ -48,7 +47,7 @@ class CodeOwners:
 
     def _owners(self, text: str, line: int) -> tuple[str, ...]:
         words = re.split(r"(?:^|\s)#", text)[0].replace(",", " ").split()
-        self.problems += [(line, word) for word in words if not _OWNER.fullmatch(word)][:1]
+        self.problems += [(line, word[:100]) for word in words if not _OWNER.fullmatch(word)][:1]
         return tuple(filter(_OWNER.fullmatch, words))
 
 
@@ -61,18 +60,13 @@ def _matcher(pattern: str) -> Callable[[list[str]], bool]:
     word = max(re.split(r"[*?/]", pattern), key=len)
 
     def matches(steps: list[str]) -> bool:
-        @cache
-        def rest(part: int, step: int) -> bool:
-            if part == len(parts):
-                return not is_flat if step < len(steps) else not is_folder
-            if parts[part] == "**":
-                return any(rest(part + 1, later) for later in range(step, len(steps) + 1))
-            return (
-                step < len(steps)
-                and fnmatchcase(steps[step], parts[part])
-                and rest(part + 1, step + 1)
-            )
-
-        return rest(0, 0)
+        # How many of the steps the parts so far can stand for.
+        used = {0}
+        for part in parts:
+            if part == "**":
+                used = set(range(min(used), len(steps) + 1))
+            elif not (used := {n + 1 for n in used if steps[n:] and fnmatchcase(steps[n], part)}):
+                return False
+        return any(not is_flat if n < len(steps) else not is_folder for n in used)
 
     return lambda steps: any(word in step for step in steps) and matches(steps)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 from lineal.model.assets import Asset
 from lineal.sources.hop.connections import Connection
@@ -11,7 +12,9 @@ from lineal.sources.hop.rows import Field, Row, sources_of, union
 from lineal.sources.hop.variables import PLACEHOLDER
 from lineal.sources.hop.visit import Visit
 
-_QUOTED = re.compile(r"""//[^\n]*|/\*.*?\*/|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`""", re.S)
+_QUOTED = re.compile(
+    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`""", re.S
+)
 _NAME = r"(?:`[^`]*`|(?:\$\{[^}]*\}|\w)+)"
 # What a script left unknown may stand for a label.
 _LABEL = rf"(?:{_NAME}|\{{[\w…]+\}})"
@@ -36,6 +39,8 @@ _ASSIGNMENT = re.compile(
     rf"\s*({_NAME})(?:\.({_NAME})|((?:\s*:\s*{_LABEL})+))?\s*(?:\+?=(.*))?", re.S
 )
 _HIDING = re.compile(r"\s*(?:apoc|gds)\.", re.I)
+# What is inside each bracket is read once for every bracket around it.
+DEEPEST = 50
 
 
 @dataclass(slots=True)
@@ -66,7 +71,7 @@ def run_cypher(
         return f"'{len(strings) - 1}'"
 
     incoming, returned = visit.row, Row()
-    for statement in _QUOTED.sub(hidden, text).split(";"):
+    for statement in re.sub(r"\s{8,}", " ", _QUOTED.sub(hidden, text)).split(";"):
         if statement.strip() and not _OF_THE_SCHEMA.match(statement):
             visit.row = union([incoming])
             returned = _Statement(visit, connection, parameters, strings).run(statement)
@@ -91,6 +96,10 @@ class _Statement:
 
     def run(self, statement: str) -> Row:
         visit, marks = self._visit, [one for one in _CLAUSE.finditer(statement) if one[1]]
+        depths = accumulate(
+            1 if sign in "([{" else -1 for sign in re.findall(r"[][(){}]", statement)
+        )
+        marks = marks if max(depths, default=0) <= DEEPEST else []
         if not marks:
             visit.tell("unparsed", "has Cypher that was not read.")
         for mark, following in zip(marks, [*marks[1:], None], strict=False):

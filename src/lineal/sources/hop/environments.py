@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lineal.files.folders import absolute
+from lineal.files.streams import start_of
 from lineal.model.words import some
 from lineal.sources.hop.shelf import Shelf, member, objects, word
 
@@ -12,7 +13,7 @@ PROJECT_CONFIG, HOP_CONFIG = "project-config.json", "hop-config.json"
 _DEEPEST = 2
 # Other documents have variables too, beside other keys.
 _KEYS = frozenset({"variables", "description", "name", "purpose", "projectName"})
-_VARIABLES = re.compile(rb'"variables"\s*:\s*\[')
+_VARIABLES = re.compile(r'"variables"\s*:\s*\[')
 
 
 def variables_of(document: object) -> dict[str, str]:
@@ -81,8 +82,4 @@ def _files(shelf: Shelf, folder: Path, depth: int) -> list[Path]:
 
 def _lists_variables(path: Path) -> bool:
     """By its start, since the folder may hold large files of data."""
-    try:
-        with path.open("rb") as file:
-            return _VARIABLES.search(file.read(2000).replace(b"\0", b"")) is not None
-    except OSError:
-        return False
+    return _VARIABLES.search(start_of(path, 2000)) is not None

@@ -8,7 +8,7 @@ from itertools import pairwise
 from lineal.sources.hop.variables import is_secret
 
 _STRING = r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|`[^`]*`"""
-_TOKEN = re.compile(rf"//[^\n]*|/\*.*?\*/|{_STRING}|[\w$]+|\+=|[=!<>]=+|\S|\n", re.S)
+_TOKEN = re.compile(rf"//[^\n]*|/\*.*?(?:\*/|\Z)|{_STRING}|[\w$]+|\+=|[=!<>]=+|\S|\n", re.S)
 _NAME = re.compile(r"[^\W\d][\w$]*")
 _GETTERS = ("getVariable", "getEnvironmentVar")
 # Calls that give their argument's text, as far as a name is concerned.

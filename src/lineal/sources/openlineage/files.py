@@ -1,17 +1,12 @@
 """Take a file apart into events, in memory that does not grow with it."""
 
-import codecs
-import gzip
-import io
 import json
 import re
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any
 
-from lineal.files.text import MEGABYTE, encoding_of
+from lineal.files.streams import as_text, head_of, lines_of
+from lineal.files.text import MEGABYTE
 from lineal.sources.openlineage.events import (
     LENIENT,
     MOST_BYTES,
@@ -24,7 +19,6 @@ from lineal.sources.openlineage.events import (
 
 # The line on which it starts, and a JSON value, or why there is none.
 Piece = tuple[int, Any]
-BROKEN = (OSError, EOFError, zlib.error, UnicodeError)
 
 _HEAD = 1 << 16
 _TOO_LARGE = f"This is over the limit of {MOST_BYTES // MEGABYTE} MB for one event."
@@ -36,47 +30,19 @@ _BETWEEN = re.compile(
 _LINES = re.compile(r"(?:[^\n]*\n){0,3}?\{[^\n]*\}[ \t\r]*\n\s*\S|\s*\{[^\n]*\n\{")
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-    """The file, and its contents."""
-    with path.open("rb") as file:
-        is_gzip = file.read(2) == b"\x1f\x8b"
-        file.seek(0)
-        yield file, cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_gzip else file
-
-
-def head_of(contents: IO[bytes], size: int = _HEAD) -> tuple[str, str | None]:
-    """How it begins, and its encoding if that is marked."""
-    head = b""
-    try:
-        while len(head) < size and (
-            more := cast(io.BufferedIOBase, contents).read1(size - len(head))
-        ):
-            head += more
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        pass  # Reading it will come to the same place, and say so.
-    contents.seek(0)
-    encoding = encoding_of(head[:400])
-    return head.decode(encoding or "utf-8", "ignore"), encoding
-
-
 def pieces(contents: IO[bytes]) -> Iterator[Piece]:
     head, encoding = head_of(contents, MEGABYTE)
-    is_lines = bool(_LINES.match(head := head.lstrip("\ufeff"))) and head.lstrip()[:1] != "["
+    is_lines = bool(_LINES.match(head)) and head.lstrip()[:1] != "["
     if is_lines and encoding is None:
         return _lines(contents)
-    text = io.TextIOWrapper(contents, encoding or "utf-8", errors="lineal.cp1252")
+    text = as_text(contents)
     return _lines(text) if is_lines else _values(text)
 
 
 def _lines(file: IO[Any]) -> Iterator[Piece]:
     """JSON Lines, in which a broken line costs only itself."""
-    number = 0
-    while line := file.readline(MOST_BYTES + 2):
-        number += 1
+    for number, line in enumerate(lines_of(file, MOST_BYTES + 2), 1):
         if len(line) > MOST_BYTES + 1:
-            while line and line[-1:] not in ("\n", b"\n"):
-                line = file.readline(MEGABYTE)
             yield number, BadEventError(_TOO_LARGE)
         elif line := line.strip(
             "\r\n\t ,\x1a\x1e" if isinstance(line, str) else b"\r\n\t ,\x1a\x1e"
@@ -122,12 +88,3 @@ def _values(file: IO[str]) -> Iterator[Piece]:
         else:
             yield line, value
             line, start = line + text.count("\n", start, end), end
-
-
-def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
-    if not isinstance(error, UnicodeDecodeError) or error.encoding != "utf-8":
-        raise error
-    return bytes(error.object[error.start : error.end]).decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("lineal.cp1252", _as_cp1252)

@@ -3,16 +3,19 @@
 import re
 from pathlib import Path
 
+from lineal.files.streams import BROKEN, opened, start_of
 from lineal.model.assets import Finding, Origin
 from lineal.model.words import count
 from lineal.sources.base import Context
 from lineal.sources.logs import LogSource, UnreadableError
 from lineal.sources.openlineage.events import BadEventError, Event, read_event
-from lineal.sources.openlineage.files import BROKEN, head_of, opened, pieces
+from lineal.sources.openlineage.files import pieces
 
 # One transaction, for which a server on the same store must wait.
 _BATCH_EVENTS, _BATCH_BYTES = 5_000, 16 << 20
 _MOST_FINDINGS = 100
+# With so many more bad lines than good ones, it is no file of events.
+MOST_BAD = 100_000
 _TIME = re.compile(r'"eventTime"\s*:\s*"')
 _STATED_BY_US = re.compile(r'\W+eventTime":"[^"]*","producer":"urn:lineal:')
 _PART = re.compile(r'"(?:run|job|dataset)"\s*:\s*\{')
@@ -25,22 +28,14 @@ class OpenLineageSource(LogSource):
         name = path.name.lower()
         if named and name.endswith(self.suffixes) and not name.endswith(".json"):
             return True
-        try:
-            with opened(path) as (_, contents):
-                head = head_of(contents, 1 << 20 if named else 1 << 16)[0]
-        except BROKEN:
-            return False
-        if (
-            head.lstrip("\ufeff \t\r\n\x1e")[:1] not in ("{", "[")
-            or "dbt_schema_version" in head[:400]
-        ):
+        head = start_of(path, 1 << 20 if named else 1 << 16)
+        if head.lstrip(" \t\r\n\x1e")[:1] not in ("{", "[") or "dbt_schema_version" in head[:400]:
             return False
         found = [bool(sign.search(head)) for sign in (_TIME, _PART)]
         return any(found) if named else all(found)
 
     def is_export(self, path: Path) -> bool:
-        with opened(path) as (_, contents):
-            return _STATED_BY_US.match(head_of(contents, 400)[0]) is not None
+        return _STATED_BY_US.match(start_of(path, 400)) is not None
 
     def load(self, path: Path, file: str, context: Context) -> tuple[int, int, list[Finding]]:
         batch: list[Event] = []
@@ -59,6 +54,8 @@ class OpenLineageSource(LogSource):
                             findings.append(
                                 Finding("unparsed", str(error), None, Origin(file, line))
                             )
+                        if bad > held + MOST_BAD:
+                            raise OSError(0, "it has too many lines that are no events") from None
                         continue
                     held, size = held + 1, size + len(event.body)
                     if len(batch) == _BATCH_EVENTS or size > _BATCH_BYTES:

@@ -9,10 +9,10 @@ from lineal.sources.draft import Use
 
 MEASURES = "measures"
 
-_BRACKETED = r"\[(?:[^\]]|\]\])*+\]"
+_BRACKETED = r"\[(?:[^\]]|\]\]){0,1000}+\]"
 _SEGMENT = re.compile(rf"&?{_BRACKETED}|[^\W\d]\w*")
 _TOKEN = re.compile(
-    rf"/\*.*?\*/|(?://|--)[^\n]*|\$\{{[^}}]*\}}|"
+    rf"/\*.*?(?:\*/|\Z)|(?://|--)[^\n]*|\$\{{[^{{}}]*\}}|"
     rf"((?:{_SEGMENT.pattern})(?:\s*\.\s*(?:{_SEGMENT.pattern}))*+)",
     re.S,
 )

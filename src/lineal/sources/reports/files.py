@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lineal.files.folders import hash_file, walk
-from lineal.files.text import glimpse
+from lineal.files.streams import start_of
 
 REPORT = ".prpt"
 
 _HEAD = 1 << 14
 # With the marker of a merge conflict, so that such a schema is a finding.
-_PROLOG = re.compile(r"<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*>|<{7}[^\n]*", re.S)
+_PROLOG = re.compile(r"<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*+>|<{7}[^\n]*", re.S)
 # Other formats have a root of this name, each in a namespace of its own.
 _ROOT = re.compile(r"""\W*<Schema\b(?![^>]*\sxmlns\s*=\s*["'](?![^"']*mondrian))[^>]*>""")
 _PARTS = re.compile(r"<(Cube|VirtualCube|Dimension|PhysicalSchema)\b")
@@ -32,12 +32,7 @@ def is_report(file: str) -> bool:
 
 
 def is_schema(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            head = file.read(_HEAD)
-    except OSError:
-        return False
-    text = glimpse(head)
+    text = start_of(path, _HEAD)
     if "<Schema" not in text:
         return False
     text = _PROLOG.sub("", text)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from lineal.files.text import glimpse
+from lineal.files.streams import start_of
 
 # For each role, the headings that may have it, from the likeliest. They have only letters.
 _HEADINGS = {
@@ -29,7 +29,7 @@ _SIGN = re.compile("report|dashboard|workbook|prpt", re.I)
 
 def roles_in(header: Sequence[str], *, named: bool) -> dict[str, int]:
     """The column of each role that it has. `day` is a date that stands beside a time."""
-    names = [re.sub(r"\(.*\)|utc$|[^a-z]", "", name.strip().lower()) for name in header]
+    names = [re.sub(r"\(.*\)|utc$|[^a-z]", "", name.strip()[:200].lower()) for name in header]
     roles = {}
     for role, headings in _HEADINGS.items():
         known = f"{headings} {_VAGUE.get(role, '') * named}".split()
@@ -42,13 +42,7 @@ def roles_in(header: Sequence[str], *, named: bool) -> dict[str, int]:
 
 def is_usage(path: Path, *, named: bool) -> bool:
     """Unless it is `named`, it must say when or how often, and hold little else."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(_HEAD)
-    except OSError:
-        return False
-    text = glimpse(head)
-    for line in text.splitlines()[:_FIRST_ROWS]:
+    for line in start_of(path, _HEAD).splitlines()[:_FIRST_ROWS]:
         for delimiter in ",;\t|" if named or _SIGN.search(line) else "":
             header = next(csv.reader([line], delimiter=delimiter), [])
             roles = roles_in(header, named=named)

@@ -48,6 +48,8 @@ from lineal.sql.outline.parts import (
 
 # Functions that each call the one before twice would never end. Past this, it is known by table.
 _MOST_CALLS = 5_000
+# So it is with subqueries that each take the columns of the one before twice.
+MOST_COLUMNS = 100_000
 
 
 class Resolver:
@@ -92,6 +94,7 @@ class Resolver:
 
     def _recursive(self, cte: Cte, outer: Scope | None) -> Relation:
         """Once for its names, and then with columns that are fed by its own."""
+        self._count_call()
         self.ctes[cte.key] = Relation([], [], rests=[Rest(None)])
         shape = self._cte(cte, outer)
         loop = self.ctes[cte.key] = Relation(
@@ -101,6 +104,11 @@ class Resolver:
         for own, flow in zip([loop.rows, *loop.flows], [result.rows, *result.flows], strict=False):
             own.inputs.append((flow, True, NO_EXCERPT))
         return result
+
+    def _count_call(self) -> None:
+        self._calls_left -= 1
+        if self._calls_left < 0:
+            raise RecursionError
 
     def _scope(self, outer: Scope | None) -> Scope:
         return Scope(outer, self._habits, self._variables)
@@ -139,6 +147,8 @@ class Resolver:
                 rests += (rest._replace(at=rest.at + len(names)) for rest in many.rests)
                 names += many.names
                 flows += many.flows
+                if len(names) + len(rests) > MOST_COLUMNS:
+                    raise RecursionError
                 continue
             # With no schema, the second `b` of `a as b, b as c` is taken for a column.
             usual = scope.aliases
@@ -222,9 +232,7 @@ class Resolver:
         """What a function of the user's gives. None if its body is not known."""
         if name not in self._functions:
             return None
-        self._calls_left -= 1
-        if self._calls_left < 0:
-            raise RecursionError
+        self._count_call()
         function, outer = self._functions.pop(name), (self._variables, self.ctes)
         given = chain(arguments, repeat(CONSTANT))
         self._variables, self.ctes = {f"@{p}": next(given) for p in function.parameters}, {}

@@ -9,6 +9,10 @@ from lineal.sql.columns.links import BY_STAR
 from lineal.sql.columns.scopes import Scope, one_of
 from lineal.sql.outline.parts import Star, Term
 
+# A repeat of a group that holds one, as in `(a+)+`, can take Python for ever on a short name.
+_EXPLOSIVE = re.compile(r"[*+}|][^()]*+\)+[*+{]")
+_MOST_REPEATS = 4
+
 
 def expand(star: Star, scope: Scope, value: Callable[[Term, Scope], Flow]) -> Relation:
     relation, line = _everything(star, scope, value), star.excerpt[1]
@@ -40,7 +44,7 @@ def named_like(alias: str, star: Star, column: str) -> str:
     if "\\" not in alias:
         return alias or column
     try:
-        found = re.search(star.pattern or ".*", column)
+        found = _compiled(star.pattern or ".*").search(column)
         return found.expand(alias.replace("\\0", r"\g<0>")) if found else column
     except (re.error, IndexError):
         return column
@@ -58,9 +62,16 @@ def _everything(star: Star, scope: Scope, value: Callable[[Term, Scope], Flow]) 
     return struct.fields or Relation([], [], rests=[Rest(None, struct)])
 
 
+def _compiled(pattern: str) -> re.Pattern[str]:
+    repeats = max(sum(map(one.count, "*+{")) for one in pattern.split("|"))
+    if repeats > _MOST_REPEATS or _EXPLOSIVE.search(pattern):
+        raise re.error("it could be slow")
+    return re.compile(pattern)
+
+
 def _matching(relation: Relation, pattern: str, line: int) -> Relation:
     try:
-        search = re.compile(pattern).search if pattern else None
+        search = _compiled(pattern).search if pattern else None
     except re.error:
         search = None
     if search is None:

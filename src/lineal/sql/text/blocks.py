@@ -37,6 +37,8 @@ _NO_DATA = frozenset(
 )
 _BEFORE_ANOTHER_AS = ("EXECUTE", "EXEC", "OLD", "NEW")
 _MOST_NESTED = 20
+# Blocks that open one straight after another. Each costs a pass over what follows it.
+_MOST_OPENED = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,8 +79,14 @@ class _Blocks:
             elif self._tsql:
                 todo = yield from self._tsql_pieces(piece)
             while todo:
-                rest = yield from self._take(todo.pop())
-                todo += [rest] if rest else []
+                yield from self._take_all(todo.pop())
+
+    def _take_all(self, piece: Piece) -> Iterator[Found]:
+        for _ in range(_MOST_OPENED):
+            if not (rest := (yield from self._take(piece))):
+                return
+            piece = rest
+        yield self._found(replace(piece, problem="it is nested too deeply"))
 
     def _tsql_pieces(self, piece: Piece) -> Generator[Found, None, list[Piece]]:
         parts = list(tsql.divide(piece))

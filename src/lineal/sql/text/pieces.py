@@ -15,7 +15,7 @@ from sqlglot.tokens import Tokenizer
 _CLIENT_LINE = re.compile(r"[.\\][a-zA-Z][^\n]*")
 _STATEMENT_END = re.compile(r";[ \t]*\n|\Z")
 _BATCH_END = re.compile(
-    r"^[ \t]*(GO([ \t]+\d+)?[ \t]*;?[ \t]*(--.*)?|:(setvar|r|on|connect)\b.*)$", re.I | re.M
+    r"^[ \t]*(GO([ \t]+\d+)?[ \t]*+;?[ \t]*+(--.*)?|:(setvar|r|on|connect)\b.*)$", re.I | re.M
 )
 _SQL_PLUS_END = re.compile(r"^[ \t]*/[ \t]*$", re.M)
 _SQL_PLUS_LINE = re.compile(

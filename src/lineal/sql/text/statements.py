@@ -12,11 +12,15 @@ from sqlglot.parser import Parser
 
 from lineal.model.errors import InputError
 from lineal.sql.text.blocks import Found, find_statements
+from lineal.sql.text.nesting import with_room
 from lineal.sql.text.pieces import Piece, cut
 from lineal.sql.text.respelling import respellings
 
 _SPELLINGS = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "t-sql": "tsql"}
 _UNKNOWN = "the parser does not know this syntax"
+# The parser tries some forms both ways at each level, which would never end. It usually makes
+# less than one node for each token.
+_NODES_FOR_A_TOKEN, _SPARE_NODES = 30, 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,10 +73,14 @@ def _parser(dialect: str, _thread: int) -> Parser:
 def _parse(parser: Parser, piece: Piece) -> tuple[exp.Expr | None, str]:
     if piece.problem:
         return None, piece.problem
+    tokens = list(piece.tokens)
+    parser.max_nodes = _NODES_FOR_A_TOKEN * len(tokens) + _SPARE_NODES
     try:
-        trees = parser.parse(list(piece.tokens), piece.script)
+        trees = with_room(piece, lambda: parser.parse(tokens, piece.script))
     except ParseError as error:
         detail = error.errors[0] if error.errors else {}
+        if str(detail.get("description")).startswith("Maximum number of AST nodes"):
+            return None, "the parser finds too many ways to read it"
         near = str(detail.get("highlight", ""))[:40]
         where = f" at {near!r}" if near and "'" not in near else ""
         line = max(piece.line, piece.offset + int(detail.get("line") or 0))

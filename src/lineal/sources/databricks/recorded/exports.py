@@ -1,15 +1,13 @@
 """Read a CSV or Parquet export of lineage. DuckDB drops its repeats, which are nearly all of it."""
 
-import gzip
 import re
 import tempfile
-import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lineal.files.delimited import tidy
-from lineal.files.text import glimpse
+from lineal.files.streams import start_of
 from lineal.model.errors import InputError
 from lineal.sources.databricks.recorded.accesses import Access
 from lineal.warehouses.tables import literal, quoted
@@ -64,7 +62,7 @@ def is_export(path: Path, *, is_likely: bool) -> bool:
     """
     try:
         lines = _first_lines(path)
-    except (OSError, EOFError, zlib.error):
+    except OSError:
         return False
     for line in lines:
         if not is_likely and "source" not in line:
@@ -114,13 +112,9 @@ def read_export(path: Path, file: str) -> Iterator[Access]:
 def _first_lines(path: Path) -> list[str]:
     """Those that may be its header, in lower case."""
     with path.open("rb") as file:
-        head = file.read(1 << 14)
-        if head.startswith(_PARQUET):
+        if file.read(4) == _PARQUET:
             return [",".join(_parquet_names(path, file.seek(0, 2)))]
-    if head.startswith(b"\x1f\x8b"):
-        with gzip.open(path) as packed:
-            head = packed.read(1 << 14)
-    text = glimpse(head).lower()
+    text = start_of(path, 1 << 14).lower()
     return [line for line in text.splitlines() if line.strip(",;\t| ")][:30]
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PureWindowsPath
+from unicodedata import normalize
 
 from lineal.sources.hop.runs.executions import Execution
 
@@ -38,6 +39,9 @@ _SAYS = re.compile(
 )
 _ERROR = re.compile(r" - ERROR(?: \(version [^)]*\) )?: ?(.+)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+# What a log gets on its way through a mail, a ticket or a chat.
+_TYPOGRAPHY = re.compile(r"[\xa0\u202f]|(?<=\s)[\u2013\u2014](?=\s)")
+LONGEST_LINE = 4_000
 _IDS = uuid.uuid5(uuid.NAMESPACE_URL, "urn:lineal-hop-runs")
 
 
@@ -57,11 +61,18 @@ def first_error(text: str) -> str:
     return found[1].strip() if (found := _ERROR.search(text)) else ""
 
 
+def plain(line: str) -> str:
+    """As Hop wrote it."""
+    line = _COLOUR.sub("", line[:LONGEST_LINE]).rstrip()
+    if line.isascii():
+        return line
+    return normalize("NFC", _TYPOGRAPHY.sub(lambda sign: " " if sign[0].isspace() else "-", line))
+
+
 def read_log(lines: Iterable[str]) -> list[Execution]:
     log = _Log()
-    for line in lines:
-        plain = _COLOUR.sub("", line[:4000]).rstrip()
-        found = _LINE.search(plain) or _ISO_LINE.search(plain)
+    for line in (plain(line) for line in lines if ":" in line):
+        found = _LINE.search(line) or _ISO_LINE.search(line)
         if found and (says := _SAYS.search(found[2])):
             log.add(found[1], found[2][: says.start()], says, found[2][says.end() :])
     for one in log.open:
@@ -80,7 +91,7 @@ class _Log:
     def add(self, stamp: str, subject: str, says: re.Match[str], rest: str) -> None:
         try:
             self._time = int(datetime.fromisoformat(stamp.replace("/", "-")).timestamp()) * 10**6
-        except (ValueError, OverflowError):
+        except (ValueError, OverflowError, OSError):
             return
         own = next((one for one in reversed(self.open) if one.subject == subject), None)
         pipelines = [one for one in self.open if one.run.kind == "pipeline"]

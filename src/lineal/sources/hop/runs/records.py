@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from lineal.files.text import MEGABYTE, read_text, text_of
+from lineal.files.text import MEGABYTE, read_text
 from lineal.model.errors import InputError
 from lineal.model.stamps import micros_of
 from lineal.sources.hop.runs.executions import Execution
@@ -17,14 +17,12 @@ EXECUTION, STATE = "execution.json", "state.json"
 _OF_A_FILE = re.compile(r'"executionType"\s*:\s*"(?:Pipeline|Workflow)"')
 _CACHED = re.compile(r'"execution"\s*:\s*\{')
 _MOST_BYTES = 256 * MEGABYTE
+# A smaller number is of seconds.
+_MILLISECONDS_IN_1973 = 10**11
 
 
-def is_record(path: Path, head: bytes, *, named: bool) -> bool:
-    """Of a folder's two files the state counts, since that is the one that changes."""
-    try:
-        text = text_of(head, path)
-    except InputError:
-        text = head.decode("latin-1")
+def is_record(path: Path, text: str, *, named: bool) -> bool:
+    """By how it begins. Of a folder's two files the state counts, since that one changes."""
     if path.name == STATE and '"executionType"' not in text:
         return _is_of_a_file(path.with_name(EXECUTION))
     if not _OF_A_FILE.search(text):
@@ -66,7 +64,7 @@ def read_record(path: Path) -> Execution:
 def _add_state(found: Execution, state: Any) -> None:
     for component in objects(member(state, "metrics")):
         read, written, updated, errors = (
-            int(word(component, "metrics", header) or 0)
+            int(_number(member(component, "metrics", header) or 0))
             for header in ("Input", "Output", "Updated", "Errors")
         )
         found.add_counts(read, written + updated, errors)
@@ -86,5 +84,15 @@ def _document(path: Path) -> Any:
 
 def _time(document: object, key: str) -> int:
     """Milliseconds since 1970, unless the location was set to write dates out. 0 if absent."""
-    text = word(document, key)
-    return int(text) * 1000 if text.isdigit() else micros_of(text.replace("/", "-")) if text else 0
+    value = member(document, key)
+    if isinstance(value, str) and not value.strip().isdigit():
+        return micros_of(value.strip().replace("/", "-")) if value.strip() else 0
+    number = _number(value or 0)
+    return round(number * (10**6 if number < _MILLISECONDS_IN_1973 else 1000))
+
+
+def _number(value: object) -> float:
+    """Tools that rewrite JSON may give a whole number a point, or quotes."""
+    if isinstance(value, str | int | float) and abs(number := float(str(value))) < 2**63:
+        return number
+    raise ValueError(f"{str(value)[:40]} is neither a count nor a time")
