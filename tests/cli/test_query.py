@@ -28,9 +28,8 @@ def test_an_answer_is_json_or_a_table_and_says_when_it_is_cut(folder, lineal, mo
         "",
     )
 
-    monkeypatch.setattr(
-        "sys.stdin", io.StringIO("MATCH (a:Asset) WHERE size(a.name) > 9 RETURN a.name, a.id")
-    )
+    piped = "MATCH (a:Asset) WHERE size(a.name) > 9 RETURN a.name, a.id".encode("utf-16")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(piped)))
     assert lineal(folder, "query").out == f"a.name  {long}\na.id    x:{long}\n\n1 row\n"
 
 

@@ -14,7 +14,8 @@ class Doorway(Acting):
             return load_config(self.root).oidc
         except InputError:
             # A file that is being mended is no reason to lose events, unless it may name an issuer.
-            if b"oidc" in (self.root / FILE).read_bytes().lower().replace(b"\0", b""):
+            file = self.root / FILE
+            if not file.is_file() or b"oidc" in file.read_bytes().lower().replace(b"\0", b""):
                 raise
             return None
 
