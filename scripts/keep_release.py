@@ -35,12 +35,20 @@ FILES = {
     "sql/totals.sql": "create or replace table totals as\n"
     "select customer, sum(amount) as total from raw.orders where amount > 0 group by customer;\n",
     "sql/levels.sql": "create or replace table levels as select item, units from raw.stock;\n",
-    "sql/prices.sql": "create or replace table prices as select rate * 2 as price from raw.rates;\n",
-    "report.py": "# Databricks notebook source\nspark.table('totals').write.saveAsTable('out.report')\n",
+    "sql/prices.sql": "create or replace table prices as select rate * 2 price from raw.rates;\n",
+    "report.py": "# Databricks notebook source\n"
+    "spark.table('totals').write.saveAsTable('out.report')\n",
     "usage.csv": "report,user,place,time\nweekly,sales@example.com,Oslo,2026-03-14 09:00\n",
     "CODEOWNERS": "sql/ analytics@example.com\n",
     "events.jsonl": lineage.lines(
-        lineage.event("load", "1", kind, minute, ["crm.leads"], [lineage.dataset("crm.won", schema=lineage.schema("id"))])
+        lineage.event(
+            "load",
+            "1",
+            kind,
+            minute,
+            ["crm.leads"],
+            [lineage.dataset("crm.won", schema=lineage.schema("id"))],
+        )
         for minute, kind in enumerate(("START", "COMPLETE"))
     ),
     "lineal.toml": """[warehouse]
@@ -106,7 +114,8 @@ def use(root):
         finished.append(run(workspace.recover("raw.orders")))
         assert {one.status for one in finished} == {"succeeded"}
         change("drop table raw.rates; drop table raw.stock")
-        assert (waiting := run(workspace.recover("raw.rates"))).status == "waiting"
+        waiting = run(workspace.recover("raw.rates"))
+        assert waiting.status == "waiting"
         workspace.approve(approved := workspace.recover("raw.stock"))
         questions = [f"plans {one.id}" for one in workspace.plans()]
         questions += (f"verify {one.id}" for one in workspace.runs())

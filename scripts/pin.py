@@ -27,7 +27,9 @@ def of_commands():
         for one in (one for one in command.params if one.param_type_name == "option"):
             takes = "flag" if one.is_flag else one.type.name + " ..." * one.multiple
             yield from (f"command {words} {flag} {takes} = {one.default}" for flag in one.opts)
-            yield from (f"command {words} {one.opts[0]} {c}" for c in getattr(one.type, "choices", ()))
+            yield from (
+                f"command {words} {one.opts[0]} {c}" for c in getattr(one.type, "choices", ())
+            )
 
 
 def of_function(name, function):
@@ -37,7 +39,9 @@ def of_function(name, function):
     for place, one in enumerate(parameters, 1):
         how = "by name" if one.kind is one.KEYWORD_ONLY else f"at {place}"
         star, default = "*" * (one.kind is one.VAR_POSITIONAL), one.default
-        yield f"python {name}({star}{one.name}) {how}" + f" = {default!r}" * (default is not one.empty)
+        yield f"python {name}({star}{one.name}) {how}" + f" = {default!r}" * (
+            default is not one.empty
+        )
 
 
 def of_python():
@@ -72,7 +76,8 @@ def of_routes():
         for verb, one in verbs.items() if not path.startswith("/api/console") else ():
             route, given = f"route {verb.upper()} {path}", one.get("parameters", ())
             required = (p["name"] for p in given if p["required"])
-            yield f"{route} is {one['operationId']}, for {one['x-role']}, needs ({' '.join(required)})"
+            yield f"{route} is {one['operationId']}, for {one['x-role']}"
+            yield f"{route} needs ({' '.join(required)})"
             yield from (f"{route} {p['in']} {p['name']}" for p in given)
             answers = {status: a for status, a in one["responses"].items() if status[0] == "2"}
             for label, part in (("takes", one.get("requestBody")), *answers.items()):

@@ -61,7 +61,9 @@ def signature(name, function):
     # It is broken only between parameters.
     text = " ".join(f"{part},".replace(" ", "\0") for part in parts).removesuffix(",")
     text = f"{name}({text})" + f" -> {result}".replace(" ", "\0") * (name != "Workspace")
-    lines = textwrap.wrap(text, 100, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False)
+    lines = textwrap.wrap(
+        text, 100, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False
+    )
     return "```python\n" + "\n".join(lines).replace("\0", " ") + "\n```"
 
 
@@ -84,11 +86,18 @@ def python_reference():
         yield f"### {name}\n\n{signature(name, method)}\n\n{inspect.getdoc(method)}"
     results, added = surface.results(), surface.extensions()
     yield f"## Results\n\n{types(results)}"
-    own = {name: one for name, one in added.items() if isinstance(one, type) and name not in results}
+    own = {
+        name: one for name, one in added.items() if isinstance(one, type) and name not in results
+    }
     shared = ", ".join(f"`{name}`" for name in added if name in results)
-    yield f"## lineal.extend\n\nFor [a source of your own](extending.md). It has {shared}, as above, and:"
+    yield "## lineal.extend"
+    yield f"For [a source of your own](extending.md). It has {shared}, as above, and:"
     yield types(own)
-    yield from (f"{signature(k, v)}\n\n{inspect.getdoc(v)}" for k, v in added.items() if inspect.isfunction(v))
+    yield from (
+        f"{signature(k, v)}\n\n{inspect.getdoc(v)}"
+        for k, v in added.items()
+        if inspect.isfunction(v)
+    )
 
 
 def pages():

@@ -34,7 +34,8 @@ _PARTS = {
     "Standing": "record steps kept pending stopped evidence warnings campaign drill",
     "Step": "id asset action role wave parents needs owners statements command backups limits "
     "finding note fault",
-    "StepResult": "id asset role status attempts message checks rows set_aside seconds log name done",
+    "StepResult": "id asset role status attempts message checks rows set_aside seconds log "
+    "name done",
 }
 
 

@@ -3,6 +3,7 @@
 Python imports this at its start when its folder is on PYTHONPATH, so it reaches subprocesses too.
 """
 
+import functools
 import hashlib
 import importlib.util
 import os
@@ -15,6 +16,7 @@ _MODULE = "lineal.workspace.folder"
 def move_stores(module):
     plain = module.Folder.__init__
 
+    @functools.wraps(plain)
     def moved(self, *arguments, **options):
         plain(self, *arguments, **options)
         if os.environ.get(DATABASE) and not self._url:

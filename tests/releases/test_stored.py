@@ -9,8 +9,6 @@ import pytest
 from projects import Folder
 
 HERE = Path(__file__).parent
-# These are worked out from the clock.
-_OF_TODAY = ("age_seconds", "summary")
 
 pytestmark = pytest.mark.own_store
 
@@ -45,7 +43,8 @@ def shop(request, release, tmp_path, monkeypatch):
 def narrowed(now, then):
     """Less the fields that have been added since, and as it was where the clock decides."""
     if isinstance(now, dict) and isinstance(then, dict):
-        same = {key: then[key] for key in _OF_TODAY if "age_seconds" in then and key in now}
+        of_today = ("age_seconds", "summary") if "age_seconds" in then else ("made",)
+        same = {key: then[key] for key in of_today if key in then and key in now}
         return {key: narrowed(now[key], then[key]) for key in then if key in now} | same
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return list(map(narrowed, now, then))

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineal.cli import completion
-from lineal.cli import documents
+from lineal.cli import completion, documents
 from lineal.cli.options import Json, PlanOnly, Yes, open_workspace
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.errors import InputError
@@ -21,7 +20,11 @@ def publish(
     context: typer.Context,
     assets: Annotated[
         list[str] | None,
-        typer.Argument(metavar="ASSET", autocompletion=completion.assets, help="Only the lineage of these. By default, all."),
+        typer.Argument(
+            metavar="ASSET",
+            autocompletion=completion.assets,
+            help="Only the lineage of these. By default, all.",
+        ),
     ] = None,
     output: Annotated[
         Path | None,
@@ -60,7 +63,11 @@ def retract(
     context: typer.Context,
     runs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="RUN", autocompletion=completion.runs, help="Only what these runs wrote. By default, all."),
+        typer.Argument(
+            metavar="RUN",
+            autocompletion=completion.runs,
+            help="Only what these runs wrote. By default, all.",
+        ),
     ] = None,
     yes: Yes = False,
     plan_only: PlanOnly = False,

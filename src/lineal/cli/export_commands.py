@@ -24,7 +24,8 @@ def export(
     names: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="ASSET", autocompletion=completion.assets,
+            metavar="ASSET",
+            autocompletion=completion.assets,
             help="Assets, columns or globs, with their lineage; or an approved PLAN. "
             "By default, the whole graph.",
         ),

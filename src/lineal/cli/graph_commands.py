@@ -5,15 +5,19 @@ from typing import Annotated
 
 import typer
 
-from lineal.cli import completion
-from lineal.cli import documents, graph_views
+from lineal.cli import completion, documents, graph_views
 from lineal.cli.options import At, Json, Target, open_workspace
 from lineal.cli.progress import progress_bar
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.answers import Lineage
 
 AssetName = Annotated[
-    str, typer.Argument(metavar="ASSET", autocompletion=completion.assets, help="An id, or an unambiguous tail of a name.")
+    str,
+    typer.Argument(
+        metavar="ASSET",
+        autocompletion=completion.assets,
+        help="An id, or an unambiguous tail of a name.",
+    ),
 ]
 Depth = Annotated[int | None, typer.Option(metavar="N", help="Go no further than N hops.")]
 Kind = Annotated[
@@ -150,8 +154,18 @@ def _lineage(walked: Lineage, side: str, json: bool) -> None:
 
 def path(
     context: typer.Context,
-    start: Annotated[str, typer.Argument(metavar="FROM", autocompletion=completion.assets, help="The asset that is upstream.")],
-    end: Annotated[str, typer.Argument(metavar="TO", autocompletion=completion.assets, help="The asset that is downstream.")],
+    start: Annotated[
+        str,
+        typer.Argument(
+            metavar="FROM", autocompletion=completion.assets, help="The asset that is upstream."
+        ),
+    ],
+    end: Annotated[
+        str,
+        typer.Argument(
+            metavar="TO", autocompletion=completion.assets, help="The asset that is downstream."
+        ),
+    ],
     json: Json = False,
 ) -> None:
     """Show a shortest way from one asset down to another."""

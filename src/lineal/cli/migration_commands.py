@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lineal.cli import completion
-from lineal.cli import documents
+from lineal.cli import completion, documents
 from lineal.cli.options import Json, PlanOnly, Yes, open_workspace
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.errors import InputError
@@ -17,7 +16,12 @@ def migrate(
     context: typer.Context,
     start: Annotated[
         str | None,
-        typer.Option("--from", metavar="ASSET", autocompletion=completion.assets, help="Only all that goes with moving this."),
+        typer.Option(
+            "--from",
+            metavar="ASSET",
+            autocompletion=completion.assets,
+            help="Only all that goes with moving this.",
+        ),
     ] = None,
     owner: Annotated[str | None, typer.Option(metavar="NAME", help="Only this owner's.")] = None,
     mapping: Annotated[

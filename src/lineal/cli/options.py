@@ -18,7 +18,12 @@ SERVER = "lineal.server"
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve the plan and run it.")]
 PlanOnly = Annotated[bool, typer.Option("--plan-only", help="Save the plan and stop.")]
-RunId = Annotated[str, typer.Argument(metavar="RUN", autocompletion=completion.runs, help="A run's id, or the start of it.")]
+RunId = Annotated[
+    str,
+    typer.Argument(
+        metavar="RUN", autocompletion=completion.runs, help="A run's id, or the start of it."
+    ),
+]
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Steps at a time. By default, dbt's threads.")
 ]

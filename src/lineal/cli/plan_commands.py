@@ -6,12 +6,16 @@ from typing import Annotated
 
 import typer
 
-from lineal.cli import completion
-from lineal.cli import documents
+from lineal.cli import completion, documents
 from lineal.cli.options import Engine, Jobs, Json, PlanOnly, RunId, Target, Yes, open_workspace
 from lineal.cli.terminal import Screen, print_json
 
-PlanId = Annotated[str, typer.Argument(metavar="PLAN", autocompletion=completion.plans, help="A plan's id, or the start of it.")]
+PlanId = Annotated[
+    str,
+    typer.Argument(
+        metavar="PLAN", autocompletion=completion.plans, help="A plan's id, or the start of it."
+    ),
+]
 Reports = Annotated[
     list[Path] | None,
     typer.Option(metavar="FILE", help="Save a campaign's report as .html, .md, .xml or .json."),
@@ -23,7 +27,11 @@ def fuzz(
     seed: Annotated[int, typer.Option(metavar="N", help="Another gives other rows and sizes.")] = 0,
     select: Annotated[
         list[str] | None,
-        typer.Option(metavar="ASSET", autocompletion=completion.assets, help="Only faults in, or upstream of, this table or column."),
+        typer.Option(
+            metavar="ASSET",
+            autocompletion=completion.assets,
+            help="Only faults in, or upstream of, this table or column.",
+        ),
     ] = None,
     fault: Annotated[
         list[str] | None, typer.Option(metavar="KIND", help="Only faults of this kind.")
@@ -76,10 +84,20 @@ def run(
     plan: PlanId,
     jobs: Jobs = None,
     done: Annotated[
-        list[str] | None, typer.Option(metavar="ASSET", autocompletion=completion.assets, help="This manual step has been done.")
+        list[str] | None,
+        typer.Option(
+            metavar="ASSET",
+            autocompletion=completion.assets,
+            help="This manual step has been done.",
+        ),
     ] = None,
     step: Annotated[
-        str | None, typer.Option(metavar="ASSET", autocompletion=completion.assets, help="Only this step, as an orchestrator asks.")
+        str | None,
+        typer.Option(
+            metavar="ASSET",
+            autocompletion=completion.assets,
+            help="Only this step, as an orchestrator asks.",
+        ),
     ] = None,
     report: Reports = None,
     engine: Engine = None,
@@ -98,7 +116,12 @@ def run(
 def plans(
     context: typer.Context,
     plan: Annotated[
-        str | None, typer.Argument(metavar="PLAN", autocompletion=completion.plans, help="Show this one, with what each step runs.")
+        str | None,
+        typer.Argument(
+            metavar="PLAN",
+            autocompletion=completion.plans,
+            help="Show this one, with what each step runs.",
+        ),
     ] = None,
     json: Json = False,
 ) -> None:

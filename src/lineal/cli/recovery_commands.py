@@ -5,13 +5,15 @@ from typing import Annotated
 
 import typer
 
-from lineal.cli import completion
-from lineal.cli import documents
+from lineal.cli import completion, documents
 from lineal.cli.options import Engine, Jobs, Json, PlanOnly, RunId, Target, Yes, open_workspace
 from lineal.cli.terminal import Screen, print_json
 
 AllowEmpty = Annotated[
-    list[str] | None, typer.Option(metavar="ASSET", autocompletion=completion.assets, help="This table may have no rows.")
+    list[str] | None,
+    typer.Option(
+        metavar="ASSET", autocompletion=completion.assets, help="This table may have no rows."
+    ),
 ]
 SkipCheck = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="Do not run checks of this name.")
@@ -28,7 +30,11 @@ def snapshot(
     context: typer.Context,
     assets: Annotated[
         list[str] | None,
-        typer.Argument(metavar="ASSET", autocompletion=completion.assets, help="Only these, and what they are made from."),
+        typer.Argument(
+            metavar="ASSET",
+            autocompletion=completion.assets,
+            help="Only these, and what they are made from.",
+        ),
     ] = None,
     allow_empty: AllowEmpty = None,
     skip_check: SkipCheck = None,
@@ -62,7 +68,11 @@ def recover(
     context: typer.Context,
     assets: Annotated[
         list[str] | None,
-        typer.Argument(metavar="ASSET", autocompletion=completion.assets, help="What is damaged. By default, it is looked for."),
+        typer.Argument(
+            metavar="ASSET",
+            autocompletion=completion.assets,
+            help="What is damaged. By default, it is looked for.",
+        ),
     ] = None,
     yes: Yes = False,
     plan_only: PlanOnly = False,
@@ -70,7 +80,11 @@ def recover(
     before: Before = None,
     keep: Annotated[
         list[str] | None,
-        typer.Option(metavar="ASSET", autocompletion=completion.assets, help="Leave this history downstream as it is."),
+        typer.Option(
+            metavar="ASSET",
+            autocompletion=completion.assets,
+            help="Leave this history downstream as it is.",
+        ),
     ] = None,
     allow_empty: AllowEmpty = None,
     skip_check: SkipCheck = None,
@@ -105,7 +119,11 @@ def drill(
     context: typer.Context,
     assets: Annotated[
         list[str] | None,
-        typer.Argument(metavar="ASSET", autocompletion=completion.assets, help="What to destroy. By default, every table."),
+        typer.Argument(
+            metavar="ASSET",
+            autocompletion=completion.assets,
+            help="What to destroy. By default, every table.",
+        ),
     ] = None,
     yes: Yes = False,
     plan_only: PlanOnly = False,
