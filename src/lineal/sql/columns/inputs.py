@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from lineal.model.assets import Schema
-from lineal.model.names import Name
+from lineal.model.names import Name, fold
 from lineal.sql.columns.flows import CONSTANT, Flow, Place, Relation, Rest, Stored, either
 from lineal.sql.columns.queries import value_of
 from lineal.sql.habits import habits_of
@@ -44,11 +44,13 @@ class Inputs:
         }
 
     def table(self, written: Name) -> tuple[Name, Relation]:
-        """With its name in full."""
+        """With the name that qualifies its columns: in full, unless it is known by another."""
         name, target = self._step.names.get(written), self._step.target
         if name is None and written[-1:] != target[-1:]:  # One of the database's own.
             return written, Relation([], [], rests=[Rest(None)])
-        return name or target, self.relation(name or target)
+        full = name or target
+        is_renamed = fold(full[-1:]) != fold(written[-1:])
+        return written if is_renamed else full, self.relation(full)
 
     def relation(self, place: Place) -> Relation:
         if place not in self._relations:

@@ -173,7 +173,8 @@ class Sources:
             arguments = self._terms.arguments(named)
         elif isinstance(call, (exp.Column, exp.Dot)):
             arguments = [self._terms.of([call])]
-        if function == "unnest" and dialect in ("bigquery", "redshift") and not alias:
+        is_typed = bool(known) and not columns
+        if function == "unnest" and dialect in ("bigquery", "redshift") and not (alias or is_typed):
             # The alias names each element, whose fields are columns too.
             return Source(
                 Call(function, arguments, tuple(columns), True, counter, True), lateral=True
