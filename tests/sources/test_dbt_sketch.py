@@ -156,7 +156,7 @@ def test_a_graph_from_dbt_is_not_given_up_for_a_rougher_one(folder, lineal):
 
 
 def test_a_manifest_that_is_only_parsed_has_columns_where_its_jinja_is_plain(folder):
-    folder.write(manifest("select k + 1 as n from {{ ref('a') }}"))
+    folder.write(manifest("select a.k + 1 as n from {{ ref('a') }}"))
     assert folder.workspace.scan().findings == ()
     assert names(folder.workspace.trace("b.n")) == {"db.s.a": ("k",)}
     # The project's variables are not in a manifest.
@@ -174,3 +174,9 @@ def test_a_macro_that_finds_no_columns_does_not_say_that_there_are_none(folder):
         folder.write(manifest(raw, compiled))
         assert folder.workspace.scan().findings == ()
         assert names(folder.workspace.trace("b.k")) == {"db.s.a": ("k",)}
+
+
+def test_a_models_name_qualifies_its_columns(folder):
+    folder.write(manifest("...", "select a.k, s.a.k as again from db.s.a"))
+    assert folder.workspace.scan().findings == ()
+    assert folder.column_lineage()[0] == {"db.s.b.k": {"db.s.a.k"}, "db.s.b.again": {"db.s.a.k"}}

@@ -73,9 +73,12 @@ def run(screen: Screen, saved: Plan, finished: Run, root: Path) -> None:
         screen.next(["recover", *unsound, *damaged])
         return
     if finished.status == "failed" and saved.kind in ("recover", "undo") and not is_only_told:
+        is_checked = any(check.status == "failed" for one in finished.steps for check in one.checks)
         screen.paragraph(
             "Fix the cause and resume: what is verified is built again only if its inputs have "
             "changed. If you change code, plan again with `lineal recover`."
+            + " Add --skip-check NAME for a check that failed before the damage too."
+            * is_checked
         )
     screen.next(["run", saved.id, *(word for r in waiting for word in ("--done", r.asset or r.id))])
 

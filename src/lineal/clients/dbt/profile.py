@@ -46,7 +46,8 @@ class Profile:
 class Target(NamedTuple):
     """What a model's Jinja knows as `target`. What is not known is empty."""
 
-    name: str = "default"
+    # Projects that name tables by their target give them the names that others know under this one.
+    name: str = "prod"
     type: str = ""
     database: str = ""
     schema: str = ""

@@ -99,7 +99,7 @@ def obtain_manifest(project: Project, context: Context, state: str, *, has_graph
 
 
 def _sketched(project: Project, profile: Profile | None, why: InputError) -> Obtained:
-    manifest, is_placed, doubts = sketch(project)
+    manifest, is_placed, doubts, disabled = sketch(project)
     models = count(sum(number for _, number in doubts), "model")
     said = (
         why.message,
@@ -110,6 +110,7 @@ def _sketched(project: Project, profile: Profile | None, why: InputError) -> Obt
         why.hint,
     )
     how = f"read without dbt, as {manifest.metadata.adapter_type}"
+    how += f"; {count(disabled, 'model')} disabled" * bool(disabled)
     return Obtained(manifest, how, project, profile, " ".join(filter(None, said)), is_sketch=True)
 
 

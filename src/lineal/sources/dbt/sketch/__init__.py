@@ -36,6 +36,8 @@ class Sketch(NamedTuple):
     is_placed: bool
     # What keeps models from being compiled, and how many, the commonest first.
     doubts: list[tuple[str, int]]
+    # How many models the variables and the target turn off.
+    disabled: int
 
 
 def sketch(project: Project) -> Sketch:
@@ -63,7 +65,8 @@ def sketch(project: Project) -> Sketch:
         macros=macros,
         groups={g["name"]: Group(name=g["name"], owner=keyed(g.get("owner"))) for g in groups},
     )
-    return Sketch(manifest, bool(target.schema), Counter(nodes.doubts.values()).most_common())
+    doubts = Counter(nodes.doubts.values()).most_common()
+    return Sketch(manifest, bool(target.schema), doubts, nodes.disabled)
 
 
 def _named(project: Project) -> str:

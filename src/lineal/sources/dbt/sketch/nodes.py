@@ -39,6 +39,7 @@ class Nodes:
         self._root, self._jinja, self._target = projects[0], jinja, target
         self.entries = yaml.read_entries(files)
         self.found: dict[str, Node] = {}
+        self.disabled = 0
         self.doubts: dict[str, str] = {}
         self._templates: dict[str, str] = {}
         self._by_name: dict[str, list[Node]] = defaultdict(list)
@@ -137,7 +138,7 @@ class Nodes:
         self._add(node, _as_template(listed(says.get("depends_on"))))
 
     def _add_tests(self, tested: Node, file: File, says: Settings, subject: str) -> None:
-        for test in yaml.tests_of(says):
+        for test in yaml.tests_of(says) if tested.enabled else ():
             words = ("source" * bool(tested.source_name), test.name, subject, test.column)
             name = re.sub(r"\W+", "_", "_".join(filter(None, words)))
             fqn = [file.package, *file.folders, name]
@@ -157,7 +158,9 @@ class Nodes:
     def _add(self, node: Node, template: str) -> None:
         if not node.schema_:
             node.database = ""  # It would be taken for the schema.
-        if node.enabled:
+        if not node.enabled:
+            self.disabled += node.resource_type == "model"
+        else:
             self.found[node.unique_id] = node
             self._templates |= {node.unique_id: template} if template else {}
             self._by_name[node.name] += [node] * (node.resource_type not in ("test", "exposure"))

@@ -6,6 +6,7 @@ from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
 from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any, ClassVar
@@ -83,7 +84,8 @@ class _Unknown(Undefined):
     def _use(self) -> "_Unknown":
         # A key that a dictionary lacks, or an argument that was left out, is undefined in dbt too.
         if not (self._undefined_hint or isinstance(self._undefined_obj, dict)):
-            type(self).note(str(self._undefined_name))
+            holder = getattr(self._undefined_obj, "__name__", None)
+            type(self).note(".".join(filter(None, (holder, self._undefined_name))))
         return self
 
     def _result(self, *_: Any, **__: Any) -> Any:
@@ -163,7 +165,7 @@ class Renderer:
         # A table's name does without what is not known of the target, and a model's SQL cannot.
         parts = {**target._asdict(), "project": target.database, "dataset": target.schema}
         self._for_names = SimpleNamespace(**parts)
-        self._for_sql = SimpleNamespace(**{key: part for key, part in parts.items() if part})
+        self._for_sql = _holder("target", **{key: part for key, part in parts.items() if part})
 
     def render(
         self,
@@ -209,7 +211,8 @@ class Renderer:
     def _built_in(self) -> dict[str, Any]:
         target = self._target
         names: dict[str, Any] = {**self._jinja.globals, **DBT}
-        names |= {package: SimpleNamespace(**macros) for package, macros in self._macros.items()}
+        for package, macros in self._macros.items():
+            names[package] = _holder(package, **macros)
         return names | {
             "ref": partial(self._relation, "ref"),
             "source": partial(self._relation, "source"),
@@ -221,7 +224,14 @@ class Renderer:
             "log": lambda *_, **__: "",
             "print": lambda *_: "",
             "zip": zip,
-            "adapter": SimpleNamespace(
+            "run_started_at": datetime.now(UTC),
+            "invocation_id": "",
+            "modules": _holder(
+                "modules",
+                datetime=_holder("datetime", date=date, datetime=datetime, timedelta=timedelta),
+            ),
+            "adapter": _holder(
+                "adapter",
                 dispatch=self._dispatch,
                 type=lambda: target.type,
                 quote=lambda name: f"{self._quote}{name}{self._quote}",
@@ -289,6 +299,11 @@ class Renderer:
                     with suppress(nodes.Impossible):
                         named = {one.key: one.value.as_const() for one in call.kwargs}
                         yield _call_of(function, [one.as_const() for one in call.args], named)
+
+
+def _holder(name: str, /, **members: Any) -> SimpleNamespace:
+    """It has a name, so that a doubt can say whose member was wanted."""
+    return SimpleNamespace(**{**members, "__name__": name})
 
 
 def _call_of(function: str, names: Iterable[object], named: Mapping[str, object]) -> Call:
