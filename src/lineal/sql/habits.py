@@ -57,6 +57,8 @@ class Habits:
     bare_variables: bool
     # An INSERT with no list may leave out the last columns.
     short_inserts: bool
+    # A list of names after a table's alias may leave out the last columns.
+    short_aliases: bool
     # Names that every table seems to have, and that come from none.
     pseudo_columns: frozenset[str]
 
@@ -94,5 +96,6 @@ def habits_of(dialect: str) -> Habits:
         rows_are_values=dialect in ("bigquery", "duckdb", "postgres"),
         bare_variables=dialect not in ("tsql", "fabric"),
         short_inserts=dialect in ("postgres", "redshift", "databricks", "spark", "clickhouse"),
+        short_aliases=dialect in ("duckdb", "postgres", "redshift"),
         pseudo_columns=frozenset({"default", *_PSEUDO_COLUMNS.get(dialect, "").split()}),
     )

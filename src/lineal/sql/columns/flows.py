@@ -149,14 +149,15 @@ class Relation:
             return []
         return deciding([Doubt(unequal(given, width), line, ())])
 
-    def renamed(self, names: Sequence[str], line: int) -> "Relation":
-        """With a list of names for its first columns."""
+    def renamed(self, names: Sequence[str], line: int, *, has_more: bool = False) -> "Relation":
+        """With a list of names for its first columns, which are all unless it `has_more`."""
         if (spread := self._spread(len(names))) is not self:
             return spread.renamed(names, line)
         if not self.rests or len(names) <= self.rests[0].at:
             renamed = [*names, *self.names[len(names) :]][: len(self.names)]
             return Relation(renamed, self.flows, self.rows, self.rests)
-        return Relation(names, self.by_position(len(names), line), self.rows)
+        rests = [rest._replace(at=len(names)) for rest in self.rests if has_more and rest.table]
+        return Relation(names, self.by_position(len(names), line), self.rows, rests)
 
     def _spread(self, width: int) -> "Relation":
         """Where several values are wanted, a struct that stands alone gives its fields."""

@@ -289,7 +289,8 @@ class Resolver:
         else:
             relation = self.query(what, scope if source.lateral else scope.outer)
         if source.columns:
-            relation = relation.renamed(source.columns, source.line)
+            has_more = isinstance(what, Table) and self._habits.short_aliases
+            relation = relation.renamed(source.columns, source.line, has_more=has_more)
         scope.name(name, relation)
         return relation
 
