@@ -180,3 +180,19 @@ def test_a_models_name_qualifies_its_columns(folder):
     folder.write(manifest("...", "select a.k, s.a.k as again from db.s.a"))
     assert folder.workspace.scan().findings == ()
     assert folder.column_lineage()[0] == {"db.s.b.k": {"db.s.a.k"}, "db.s.b.again": {"db.s.a.k"}}
+
+
+@pytest.mark.parametrize(
+    "jinja",
+    [
+        "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",
+        "{{ 'a' * 10 ** 12 }}",
+        "{{ 9 ** (9 ** 99) }}",
+        "{{ ref.__globals__.os.getcwd() }}",
+        "{% if %}",
+    ],
+)
+def test_jinja_that_runs_away_costs_only_its_models_columns(folder, jinja):
+    folder.write(manifest(f"select k{jinja} from {{{{ ref('a') }}}}"))
+    assert [one.code for one in folder.workspace.scan().findings] == ["uncompiled"]
+    assert folder.feeds() == {("db.s.a", "db.s.b")}

@@ -26,6 +26,23 @@ def _jinja() -> "Environment":
     return jinja
 
 
+@cache
+def _loader() -> Any:
+    """libyaml's parser is quicker, but its composer would overflow the stack on deep nesting."""
+    import yaml
+    from yaml.composer import Composer
+
+    if not yaml.__with_libyaml__:
+        return yaml.SafeLoader
+
+    class Loader(Composer, yaml.CSafeLoader):
+        def __init__(self, text: str) -> None:
+            yaml.CSafeLoader.__init__(self, text)
+            Composer.__init__(self)
+
+    return Loader
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     return parse_yaml(read_text(path), str(path))
 
@@ -34,9 +51,11 @@ def parse_yaml(text: str, where: str) -> dict[str, Any]:
     import yaml
 
     try:
-        if "&" in text and _size(yaml.compose(text, yaml.SafeLoader), {}) > MOST_VALUES:
+        loader = _loader()(text)
+        node = loader.get_single_node()
+        if "&" in text and _size(node, {}) > MOST_VALUES:
             raise InputError(f"{where} holds more than the limit of {MOST_VALUES:,} values.")
-        document = yaml.safe_load(text)
+        document = node and loader.construct_document(node)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         # The parser's own message quotes the line, which in a profile may hold a password.
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)

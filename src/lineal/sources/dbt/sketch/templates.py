@@ -12,7 +12,6 @@ from types import SimpleNamespace
 from typing import Any, ClassVar
 
 from jinja2 import Template, TemplateError, Undefined, nodes
-from jinja2.sandbox import SandboxedEnvironment
 
 from lineal.clients.dbt.manifest import Macro, Node
 from lineal.clients.dbt.profile import Target
@@ -20,6 +19,7 @@ from lineal.model.names import Name
 from lineal.model.secrets import is_secret_name
 from lineal.sources.dbt.models import UNPLACED
 from lineal.sources.dbt.sketch.macros import DBT, DBT_UTILS, StandIn
+from lineal.sources.dbt.sketch.sandbox import Sandbox
 from lineal.sql.essence import INLINED
 
 _MACRO_NAME = re.compile(r"(macro\s+)\w+")
@@ -150,11 +150,7 @@ class Renderer:
         self._now = Rendered()
         self._find: Callable[[Call], Node | None] = lambda _: None
         self._unknown = type("Unknown", (_Unknown,), {"note": self._doubt})
-        self._jinja = SandboxedEnvironment(
-            undefined=self._unknown, extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"]
-        )
-        for name in ("as_text", "as_number", "as_bool", "as_native"):
-            self._jinja.filters[name] = lambda value: value
+        self._jinja = Sandbox(self._unknown)
         self._template, self._loaded = cache(self._compile), cache(self._load)
         self._macros: dict[str, dict[str, StandIn]] = {"dbt": DBT, "dbt_utils": {**DBT_UTILS}}
         for macro in macros:
@@ -177,6 +173,7 @@ class Renderer:
         """`find` gives the node that a call stands for."""
         now = self._now = Rendered()
         self._package, self._find = package, find
+        self._jinja.start()
         self._names["target"] = self._for_sql if this else self._for_names
         self._names["config"] = _Config(now.config)
         self._names["this"] = _Relation(this, self._quote) if this else self._unknown(name="this")
@@ -236,7 +233,7 @@ class Renderer:
                 type=lambda: target.type,
                 quote=lambda name: f"{self._quote}{name}{self._quote}",
             ),
-            "api": SimpleNamespace(Column=SimpleNamespace(translate_type=str)),
+            "api": SimpleNamespace(Column=SimpleNamespace(translate_type=lambda type: type)),
         }
 
     def _scope(self, package: str) -> Any:
