@@ -132,7 +132,7 @@ def started(tool, stack):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     environment = {**os.environ, "DATAHUB_TELEMETRY_ENABLED": "false"}
     process = subprocess.Popen(
-        [program, HERE / "tools.py", tool], text=True, env=environment, **pipes
+        [program, "-P", HERE / "tools.py", tool], text=True, env=environment, **pipes
     )
     stack.enter_context(process)
 

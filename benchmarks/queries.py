@@ -1,4 +1,4 @@
-"""Time Cypher on a made-up estate."""
+"""Time Cypher and a picture on a made-up estate."""
 
 import random
 import shutil
@@ -54,3 +54,9 @@ def cypher(folder, size):
     )
     peer = "`lineal impact`", lineal("impact", "shop.t0", "--json", cwd=folder)
     yield from compare(peer, {"all that is downstream of a table": tables}, rounds=3)
+
+
+def picture(folder, size):
+    store_fragment(folder, estate(size, 0))
+    ours = {"`lineal export -o lineage.svg`": lineal("export", "-o", "lineage.svg", cwd=folder)}
+    return compare(("`lineal export`", lineal("export", cwd=folder)), ours, rounds=3)

@@ -1,6 +1,7 @@
 """Plan and run recoveries, and take and restore backups."""
 
 import json
+import shutil
 
 import duckdb
 from timing import Command, compare, find_dbt, forget, lineal, python
@@ -30,8 +31,12 @@ def dbt(folder, models):
     (folder / "models" / "tests.yml").write_text("\n".join(tests))
     Command(program, "build", cwd=folder)()
 
+    def afresh():
+        forget(folder)()
+        shutil.rmtree(folder / "target", ignore_errors=True)
+
     peer = "`dbt compile`", Command(program, "compile", cwd=folder)
-    yield from compare(peer, {"`lineal scan`": lineal("scan", cwd=folder)}, forget(folder))
+    yield from compare(peer, {"`lineal scan`": lineal("scan", cwd=folder)}, afresh)
 
     def drop():
         with duckdb.connect(folder / "b.duckdb") as connection:

@@ -25,7 +25,7 @@ from faults import fuzz, fuzz_large
 from migration import migration
 from notebooks import notebooks
 from pipelines import hop
-from queries import cypher
+from queries import cypher, picture
 from questions import postgres, questions
 from recovery import backups, dbt, planning
 from timing import UnavailableError
@@ -48,6 +48,7 @@ BENCHMARKS = {
     questions: (10_000, "assets"),
     postgres: (100_000, "assets"),
     cypher: (10_000, "assets"),
+    picture: (2_000, "assets"),
     console: (2_000, "assets"),
     migration: (5_000, "assets"),
     dbt: (30, "models"),
