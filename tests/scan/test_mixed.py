@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from lineal.files.folders import walk
+from lineal.files.mirrors import mirror
 
 STRAY = "create table stray as select * from raw.orders"
 
@@ -106,3 +107,13 @@ def test_the_walk_ignores_what_git_does(folder):
     git(folder.root, "worktree", "add", "tree")
     folder.write({"tree/mine.sql": ""})
     assert walked(folder.root / "tree") == {"team/sql/forced.tmp.sql", "team/sql/lib/real.sql"}
+
+
+def test_a_diffs_copy_has_the_database_in_dbts_target_and_not_its_manifest(
+    folder, tmp_path_factory
+):
+    folder.write(dict.fromkeys(("dbt_project.yml", "target/a.duckdb", "target/manifest.json"), ""))
+    git(folder.root, "init")
+    into = tmp_path_factory.mktemp("mirror") / "side"
+    copy = mirror(folder.root, folder.root, [folder.root], {}, into)
+    assert [file.name for file in (copy / "target").iterdir()] == ["a.duckdb"]

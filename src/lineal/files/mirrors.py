@@ -102,7 +102,10 @@ def mirror(top: Path, root: Path, places: Collection[Path], overlay: Overlay, in
         for path in _entries(folder):
             wanted = is_wanted or path in places
             is_kept = path not in ignored and path.name[0] != "." and not path.is_symlink()
-            if path in changed or (_is_output(path) and path not in ways):
+            if path in changed:
+                continue
+            if _is_output(path) and path not in ways:
+                _link_databases(path, there / path.name)
                 continue
             if path.is_dir() and (path in ways or (wanted and is_kept and not is_generated(path))):
                 todo.append((path, wanted))
@@ -130,6 +133,14 @@ def _link(path: Path, link: Path) -> None:
     except OSError as error:
         hint = "On Windows, turn on Developer Mode, which allows links."
         raise InputError(f"Cannot link to {path}: {error.strerror}.", hint) from None
+
+
+def _link_databases(output: Path, into: Path) -> None:
+    """Many a profile keeps its DuckDB file in `target`."""
+    for file in _entries(output) if output.name == "target" else ():
+        if file.name.removesuffix(".wal").endswith((".duckdb", ".ddb", ".db")):
+            into.mkdir(exist_ok=True)
+            _link(file, into / file.name)
 
 
 def _entries(folder: Path) -> list[Path]:
