@@ -161,10 +161,16 @@ class PostgresFolder(Folder):
             f"{schema}.{name}".replace("public.", "main."): (
                 columns,
                 types,
-                self.sql(f'select row(t.*)::text from "{schema}"."{name}" t order by 1'),
+                self.sql(
+                    f"select row(t.*)::text from {quoted(schema)}.{quoted(name)} t order by 1"
+                ),
             )
             for schema, name, columns, types in listed
         }
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
 
 
 def spelled_out(sql):

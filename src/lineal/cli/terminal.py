@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import sys
 import textwrap
@@ -12,11 +11,15 @@ from contextlib import suppress
 from datetime import datetime
 from typing import TextIO
 
+from lineal.model.words import about, command
+
 # Text, or text with the name of a style.
 Piece = str | tuple[str, str]
 
 _STYLES = {"bold": "1", "dim": "2", "bad": "31", "good": "32", "warn": "33", "name": "36"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# As these are suggested, all that follows them is assets.
+_ABOUT_ASSETS = ("history", "impact", "recover", "show", "trace", "why")
 _WIDEST = 100
 _NARROWEST_COLUMN = 28
 
@@ -110,7 +113,7 @@ def _command(words: Sequence[str]) -> str:
     while given and given[0].startswith(("-C", "--server")) and words[0] != "-C":
         length = 2 if given[0] in ("-C", "--server") else 1
         given, place = given[length:], place + given[:length]
-    return shlex.join(["lineal", *place, *words])
+    return command(*place, *(about(*words) if words[0] in _ABOUT_ASSETS else words))
 
 
 def agrees(question: str) -> bool:

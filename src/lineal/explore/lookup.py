@@ -5,6 +5,7 @@ from lineal.model.assets import FILE_KINDS, Asset
 from lineal.model.errors import InputError
 from lineal.model.kinds import DIAGRAM_KINDS, is_machinery
 from lineal.model.names import join_name, split_name
+from lineal.model.words import about, command
 from lineal.store.graph import GraphReader
 
 _MOST_LISTED = 20
@@ -97,7 +98,8 @@ def find_column(graph: GraphReader, asset: Asset, column: str) -> str:
     if column and not asset.schema.complete:
         return column
     close = _near(column, [*filter(None, set(names))])
-    hint = f"Did you mean {' or '.join(close)}?" if close else f"See `lineal show {asset.name}`."
+    show = command(*about("show", asset.name))
+    hint = f"Did you mean {' or '.join(close)}?" if close else f"See `{show}`."
     raise InputError(f"{asset.name} has no column {column}.", hint)
 
 

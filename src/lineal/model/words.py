@@ -1,5 +1,6 @@
 """Small phrases that messages share."""
 
+import shlex
 from collections.abc import Sequence
 
 
@@ -23,3 +24,30 @@ def span(seconds: float) -> str:
         if seconds % 1 > 0 and seconds < 10
         else count(round(seconds), "second")
     )
+
+
+def command(*words: str) -> str:
+    """A `lineal` command line that can be pasted, and stays on one line."""
+    return " ".join(["lineal", *map(_quoted, words)])
+
+
+def about(verb: str, *assets: str) -> list[str]:
+    """The words of a command, in which no asset's name can be taken for an option."""
+    return [verb, *["--"] * any(name.startswith("-") for name in assets), *assets]
+
+
+def _quoted(word: str) -> str:
+    if word.isprintable():
+        return shlex.quote(word)
+    # bash, zsh and ksh read this. With no quote inside it, any other shell takes it for text.
+    parts = (
+        one
+        if one.isprintable() and one not in "'\\!"
+        else "".join(map(_escaped, one.encode(errors="replace")))
+        for one in word
+    )
+    return f"$'{''.join(parts)}'"
+
+
+def _escaped(byte: int) -> str:
+    return f"\\{byte:03o}"

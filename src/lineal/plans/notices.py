@@ -1,7 +1,6 @@
 """Tell the owners of a step that has failed or that waits for them, once."""
 
 import json
-import shlex
 import smtplib
 import ssl
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from lineal.clients.web import origin, request
 from lineal.config import NotifySection, SmtpSection, expand
+from lineal.model import words
 from lineal.model.errors import LinealError
 from lineal.model.plans import Plan, Step
 from lineal.model.runs import StepResult
@@ -66,7 +66,7 @@ class Notices:
 
     def _notice(self, step: Step, result: StepResult, run: str) -> Notice:
         done = ["--done", result.name] if step.action == "manual" else []
-        command = shlex.join(["lineal", "-C", str(self._root), "run", self._plan.id, *done])
+        command = words.command("-C", str(self._root), "run", self._plan.id, *done)
         state = "is waiting for a person" if result.status == "waiting" else "failed"
         subject = " ".join(f"Lineal: the recovery of {result.name} {state}".split())
         lines = [

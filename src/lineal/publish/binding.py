@@ -12,7 +12,7 @@ from lineal.model.catalog import Binding
 from lineal.model.errors import RefusedError
 from lineal.model.fragments import Listing, SourceSpec
 from lineal.model.plans import Plan
-from lineal.model.words import some
+from lineal.model.words import command, some
 from lineal.sources.datahub.catalog import DBT, Catalog
 from lineal.sources.datahub.entities import LISTED, Entity
 from lineal.sources.datahub.filters import Filters
@@ -60,7 +60,7 @@ def ensure_unchanged(plan: Plan, section: DataHubSection, root: Path) -> None:
             raise RefusedError(
                 f"Plan {plan.id} is from DataHub, which cannot be read again. {error.message}",
                 f"Nothing was run. {error.hint} To go on without DataHub, leave [datahub] out of "
-                f"lineal.toml, run `lineal scan --forget {address}`, and plan again.",
+                f"lineal.toml, run `{command('scan', '--forget', address)}`, and plan again.",
             ) from None
         if found:
             raise RefusedError(

@@ -12,7 +12,7 @@ from lineal.model.kinds import COMPUTE_KINDS
 from lineal.model.names import fold
 from lineal.model.plans import CHECK, RESTORE, Plan, Step
 from lineal.model.recipes import Contents
-from lineal.model.words import some
+from lineal.model.words import about, command, some
 from lineal.recover.estate import Estate
 from lineal.recover.expectations import Expectations
 from lineal.recover.fingerprint import fingerprint
@@ -56,7 +56,8 @@ class _Planner:
         self._steps = Steps(estate, self._scope, self._sites, restores)
         for asset in (estate.assets[id] for id in incident.damaged):
             if asset.kind == "sql_file" or asset.id in estate.programs:
-                hint = f"Name the tables that it builds; `lineal impact {asset.name}` lists them."
+                impact = command(*about("impact", asset.name))
+                hint = f"Name the tables that it builds; `{impact}` lists them."
                 what = "compute" if asset.kind in COMPUTE_KINDS else "code"
                 raise InputError(f"{asset.name} is {what}, and not something to recover.", hint)
         for id in incident.kept:

@@ -16,7 +16,7 @@ from lineal.model.access import Identity
 from lineal.model.errors import InputError, LinealError, StoreError
 from lineal.model.plans import Plan
 from lineal.model.runs import Run, StepResult
-from lineal.model.words import some, span
+from lineal.model.words import command, some, span
 from lineal.plans.leases import end_lease, lease_of
 from lineal.plans.ledger import Ledger
 from lineal.plans.runs import Request, Runs
@@ -146,10 +146,10 @@ class Follower:
         return self._handovers.get(messages.taken_name(invocation), Invocation) is not None
 
     def _unattended(self, queues: list[str]) -> InputError:
-        options = "".join(f" --queue {name}" for name in queues if queues != [DEFAULT])
+        options = [word for name in queues if queues != [DEFAULT] for word in ("--queue", name)]
         return InputError(
             f"{_no_worker(queues)} Nothing was run.",
-            f"Start `lineal worker{options}` in a checkout that has the same store.",
+            f"Start `{command('worker', *options)}` in a checkout that has the same store.",
         )
 
     def _look_at_temporal(self) -> bool:

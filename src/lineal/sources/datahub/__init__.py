@@ -21,7 +21,7 @@ from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import digest
-from lineal.model.words import count
+from lineal.model.words import command, count
 from lineal.sources.base import Context, file_stamps
 from lineal.sources.datahub.catalog import Catalog
 from lineal.sources.datahub.files import Records, metadata_files
@@ -107,7 +107,7 @@ def _from_files(
 ) -> tuple[Catalog, str, list[Finding]]:
     records, files = Records(), sorted(file_stamps(spec, context, metadata_files), key=natural)
     if not files and context.path(spec).is_file():
-        hint = f"To take it out of the graph: lineal scan --forget {spec.path}"
+        hint = f"To take it out of the graph: {command('scan', '--forget', spec.path)}"
         raise InputError(f"{spec.path} no longer holds DataHub's records.", hint)
     for done, file in enumerate(files):
         context.progress("Reading DataHub's files", done, len(files))
