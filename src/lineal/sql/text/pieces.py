@@ -31,6 +31,9 @@ _CLIENT_COPY = re.compile(r"^\\(copy\b.*)", re.I | re.M)
 _DELIMITER = re.compile(r"^[ \t]*delimiter[ \t]+(\S+)[ \t]*$", re.I | re.M)
 _INLINE_ROWS = re.compile(r"^(copy\b[^\n]*\bfrom stdin\b[^\n]*;\n)(.*?^\\\.$)", re.I | re.M | re.S)
 
+# Its tree would take several times the memory of its tokens.
+MOST_TOKENS = 1_000_000
+
 STRINGS = frozenset(
     {TokenType.STRING, TokenType.HEREDOC_STRING, TokenType.RAW_STRING, TokenType.NATIONAL_STRING}
 )
@@ -139,6 +142,8 @@ def _cut_while_possible(
         tokens = tokenizer.tokenize(script)
     except SqlglotError:
         tokens, cut_short = tokenizer.tokens, True
+    # It is kept for the next script, and would hold these until then.
+    tokenizer.tokenize("")
     kinds = [*[token.token_type for token in tokens], TokenType.SEMICOLON]
     first = 0
     while first < len(tokens) or cut_short:
@@ -155,8 +160,11 @@ def _cut_while_possible(
             assert found is not None
             yield Piece(script, offset, (), start, found.end(), "a quote or comment is not closed")
             return found.end()
-        if end > first:
-            last = tokens[end].start if end < len(tokens) else len(script)
+        last = tokens[end].start if end < len(tokens) else len(script)
+        if end - first > MOST_TOKENS:
+            problem = f"it has over the limit of {MOST_TOKENS:,} tokens"
+            yield Piece(script, offset, tokens[first : first + 100], start, last, problem)
+        elif end > first:
             yield Piece(script, offset, tokens[first:end], start, last)
         first = end + 1
     return len(script)
