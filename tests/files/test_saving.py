@@ -86,3 +86,11 @@ def test_a_mistake_in_the_configuration_has_its_line_and_its_cause(tmp_path, tex
     write(tmp_path, {"lineal.toml": text})
     with pytest.raises(InputError, match=said):
         load_config(tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["manifest", "hop metadata"])
+def test_half_of_a_surrogate_pair_is_replaced(tmp_path, kind):
+    def cut_in_half(text):
+        return text.replace('"main"', '"a\\ud83d"').replace('"shop"', '"a\\ud83d"')
+
+    assert any("a\ufffd" in line for line in given(tmp_path, kind, cut_in_half))

@@ -38,6 +38,7 @@ FILES = {
     "joins.sql": (_MAKE + "a from t " + "join u " * 40, "too many ways"),
     "structs.sql": (_MAKE + "struct(" * 40 + "1" + ")" * 40, "nested too deeply"),
     "stars.sql": (f"create table y as with c0 as (select 1 a){_DOUBLING} select * from c40", "known by table"),
+    "rows.sql": ("insert into z values " + "(1)," * 250_000 + "(1)", "1,000,000 tokens"),
     "large.sql": (" " * (17 << 20), "limit of 16 MB"),
     "deep.py": (_NOTEBOOK + "x = " + "-" * 20_000 + "1", "nested too deeply"),
     "job.json": ('{"task_key": "a", "x": ' + "[" * 20_000, "64 levels"),
@@ -87,3 +88,9 @@ def test_a_configuration_that_is_a_pipe_is_not_waited_for(folder):
     os.mkfifo(folder.root / "lineal.toml")
     with pytest.raises(InputError, match="a pipe"):
         folder.workspace.scan()
+
+
+def test_what_no_table_can_be_called_is_a_finding(folder):
+    code = _NOTEBOOK + "spark.table('a.`' + chr(0xD800) + '`')\nspark.sql('select \\ud800 from b')"
+    folder.write({"a.py": code, "a.sql": "create table a as select 1; alter table a rename from b"})
+    assert {one.origin.file for one in folder.workspace.scan().findings} == {"a.py", "a.sql"}

@@ -15,6 +15,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_ESCAPE = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))", re.I)
 MEGABYTE = 1 << 20
 LARGEST = 16 * MEGABYTE
 
@@ -52,6 +53,13 @@ def text_of(data: bytes, path: Path | str) -> str:
     return (
         (re.sub(r"\r\r?\n?", "\n", text) if "\r" in text else text).lstrip("\ufeff").rstrip("\x1a")
     )
+
+
+def whole_escapes(json: str) -> str:
+    """JSON in which half of a surrogate pair, which no store holds, is U+FFFD."""
+    if "\\ud" not in json and "\\uD" not in json:
+        return json
+    return _ESCAPE.sub(lambda found: "\ufffd" if found[1] else found[0], json)
 
 
 def encoding_of(head: bytes) -> str | None:

@@ -21,6 +21,8 @@ _NAME = re.compile(rf"{_PART}(?:\.{_PART}){{0,3}}")
 _VERSION = re.compile(r"@(?:v\d+|\d{17})$")
 _DONE = {"read": "that is read", "write": "that is written", "use": "that is meant"}
 _LONGEST = 2000
+# A string's escapes can make these, and no store holds them.
+_NO_TEXT = re.compile(r"[\0\ud800-\udfff]")
 
 
 def settled(machine: Machine, run: Callable[[], Value]) -> Value:
@@ -73,7 +75,8 @@ def table(machine: Machine, name: Name, verb: Verb, system: str = "") -> Place |
     # Which catalog USE chose is not known, and has been reported.
     whole = whole[1:] if len(name) < len(whole) == 3 and has_hole(whole[0]) else whole
     text = join_name(whole) if all(name) else ".".join(name).lstrip(".")
-    if has_hole(text) or not all(whole) or len(text) > _LONGEST or without_keys(text) != text:
+    is_name = all(whole) and len(text) <= _LONGEST and not _NO_TEXT.search(text)
+    if has_hole(text) or not is_name or without_keys(text) != text:
         return missed(machine, verb, "table", text)
     return Place("table", whole, system)
 

@@ -67,6 +67,8 @@ def _parsed(cell: Cell, program: Program) -> Iterator[tuple[Cell, list[ast.stmt]
             message = f"{what} was not read as Python: {why}."
             program.findings.append(Finding("unparsed", message, None, Origin(path, line)))
             return
+        if "\\ud" in cell.text or "\\uD" in cell.text:
+            _mend_strings(body)
         program.failures += failures_in_python(cell.text, body, path)
         yield cell, body
     elif cell.language in ("sql", "run", "fs"):
@@ -77,6 +79,13 @@ def _parsed(cell: Cell, program: Program) -> Iterator[tuple[Cell, list[ast.stmt]
             language = _LANGUAGES.get(cell.language, cell.language)
             message = f"Lineal does not read {language}. Check what this cell reads and writes."
             program.findings.append(Finding("unsupported", message, None, Origin(path, cell.line)))
+
+
+def _mend_strings(body: list[ast.stmt]) -> None:
+    """Half of a surrogate pair could not be stored."""
+    for node in (node for statement in body for node in ast.walk(statement)):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            node.value = node.value.encode(errors="replace").decode()
 
 
 def _python(cell: Cell) -> list[ast.stmt]:

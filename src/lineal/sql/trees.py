@@ -207,7 +207,10 @@ class Trees:
     def _alter(self, tree: exp.Alter) -> list[Effect]:
         name, actions = table_name(tree.this), tree.actions
         if actions and isinstance(actions[0], exp.AlterRename):
-            return [Effect("rename", name, new_name=table_name(actions[0].this))]
+            new = table_name(actions[0].this)
+            return [
+                Effect("rename", name, new_name=new) if name and new else Effect("unread", name)
+            ]
         if actions and isinstance(actions[0], exp.SwapTable):
             other, aside = table_name(actions[0].this), ("#swapped",)
             moves = (name, aside), (other, name), (aside, other)

@@ -3,11 +3,11 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
-from lineal.files.text import MEGABYTE, read_text
+from lineal.files.text import MEGABYTE, read_text, whole_escapes
 from lineal.model.assets import Column
 from lineal.model.errors import InputError
 from lineal.model.names import Name
@@ -27,6 +27,18 @@ class _Lenient(BaseModel):
         return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
 
 
+def _labels_checked(config: dict[str, Any]) -> dict[str, Any]:
+    tags = config.get("tags") or []
+    if not isinstance(config.get("meta") or {}, dict) or not isinstance(tags, str | list):
+        raise ValueError("its meta must be an object, and its tags a list")
+    if not all(isinstance(tag, str) for tag in tags):
+        raise ValueError("its tags must be text")
+    return config
+
+
+Settings = Annotated[dict[str, Any], AfterValidator(_labels_checked)]
+
+
 class DependsOn(_Lenient):
     nodes: list[str] = []
 
@@ -36,9 +48,9 @@ class DocumentedColumn(_Lenient):
     data_type: str | None = None
     constraints: list[Any] = []
     # Changing these makes no plan stale.
-    tags: Any = Field((), exclude=True)
+    tags: str | list[Any] = Field([], exclude=True)
     meta: dict[str, Any] = Field({}, exclude=True)
-    config: dict[str, Any] = Field({}, exclude=True)
+    config: Settings = Field({}, exclude=True)
 
     @property
     def labels(self) -> list[str]:
@@ -66,7 +78,7 @@ class Node(_Lenient):
     identifier: str = ""
     source_name: str = ""
     description: str = ""
-    config: dict[str, Any] = {}
+    config: Settings = {}
     meta: dict[str, Any] = {}
     source_meta: dict[str, Any] = {}
     tags: list[str] = []
@@ -161,6 +173,12 @@ class Manifest(_Lenient):
     groups: dict[str, Group] = {}
     disabled: dict[str, list[Node]] = {}
 
+    @model_validator(mode="after")
+    def _ids_agree(self) -> "Manifest":
+        if wrong := [id for id, node in self.resources().items() if id != node.unique_id]:
+            raise ValueError(f"{wrong[0]} has another unique_id")
+        return self
+
     def resources(self) -> dict[str, Node]:
         """Everything that is enabled, by unique id."""
         kinds = self.nodes, self.sources, self.exposures, self.metrics, self.semantic_models
@@ -190,13 +208,13 @@ def read_manifest(path: Path) -> Manifest:
         return Manifest.model_validate(document)
     except ValidationError as error:
         first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
+        where = ".".join(map(str, first["loc"])) or "nodes"
         raise InputError(f"{path} is a damaged manifest: {where}: {first['msg']}.", _HINT) from None
 
 
 def read_artifact(path: Path) -> dict[str, Any]:
     try:
-        document = json.loads(read_text(path, _LIMIT))
+        document = json.loads(whole_escapes(read_text(path, _LIMIT)))
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         message = f"{path} is not complete, valid JSON ({where}): it may be half written."

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lineal.files.folders import absolute, hash_file, relative
-from lineal.files.text import MEGABYTE, read_text
+from lineal.files.text import MEGABYTE, read_text, whole_escapes
 from lineal.files.xml import BadXmlError, Element, parse_xml
 from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
@@ -50,7 +50,7 @@ class Shelf:
     def json(self, path: Path) -> dict[str, Any]:
         text = self.text(path)
         try:
-            document = {} if text is None else json.loads(text, strict=False)
+            document = {} if text is None else json.loads(whole_escapes(text), strict=False)
         except (ValueError, RecursionError) as error:
             if "\n<<<<<<<" in f"\n{text}":
                 code, message = "conflict", "It has the markers of a merge conflict. Finish it."

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from lineal.files.text import MEGABYTE, read_text
+from lineal.files.text import MEGABYTE, read_text, whole_escapes
 from lineal.model.errors import InputError
 from lineal.model.stamps import micros_of
 from lineal.sources.hop.runs.executions import Execution
@@ -79,7 +79,7 @@ def _add_state(found: Execution, state: Any) -> None:
 
 
 def _document(path: Path) -> Any:
-    return json.loads(read_text(path, _MOST_BYTES))
+    return json.loads(whole_escapes(read_text(path, _MOST_BYTES)))
 
 
 def _time(document: object, key: str) -> int:
