@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from repositories import Repository
 
 PROJECT = {
     "dbt_project.yml": """
@@ -133,7 +134,13 @@ def test_a_dbt_that_lacks_its_packages_is_done_without(folder, monkeypatch):
 def manifest(raw, compiled=None):
     def model(name, **more):
         place = {"database": "db", "schema": "s", "package_name": "shop", "resource_type": "model"}
-        return {"unique_id": name, "name": name, **place, **more}
+        return {
+            "unique_id": name,
+            "name": name,
+            "original_file_path": f"{name}.sql",
+            **place,
+            **more,
+        }
 
     about = {"adapter_type": "snowflake", "project_name": "shop"}
     nodes = [
@@ -196,3 +203,14 @@ def test_jinja_that_runs_away_costs_only_its_models_columns(folder, jinja):
     folder.write(manifest(f"select k{jinja} from {{{{ ref('a') }}}}"))
     assert [one.code for one in folder.workspace.scan().findings] == ["uncompiled"]
     assert folder.feeds() == {("db.s.a", "db.s.b")}
+
+
+def test_a_diff_does_not_go_by_the_columns_that_a_star_found_in_the_warehouse(folder):
+    raw = "{# get_columns_in_relation #} select {{ dbt_utils.star(ref('a')) }} from {{ ref('a') }}"
+    folder.write(manifest(raw, "select k from db.s.a"))
+    Repository(folder.root).commit("Start")
+    text = (folder.root / "manifest.json").read_text()
+    folder.write({"manifest.json": text.replace("1 as k", "1 as n")})
+    review = folder.workspace.diff("HEAD")
+    assert ("db.s.b", "n", "added") in {(c.asset, c.column, c.change) for c in review.changes}
+    assert "breaks" not in {one.effect for one in review.assets}

@@ -96,6 +96,10 @@ class _Builder:
         )
         parsed = ParsedModels(self._obtained.manifest, self._obtained.project)
         render = (lambda _: "") if self._obtained.is_sketch else parsed.sql
+        for node in in_sql if self._context.drafting else ():
+            # dbt listed the columns of the tables as they are, and not as this code will make them.
+            if "get_columns_in_relation" in self._code.text(node):
+                node.compiled_code = render(node) or node.compiled_code
         compiled = read_models(in_sql, self._dialect, render, cache, self._context)
         lineage.trace(compiled, self._dialect)
         lacking = [node for node in in_sql if node.raw_code and node.unique_id not in compiled]
