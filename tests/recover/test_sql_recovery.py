@@ -1,3 +1,5 @@
+import shlex
+
 import duckdb
 import pytest
 from projects import WAREHOUSE, short, statuses, step_of
@@ -108,6 +110,18 @@ def test_a_misspelt_check_fails_unless_it_is_skipped(estate):
     estate.write({"lineal.toml": f'{WAREHOUSE}[assets.counts]\nchecks = ["table mart.cuonts"]'})
     assert statuses(estate.recover("counts")) == {"counts": "failed"}
     assert estate.recover("counts", skip_checks=["table mart.cuonts"]).status == "succeeded"
+
+
+@pytest.mark.only("duckdb")
+def test_checks_that_always_failed_are_left_out_by_the_command_that_is_shown(estate, lineal):
+    checks = {"stg": "from mart.stg where amount > 0", "counts": "select 'it''s wrong'"}
+    sections = (f'[assets.{name}]\nchecks = ["{sql}"]' for name, sql in checks.items())
+    estate.write({"lineal.toml": WAREHOUSE + "\n".join(sections)})
+    words, statuses = ["recover", "stg"], []
+    while (result := lineal(estate, *words, "--yes")).status and len(statuses) < 3:
+        statuses.append(result.status)
+        words = shlex.split(result.out.partition("plan without them:\n")[2].split("\n")[0])[1:]
+    assert (statuses, result.status) == ([1, 1], 0)
 
 
 def test_temporary_tables_macros_types_and_files_are_replayed(folder):

@@ -3,11 +3,11 @@
 from collections import Counter
 from pathlib import Path
 
-from lineal.cli.terminal import Piece, Screen
+from lineal.cli.terminal import Piece, Screen, here
 from lineal.files.folders import relative
-from lineal.model.plans import WRITE_BACK, Plan, Step
+from lineal.model.plans import SKIPPED, WRITE_BACK, Plan, Step
 from lineal.model.runs import Drill, Run, StepResult
-from lineal.model.words import count, some, span
+from lineal.model.words import about, count, some, span
 from lineal.plans.report import HTML
 
 STATUS_STYLES = {
@@ -69,18 +69,29 @@ def run(screen: Screen, saved: Plan, finished: Run, root: Path) -> None:
             f"The plan takes {some(unsound)} for healthy. Put that right and resume with "
             f"`lineal run {saved.id}`, or plan again with it among the damaged."
         )
-        damaged = (step.asset or step.id for step in saved.steps if step.role == "damaged")
-        screen.next(["recover", *unsound, *damaged])
+        _without_failing_checks(screen, saved, finished)
+        screen.next(["recover", *unsound, *saved.about])
         return
     if finished.status == "failed" and saved.kind in ("recover", "undo") and not is_only_told:
-        is_checked = any(check.status == "failed" for one in finished.steps for check in one.checks)
         screen.paragraph(
             "Fix the cause and resume: what is verified is built again only if its inputs have "
             "changed. If you change code, plan again with `lineal recover`."
-            + " Add --skip-check NAME for a check that failed before the damage too."
-            * is_checked
         )
+        _without_failing_checks(screen, saved, finished)
     screen.next(["run", saved.id, *(word for r in waiting for word in ("--done", r.asset or r.id))])
+
+
+def _without_failing_checks(screen: Screen, saved: Plan, finished: Run) -> None:
+    """Many a project has tests that always fail, and an incident is no time to mend them."""
+    gates = [gate for step in saved.all_steps for gate in step.gates]
+    results = (check for one in (*finished.steps, *finished.kept) for check in one.checks)
+    failing = {check.name for check in results if check.status == "failed"}
+    failing &= {gate.name for gate in gates if gate.kind in ("sql", "dbt")}
+    if failing and saved.kind == "recover":
+        names = sorted(failing | {gate.name for gate in gates if gate.skip == SKIPPED})
+        verb, *assets = about("recover", *saved.about)
+        screen.paragraph("If those checks failed before the damage too, plan without them:")
+        screen.line("  ", here(verb, *(f"--skip-check={name}" for name in names), *assets))
 
 
 def report_of(finished: Run, root: Path) -> str:

@@ -108,12 +108,16 @@ class Screen:
 
 
 def _command(words: Sequence[str]) -> str:
-    """A `lineal` command line that can be pasted."""
+    return here(*(about(*words) if words[0] in _ABOUT_ASSETS else words))
+
+
+def here(*words: str) -> str:
+    """A `lineal` command line that can be pasted, for the workspace that this one is about."""
     given, place = sys.argv[1:], list[str]()
     while given and given[0].startswith(("-C", "--server")) and words[0] != "-C":
         length = 2 if given[0] in ("-C", "--server") else 1
         given, place = given[length:], place + given[:length]
-    return command(*place, *(about(*words) if words[0] in _ABOUT_ASSETS else words))
+    return command(*place, *words)
 
 
 def agrees(question: str) -> bool:

@@ -21,6 +21,9 @@ NOT_REHEARSED = "not rehearsed"
 
 RESTORE = "restore"
 
+# Why a gate is not run, when the user has said so.
+SKIPPED = "--skip-check names it"
+
 # The role of a step that writes to a catalog, and to no data.
 WRITE_BACK: Final = "write-back"
 

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 
 from lineal.graph.order import units
 from lineal.model.errors import InputError
-from lineal.model.plans import Gate, Step
+from lineal.model.plans import SKIPPED, Gate, Step
 from lineal.model.recipes import Check
 from lineal.model.secrets import masked_command
 from lineal.recover.checking import TOO_LATE
@@ -73,8 +73,7 @@ def add_gates(
         id: replace(
             step,
             gates=tuple(
-                replace(gate, skip="--skip-check names it") if gate.name in skipped else gate
-                for gate in gates[id]
+                replace(gate, skip=SKIPPED) if gate.name in skipped else gate for gate in gates[id]
             ),
         )
         for id, step in steps.items()
