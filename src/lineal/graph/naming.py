@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lineal.model.assets import Asset
 from lineal.model.names import DECLARED, Name, Ref, path_ref, split_name
+from lineal.model.platforms import PORTS, platform_named
 
 JOBS = "job://"
 # The warehouse that writes `lineage_events`, for which a null system stands.
@@ -13,14 +14,12 @@ LOCAL = "skade"
 # One catalog, as Databricks and as Spark call it.
 METASTORE, SPARKS_METASTORE = "hive_metastore", "spark_catalog"
 
-_SCHEMES = {"postgresql": "postgres", "s3a": "s3", "s3n": "s3", "gcs": "gs"}
-_PORTS = {"postgres": "5432", "mysql": "3306", "redshift": "5439"}
+_SCHEMES = {"s3a": "s3", "s3n": "s3", "gcs": "gs"}
 _STORAGE = frozenset("s3 gs hdfs viewfs abfs abfss wasb wasbs adl dbfs file oss sftp ftp".split())
 _STREAMS = frozenset({"kafka", "pubsub", "kinesis", "pulsar"})
 # dbt's name for a platform, or another of OpenLineage's, and the one that it is compared by.
 _PLATFORMS = {
     "athena": "awsathena",
-    "sqlserver": "mssql",
     "fabric": "fabric-warehouse",
     "unitycatalog": "databricks",
     "unity-catalog": "databricks",
@@ -138,7 +137,8 @@ def place_of(namespace: str) -> tuple[str, str]:
     location = place.removeprefix(_GLUE) if place.startswith(_GLUE) else place.partition("://")[2]
     if scheme == "snowflake":  # An account may be given with its region and cloud, or without.
         location = location.partition(".")[0].replace("_", "-")
-    return _PLATFORMS.get(scheme, scheme), location.replace("127.0.0.1", "localhost")
+    platform = _PLATFORMS.get(scheme) or platform_named(scheme)
+    return platform, location.replace("127.0.0.1", "localhost")
 
 
 def may_be_one(first: str, second: str) -> bool:
@@ -161,7 +161,7 @@ def _normal(namespace: str) -> tuple[str, str]:
     found = _URI.fullmatch(namespace)
     if found is None:
         return namespace, namespace
-    scheme = found[1].lower().partition("+")[0]
+    scheme = platform_named(found[1].partition("+")[0])
     scheme, rest = _SCHEMES.get(scheme, scheme), found[3] or ""
     if scheme in _STORAGE:
         return scheme, f"{scheme}:{found[2] or ''}{rest}"
@@ -171,8 +171,8 @@ def _normal(namespace: str) -> tuple[str, str]:
         return scheme, f"duckdb://{rest.removeprefix('./')}"
     host, slash, path = re.split(r"[?;]", rest)[0].rstrip("/").partition("/")
     host = host.rpartition("@")[2].lower()
-    if host and scheme in _PORTS and ":" not in host:
-        host += f":{_PORTS[scheme]}"
+    if host and scheme in PORTS and ":" not in host:
+        host += f":{PORTS[scheme]}"
     return scheme, f"{scheme}://{host}{slash}{path}"
 
 

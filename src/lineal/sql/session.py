@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from lineal.model.names import Name, fold
+from lineal.model.platforms import usual_schema
 from lineal.sql.effects import Effect
 
 _NO_TABLE = ("define", "undefine", "use")
@@ -18,11 +19,6 @@ _TEMPORARY_SCHEMAS = (
     ("tempdb", "dbo"),
 )
 _TRIGGER_ROWS = (("@inserted",), ("@deleted",))
-_DEFAULT_SCHEMAS = {
-    "duckdb": "main",
-    **dict.fromkeys(("tsql", "fabric"), "dbo"),
-    **dict.fromkeys(("postgres", "redshift", "snowflake"), "public"),
-}
 
 
 def undo_rollbacks(statements: list[list[Effect]]) -> None:
@@ -53,7 +49,7 @@ class Session:
     """
 
     def __init__(self, dialect: str, search: dict[Name, list[Name]]) -> None:
-        self._default, self._search = _DEFAULT_SCHEMAS.get(dialect, "default"), search
+        self._default, self._search = usual_schema(dialect) or "default", search
         self._dialect = dialect
         self._database: Name = ()
         self._schemas: Sequence[Name] = ()

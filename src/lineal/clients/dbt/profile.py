@@ -9,11 +9,11 @@ from lineal.clients.dbt.project import PROJECT_FILE, Project, environment_of
 from lineal.clients.dbt.settings import dbt_variable, read_yaml, render
 from lineal.files.folders import absolute, relative
 from lineal.model.errors import InputError
+from lineal.model.platforms import namespace_at
 from lineal.model.secrets import is_secret_name, scrub
 from lineal.model.stamps import canonical, digest
 
 _FILE = "profiles.yml"
-_PORTS = {"postgres": "5432", "redshift": "5439"}
 _SPELLINGS = {"database": "dbname", "pass": "password"}
 _LIBPQ = (
     "host port user password dbname role search_path sslmode sslcert sslkey sslrootcert".split()
@@ -175,10 +175,9 @@ def _namespace(adapter: str, output: Mapping[str, Any], value: Any) -> str:
     """The location as OpenLineage writes it, or only the platform if that cannot be told."""
     try:
         host = value(output.get("host") or output.get("account") or "")
-        port = value(output.get("port") or _PORTS.get(adapter, ""))
+        return namespace_at(adapter, host, value(output.get("port") or ""))
     except InputError:
-        return adapter
-    return f"{adapter}://{host}{':' if port else ''}{port}" if host else adapter
+        return namespace_at(adapter, "")
 
 
 def _started_in(project: Project, location: str) -> Path:

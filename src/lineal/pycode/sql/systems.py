@@ -4,14 +4,10 @@ import re
 
 from lineal.pycode.trace import ELSEWHERE
 from lineal.pycode.values import Value, as_text
+from lineal.sql.text.dialects import dialect_of
 
 _SERVER = re.compile(r"(?:jdbc:)?([a-z][\w+]*)://(?:[^/@\s]*@)?([^/?;\s]*)", re.I)
 HOST = re.compile(r"[\w.-]+(?::\d+)?")
-_DIALECTS = {name: name for name in "postgres mysql oracle snowflake redshift teradata".split()} | {
-    "postgresql": "postgres",
-    "sqlserver": "tsql",
-    "mssql": "tsql",
-}
 
 
 def system_of(url: Value) -> str:
@@ -26,5 +22,5 @@ def system_of(url: Value) -> str:
 def dialects_of(system: str) -> tuple[str, ...]:
     if not system:
         return ("databricks",)
-    own = _DIALECTS.get(system.partition(":")[0])
+    own = dialect_of(system.partition(":")[0])
     return (own, "databricks") if own else ("databricks", "postgres", "tsql")

@@ -4,23 +4,9 @@ from dataclasses import dataclass, replace
 
 from lineal.graph.hosts import container_named, host_named
 from lineal.model.assets import Origin
-from lineal.model.names import Name, Ref, qualify
+from lineal.model.names import Name, Ref
+from lineal.model.platforms import FLAT, full_name, namespace_at
 from lineal.sources.draft import Draft
-
-# What a driver or a service calls a platform, and what OpenLineage does.
-_PLATFORMS = {
-    "postgresql": "postgres",
-    "aurora-postgresql": "postgres",
-    "aurora": "mysql",
-    "mariadb": "mysql",
-    "sqlserver": "mssql",
-    "azuredb": "mssql",
-    "redshift-serverless": "redshift",
-}
-_PORTS = {"postgres": 5432, "mysql": 3306, "redshift": 5439, "mssql": 1433, "oracle": 1521}
-_USUAL_SCHEMAS = {"postgres": "public", "redshift": "public", "snowflake": "public", "mssql": "dbo"}
-# These have one level above a table, which they call a database.
-_FLAT = frozenset({"mysql", "hive", "clickhouse", "teradata"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +20,7 @@ class Place:
 
     @staticmethod
     def on(engine: str, host: str, port: object = None, database: str = "") -> "Place":
-        platform = _PLATFORMS.get(engine.lower(), engine.lower())
-        port = port or _PORTS.get(platform)
-        where = f"://{host.lower()}{f':{port}' if port else ''}" if host else ""
-        return Place(platform + where, host, database)
+        return Place(namespace_at(engine, host.lower(), port), host, database)
 
     @property
     def platform(self) -> str:
@@ -45,23 +28,19 @@ class Place:
 
     @property
     def is_flat(self) -> bool:
-        return self.platform in _FLAT
+        return self.platform in FLAT
 
     @property
     def dialect(self) -> str:
         """Empty if the parser has none for it."""
-        from lineal.sources.dbt.models import dialect_of
+        from lineal.sql.text.dialects import dialect_of
 
         return dialect_of(self.platform)
 
     def table(self, name: Name, schema: str = "") -> Ref:
         """`schema` is where a bare name is, if not in the usual one."""
-        schema = schema or self.schema or _USUAL_SCHEMAS.get(self.platform, "")
-        if self.is_flat:
-            name = qualify(name, "", schema or self.database)
-        elif schema or name[1:]:
-            name = qualify(name, self.database, schema)
-        return Ref(self.namespace, name)
+        parts = full_name(self.platform, name, self.database, schema or self.schema)
+        return Ref(self.namespace, parts)
 
     def hold(self, draft: Draft, table: Ref, origin: Origin) -> None:
         """Add what a table needs: its host, database and schema."""

@@ -19,7 +19,7 @@ from lineal.sources.datahub.assets import assets_of, label_of
 from lineal.sources.datahub.catalog import Catalog
 from lineal.sources.datahub.conditions import UnrunnableError
 from lineal.sources.datahub.entities import JOBS, OURS, Entity
-from lineal.sources.dbt.models import dialect_of
+from lineal.sql.text.dialects import dialect_of
 from lineal.sql.text.masking import masked
 
 _LONGEST_CLAIM = 100

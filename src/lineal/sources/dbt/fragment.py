@@ -18,11 +18,12 @@ from lineal.sources.cache import Cache
 from lineal.sources.dbt.code import Code
 from lineal.sources.dbt.freshness import freshness_of
 from lineal.sources.dbt.lineage import Lineage
-from lineal.sources.dbt.models import dialect_of, read_models
+from lineal.sources.dbt.models import read_models
 from lineal.sources.dbt.obtain import Obtained
 from lineal.sources.dbt.origins import Origins
 from lineal.sources.dbt.owners import owners_of
 from lineal.sources.dbt.sketch.parsed import ParsedModels
+from lineal.sql.text.dialects import dialect_of
 from lineal.sql.text.masking import masked
 
 _ASSETS = ("model", "seed", "snapshot", "source", "exposure")

@@ -5,7 +5,6 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from lineal.clients.dbt.manifest import Node
-from lineal.model.errors import InputError
 from lineal.model.names import Name
 from lineal.model.stamps import digest
 from lineal.sources.base import Context
@@ -13,12 +12,10 @@ from lineal.sources.cache import Cache
 from lineal.sources.pool import in_parallel
 from lineal.sql.outline.parts import Query
 from lineal.sql.queries import NO_COLUMNS, read_query
-from lineal.sql.text.statements import dialect_named
 
 # In a sketch, it stands for a schema that is not known, so that no CTE hides the table.
 UNPLACED = "__target__"
 
-_ADAPTERS = {"synapse": "tsql", "glue": "spark", "mariadb": "mysql", "greenplum": "postgres"}
 # Comparing lines takes time that grows with the square of their number.
 _MOST_LINES = 5_000
 
@@ -34,14 +31,6 @@ class Compiled(NamedTuple):
     lines: Sequence[int] = ()
     # Otherwise Lineal rendered it.
     is_dbts: bool = True
-
-
-def dialect_of(adapter: str) -> str:
-    """Empty for an adapter whose dialect the parser does not have."""
-    try:
-        return dialect_named(_ADAPTERS.get(adapter, adapter))
-    except InputError:
-        return ""
 
 
 def read_models(

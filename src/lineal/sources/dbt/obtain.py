@@ -14,6 +14,7 @@ from lineal.files.folders import relative
 from lineal.graph.walk import upstream
 from lineal.model.assets import Edge
 from lineal.model.errors import InputError
+from lineal.model.platforms import platform_named
 from lineal.model.words import count, some
 from lineal.sources.base import Context
 from lineal.sources.dbt.sketch import sketch
@@ -42,7 +43,8 @@ class Obtained:
 
     @property
     def namespace(self) -> str:
-        return self.profile.namespace if self.profile else self.manifest.metadata.adapter_type
+        platform = platform_named(self.manifest.metadata.adapter_type)
+        return self.profile.namespace if self.profile else platform
 
 
 class _NotSetUpError(InputError):

@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 
 from lineal.files.xml import Element
 from lineal.model.assets import NOWHERE, Asset, Origin
-from lineal.model.names import Name, Ref
+from lineal.model.names import Ref
+from lineal.model.platforms import namespace_at, platform_named
 from lineal.sources.hop.addresses import address_in, plain_url
 from lineal.sources.hop.projects import Metadata
 from lineal.sources.hop.shelf import member, word
@@ -15,25 +16,6 @@ from lineal.sources.hop.variables import in_workspace
 
 Resolve = Callable[[str], str]
 
-# The name of a type of database in Hop or in a JDBC URL, and OpenLineage's where that differs.
-_SYSTEMS = {
-    "postgresql": "postgres",
-    "greenplum": "postgres",
-    "mariadb": "mysql",
-    "mssqlnative": "mssql",
-    "sqlserver": "mssql",
-    "jtds": "mssql",
-    "azuresqldb": "mssql",
-    "googlebigquery": "bigquery",
-    "snowflakehv": "snowflake",
-    "hive2": "hive",
-    "vertica5": "vertica",
-}
-_PORTS = {"postgres": "5432", "mysql": "3306", "redshift": "5439", "mssql": "1433"}
-_PORTS |= {"oracle": "1521", "db2": "50000", "neo4j": "7687", "mongodb": "27017"}
-_SCHEMAS = {"postgres": "public", "redshift": "public", "snowflake": "public", "mssql": "dbo"}
-_SCHEMAS |= {"duckdb": "main"}
-_WITHOUT_SCHEMAS = frozenset({"mysql", "clickhouse", "hive", "teradata", "mongodb", "cassandra"})
 _IN_A_FILE = frozenset({"duckdb", "sqlite", "msaccess"})
 _DATABASE_OPTION = re.compile(r"[;?&,/]\s*(?:database(?:name)?|db|projectid)=([^;&,\s]+)", re.I)
 _SCHEMA_OPTION = re.compile(r"[;?&:]\s*(?:current)?schema=([^;&,\s]+)", re.I)
@@ -65,8 +47,7 @@ class Connection:
         host = self.host if "${" in self.host else self.host.lower()
         if self.system == "snowflake":
             return f"snowflake://{host.removesuffix('.snowflakecomputing.com')}"
-        port = self.port or _PORTS.get(self.system)
-        return f"{self.system}://{host}" + f":{port}" * bool(port)
+        return namespace_at(self.system, host, self.port)
 
     @property
     def place(self) -> str:
@@ -81,13 +62,6 @@ class Connection:
         alias = Ref("connection", (self.name,), exact=True)
         about = f"Connects to {self.place}"
         return Asset(ref, self.name, "connection", self.origin, aliases=(alias,), description=about)
-
-    def qualified(self, name: Name) -> Name:
-        if self.system in _WITHOUT_SCHEMAS:
-            return name if name[1:] or not self.database else (self.database, *name)
-        schema = self.schema or _SCHEMAS.get(self.system)
-        name = (schema, *name) if schema and not name[1:] else name
-        return (self.database, *name) if self.database and len(name) < 3 else name
 
 
 def from_kettle(element: Element, file: str, jndi: dict[str, str], resolve: Resolve) -> Connection:
@@ -134,7 +108,7 @@ def from_metadata(kind: str, name: str, metadata: Metadata, resolve: Resolve) ->
 
 
 def _at(found: Connection, host: str, port: str, database: str) -> Connection:
-    system = _SYSTEMS.get(found.system.lower(), found.system.lower()) or "jdbc"
+    system = platform_named(found.system) or "jdbc"
     # People add the driver's options, passwords among them, to the database's name.
     database = _OPTIONS.split(database)[0]
     host, written_port = address_in(host)

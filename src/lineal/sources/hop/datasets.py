@@ -5,13 +5,15 @@ import re
 from lineal.graph.naming import storage_named
 from lineal.model.assets import Asset
 from lineal.model.names import Name, Ref, path_ref, split_name
+from lineal.model.platforms import full_name
 from lineal.sources.hop.addresses import plain_url
 from lineal.sources.hop.connections import Connection
 from lineal.sources.hop.variables import VARIABLE, in_workspace
 
 
 def table_at(connection: Connection, name: Name) -> Asset:
-    ref = Ref(connection.namespace, connection.qualified(name))
+    parts = full_name(connection.system, name, connection.database, connection.schema)
+    ref = Ref(connection.namespace, parts)
     return Asset(ref, ref.name, "table")
 
 

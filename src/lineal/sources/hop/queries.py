@@ -7,7 +7,6 @@ from functools import partial
 
 from lineal.files.folders import absolute
 from lineal.model.assets import Asset, Schema, weakest
-from lineal.model.errors import InputError
 from lineal.model.names import Name
 from lineal.sources.columns import traced
 from lineal.sources.hop.connections import Connection
@@ -21,7 +20,7 @@ from lineal.sql.columns.flows import Place
 from lineal.sql.columns.links import Links
 from lineal.sql.detection import detect_dialect, read_in_any_dialect
 from lineal.sql.effects import Effect
-from lineal.sql.text.statements import dialect_named
+from lineal.sql.text.dialects import dialect_of
 
 # The table that a bare query fills.
 _RESULT = ("lineal result",)
@@ -89,7 +88,8 @@ class _Script:
     def statements(self) -> Iterator[tuple[Effect, Links, Schema]]:
         visit = self._visit
         try:
-            script = read_in_any_dialect(self._sql, "", self._dialect())
+            dialect = dialect_of(self._connection.system) or detect_dialect([self._sql])
+            script = read_in_any_dialect(self._sql, "", dialect)
             writes = [w for w in script.writes if w.effect.verb in (*_WRITES, "query")]
             for write in (write for write in writes if write.effect.verb == "query"):
                 step = script.steps[write.step]
@@ -142,12 +142,6 @@ class _Script:
             visit.tell(
                 "unresolved", f"has SQL with a doubt. {self._shown(problem)}", of_columns=True
             )
-
-    def _dialect(self) -> str:
-        try:
-            return dialect_named({"mssql": "tsql"}.get(system := self._connection.system, system))
-        except InputError:
-            return detect_dialect([self._sql])
 
     def _shown(self, text: str) -> str:
         def hole(found: re.Match[str]) -> str:

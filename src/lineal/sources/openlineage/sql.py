@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from lineal.graph.naming import Named, dataset_named, system_of
 from lineal.model.assets import Schema, weakest
-from lineal.model.errors import InputError
 from lineal.model.names import Name, fold, is_tail, join_name
 from lineal.sources.columns import column_edges, traced
 from lineal.sources.openlineage import facets as f
@@ -19,7 +18,7 @@ from lineal.sql.columns.estate import Estate
 from lineal.sql.columns.flows import Place
 from lineal.sql.columns.links import Links
 from lineal.sql.detection import detect_dialect, read_in_any_dialect
-from lineal.sql.text.statements import dialect_named
+from lineal.sql.text.dialects import dialect_of
 
 MOST_CHARACTERS = 1_000_000
 # The table that a bare query fills, whose name is the run's only output.
@@ -114,7 +113,7 @@ def _table(id: str, subject: Subject, is_read: bool) -> _Table:
 def _resolve(query: str, dialect: str, tables: _Tables) -> tuple[list[_Statement], list[str]]:
     """Cached, since each event of each run has its job looked at again."""
     try:
-        script = read_in_any_dialect(query, "", _dialect(dialect, query))
+        script = read_in_any_dialect(query, "", dialect_of(dialect) or detect_dialect([query]))
         for write in (write for write in script.writes if write.effect.verb == "query"):
             script.steps[write.step] = script.steps[write.step]._replace(
                 verb="create", target=_RESULT
@@ -128,10 +127,3 @@ def _resolve(query: str, dialect: str, tables: _Tables) -> tuple[list[_Statement
         if w.effect.verb in _MOVES_ROWS
     ]
     return statements, [f"In its SQL: {one.message}" for one in script.findings]
-
-
-def _dialect(named: str, query: str) -> str:
-    try:
-        return dialect_named(named.removeprefix("aws"))
-    except InputError:
-        return detect_dialect([query])

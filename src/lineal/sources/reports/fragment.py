@@ -20,7 +20,7 @@ from lineal.sources.reports.files import is_report, is_schema, report_files, sta
 from lineal.sources.reports.reading import Reading
 from lineal.sources.reports.report import add_report, report_named
 from lineal.sources.reports.schemas import read_schema
-from lineal.sql.text.statements import dialect_named
+from lineal.sql.text.dialects import dialect_named
 
 
 def reports_fragment(spec: SourceSpec, context: Context) -> Fragment:

@@ -8,10 +8,10 @@ from sqlglot import exp
 from lineal.files.xml import Element
 from lineal.model.secrets import scrub
 from lineal.sources.database.places import Place
-from lineal.sources.dbt.models import dialect_of
 from lineal.sources.draft import ROWS, Use, indirectly
 from lineal.sources.reports.reading import Reading
 from lineal.sql import SURPRISES
+from lineal.sql.text.dialects import dialect_of
 from lineal.sql.text.masking import masked
 from lineal.sql.text.statements import parse_script
 

@@ -14,7 +14,7 @@ from lineal.sources.sql.index import Memory
 from lineal.sources.sql.shelf import Shelf
 from lineal.sources.sql.surroundings import Surroundings, namespace_of
 from lineal.sources.sql.update import resolve_changes
-from lineal.sql.text.statements import dialect_named
+from lineal.sql.text.dialects import dialect_named
 
 _DETECTED = " (detected; --dialect overrides)"
 
