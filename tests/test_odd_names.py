@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 import pyarrow.parquet
 import pytest
 from projects import WAREHOUSE, quoted
+from repositories import Repository
 
 from lineal.explore.exports import FORMATS
 
@@ -59,6 +60,7 @@ def assert_inert_markdown(text):
 
     html = MarkdownIt("commonmark").enable("table").render(text)
     assert "<i>" not in html
+    assert "\x1b" not in html
     assert "&lt;i&gt;[bold]*|`{{7*7}}" in html
 
 
@@ -168,3 +170,11 @@ def test_through_the_terminal_and_the_commands_that_it_suggests(estate, lineal):
             said = subprocess.check_output(["bash", "-c", script], cwd=estate.root, text=True)
             assert lineal(estate, *said.split("\0")[:-1]).status == 0, line
     assert not (estate.root / "x").exists()
+
+
+@pytest.mark.only("duckdb")
+def test_through_a_diff(estate, lineal):
+    estate.write({".gitignore": "*.duckdb"})
+    Repository(estate.root).commit(ODD)
+    estate.edit(FILE, "* 2", "* 3")
+    assert_inert_markdown(lineal(estate, "diff", "HEAD").out)

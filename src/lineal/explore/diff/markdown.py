@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from lineal.files.markdown import escaped, table
+from lineal.files.markdown import code_block, escaped, table
 from lineal.model.inquiries import Alteration, Diff, Person
 from lineal.model.words import count, some
 
@@ -39,7 +39,7 @@ def _lines(diff: Diff) -> Iterator[str]:
     yield f"From `{diff.base[:10]}` to {head}: {count(len(diff.files), 'file')} changed."
     if diff.problem:
         yield ""
-        yield from (f"    {line}" for line in diff.problem.splitlines())
+        yield from code_block(diff.problem)
     changes = [
         [c.asset, c.column or "", _what(c), f"{c.file or ''}{f':{c.line}' * bool(c.line)}"]
         for c in diff.changes
