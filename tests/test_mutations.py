@@ -26,6 +26,7 @@ from lineal.model.names import join_name, split_name
 from lineal.model.times import moment, seconds_in
 from lineal.sources.git.codeowners import CodeOwners
 from lineal.sources.usage.times import time_of
+from lineal.sql.text.statements import LOST
 
 pytestmark = pytest.mark.parametrize("seed", range(int(os.getenv("LINEAL_TEST_MUTATIONS", "1"))))
 
@@ -46,7 +47,8 @@ def scan(root, files, **options):
     """The files stay in `root`, for whoever has to find the one at fault."""
     write(root, {"good.sql": "create table good as select 1 as a"} | files)
     with Workspace(root) as workspace:
-        workspace.scan(**options)
+        findings = workspace.scan(**options).findings
+        assert [one for one in findings if LOST in one.message] == []
         assert "good" in [asset.name for asset in workspace.export().assets]
 
 

@@ -11,6 +11,7 @@ import pytest
 from samples import SAMPLES, write
 
 from lineal import InputError
+from lineal.sql.text import statements
 
 _MAKE = "create table z as select "
 _NOTEBOOK = "# Databricks notebook source\n"
@@ -94,3 +95,25 @@ def test_what_no_table_can_be_called_is_a_finding(folder):
     code = _NOTEBOOK + "spark.table('a.`' + chr(0xD800) + '`')\nspark.sql('select \\ud800 from b')"
     folder.write({"a.py": code, "a.sql": "create table a as select 1; alter table a rename from b"})
     assert {one.origin.file for one in folder.workspace.scan().findings} == {"a.py", "a.sql"}
+
+
+@pytest.mark.parametrize(("error", "said"), [(IndexError, "lost its way"), (MemoryError, "memory")])
+def test_a_fault_while_reading_one_script_costs_only_that_script(folder, monkeypatch, error, said):
+    find = statements.find_statements
+
+    def failing(script, *rest):
+        for found in find(script, *rest):
+            if "fault" in found.piece.text:
+                raise error
+            yield found
+
+    monkeypatch.setattr(statements, "find_statements", failing)
+    folder.write(
+        {
+            "a.sql": "set x = 1; select fault",
+            "b.sql": "declare; create table b as select x from r",
+        }
+    )
+    (finding,) = folder.workspace.scan(dialect="bigquery").findings
+    assert (finding.origin.file, said in finding.message) == ("a.sql", True)
+    assert ("r", "b") in folder.feeds()

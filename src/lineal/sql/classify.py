@@ -71,7 +71,8 @@ def _effects(statement: Parsed, dialect: str, masks: bool) -> list[Effect]:
         return [Effect("query", reads=Reads(unknown=["EXECUTE"]))]
     # The text of a variable's declaration is not that of the statement which was made of it.
     is_made = found.assigns or (piece.tokens and piece.tokens[0].end < piece.tokens[0].start)
-    if not is_made and (effects := _from_text(statement, dialect, masks)) is not None:
+    is_whole = not (is_made or piece.problem)
+    if is_whole and (effects := _from_text(statement, dialect, masks)) is not None:
         return effects
     effects = []
     if tree is not None:

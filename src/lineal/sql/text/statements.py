@@ -11,12 +11,14 @@ from sqlglot.errors import ParseError
 from sqlglot.parser import Parser
 
 from lineal.model.errors import InputError
+from lineal.sql import SURPRISES
 from lineal.sql.text.blocks import Found, find_statements
 from lineal.sql.text.nesting import with_room
 from lineal.sql.text.pieces import Piece, cut
 from lineal.sql.text.respelling import respellings
 
 _SPELLINGS = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "t-sql": "tsql"}
+LOST = "Lineal lost its way in this script, and did not read the rest"
 _UNKNOWN = "the parser does not know this syntax"
 # The parser tries some forms both ways at each level, which would never end. It usually makes
 # less than one node for each token.
@@ -49,6 +51,17 @@ def dialect_named(name: str) -> str:
 
 
 def parse_script(script: str, dialect_name: str, offset: int = 0) -> Iterator[Parsed]:
+    try:
+        yield from _statements(script, dialect_name, offset)
+    except (*SURPRISES, MemoryError) as error:
+        problem = (
+            "there is too little memory for its script" if type(error) is MemoryError else LOST
+        )
+        whole = Piece(script, offset, (), 0, len(script), problem)
+        yield Parsed(whole.text, whole.line, Found(whole), None, problem)
+
+
+def _statements(script: str, dialect_name: str, offset: int) -> Iterator[Parsed]:
     parser = _parser(dialect_name, get_ident())
     for found in find_statements(script, dialect_name, offset):
         text, line = found.piece.text, found.piece.line

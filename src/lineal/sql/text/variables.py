@@ -128,6 +128,8 @@ class Variables:
             yield self._query(piece, tokens[name : name + 1], tokens[query + 1 :])
             return
         for first, end in _listed(words, start) if self._tsql else [(start, len(words))]:
+            if first >= end:
+                continue
             name = first + (words[first] == "@")
             own = list(outermost(words[:end], name + 1))
             value = next((n for n in own if words[n] in ("=", ":=", "DEFAULT")), end)
