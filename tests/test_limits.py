@@ -11,7 +11,7 @@ CONSTANTS = {
     "Python or a notebook; an `.ipynb`": "sources.code.folders:_LARGEST_CODE,_LARGEST['.ipynb']",
     "a manifest; a file of DataHub's": "clients.dbt.manifest:_LIMIT sources.datahub.files:_MOST_BYTES",
     "a bundle's or a job's definition": "sources.databricks.bundles:LARGEST_FILE sources.databricks.nodes:MOST_VALUES,DEEPEST",
-    "dbt's YAML with aliases": "clients.dbt.settings:MOST_VALUES",
+    "dbt's YAML with aliases": "files.yaml:MOST_VALUES",
     "a file of Hop's; a record of a run": "sources.hop.shelf:_MOST_BYTES sources.hop.runs.records:_MOST_BYTES",
     "a line of Hop's log": "sources.hop.runs.logs:LONGEST_LINE",
     "XML": "files.xml:MOST_ELEMENTS,DEEPEST",

@@ -38,3 +38,8 @@ def test_a_walk_passes_what_git_ignores_and_environments_and_loops(folder):
     (folder.root / "sub" / "up").symlink_to(folder.root)
     found = list(walk(folder.root, lambda _: False))
     assert found == [(folder.root, ["10.sql", "2.sql"]), (folder.root / "sub", ["keep.tmp.sql"])]
+
+
+def test_a_line_that_is_no_pattern_does_not_void_the_others(folder):
+    folder.write({".gitignore": "build\\\n!\nold.sql\n", "old.sql": "", "new.sql": ""})
+    assert [names for _, names in walk(folder.root, lambda _: False)] == [["new.sql"]]

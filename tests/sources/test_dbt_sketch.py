@@ -1,9 +1,12 @@
 """A dbt project on a machine that cannot run it."""
 
 import json
+import re
 
 import pytest
 from repositories import Repository
+
+from lineal import InputError
 
 PROJECT = {
     "dbt_project.yml": """
@@ -193,6 +196,8 @@ def test_a_models_name_qualifies_its_columns(folder):
     "jinja",
     [
         "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",
+        "{% set n = range(999)|list %}" + "{% for a in n %}" * 5 + "{% endfor %}" * 5,
+        "{% for a in 'abcdefghij' %}" * 12 + "{% endfor %}" * 12,
         "{{ 'a' * 10 ** 12 }}",
         "{{ 9 ** (9 ** 99) }}",
         "{{ ref.__globals__.os.getcwd() }}",
@@ -203,6 +208,48 @@ def test_jinja_that_runs_away_costs_only_its_models_columns(folder, jinja):
     folder.write(manifest(f"select k{jinja} from {{{{ ref('a') }}}}"))
     assert [one.code for one in folder.workspace.scan().findings] == ["uncompiled"]
     assert folder.feeds() == {("db.s.a", "db.s.b")}
+
+
+BARE = {"dbt_project.yml": "name: shop\nprofile: shop\n", "models/a.sql": "select 1 as k"}
+
+
+def test_a_setting_that_runs_away_is_an_error(folder):
+    folder.write({**BARE, "dbt_project.yml": "name: '{{ 9 ** (9 ** 99) }}'\nprofile: shop"})
+    with pytest.raises(InputError, match="over 300,000 steps"):
+        folder.workspace.scan()
+
+
+def test_a_model_that_runs_away_keeps_its_name(folder):
+    rule = "{% macro generate_schema_name(name, node) %}{{ 'MARTS'.lower() }}{% endmacro %}"
+    model = "select * from {{ ref('a') }} {{ 'a' * 10 ** 12 }}"
+    folder.write({**BARE, "macros/names.sql": rule, "models/b.sql": model})
+    folder.workspace.scan()
+    assert folder.feeds() == {("marts.a", "marts.b")}
+
+
+def test_what_only_dbt_would_have_checked_does_not_stop_it(folder):
+    said = """
+sources:
+  - name: raw
+    loaded_at_field: at
+    freshness: {warn_after: {count: "{{ var('hours') }}", period: hour}, error_after: 3}
+    tables: [{name: t, tests: [{not_null: {where: true}}]}]
+"""
+    model = "select * from {{ source('raw', 't') }}"
+    files = {"models/raw.yml": said, "models/b.sql": model, "models/old.sql": model}
+    folder.write({**BARE, **files, ".dbtignore": "!\nbuild\\\nold.sql\n"})
+    folder.workspace.scan()
+    assert folder.feeds() == {("raw.t", "b")}
+
+
+def test_no_credential_in_the_environment_reaches_an_expression(folder, monkeypatch):
+    for name in ("REGION", "DB_PWD", "API_TOKEN"):
+        monkeypatch.setenv(name, f"value_of_{name}")
+        model = f"select k || '{{{{ env_var('{name}') }}}}' as k from {{{{ ref('a') }}}}"
+        folder.write({**BARE, f"models/{name.lower()}.sql": model})
+    folder.workspace.scan()
+    kept = b"".join(f.read_bytes() for f in folder.root.glob(".lineal/**/*") if f.is_file())
+    assert set(re.findall(rb"value_of_[A-Z]+", kept)) == {b"value_of_REGION"}
 
 
 def test_a_diff_does_not_go_by_the_columns_that_a_star_found_in_the_warehouse(folder):

@@ -1,6 +1,7 @@
 """What git ignores, worked out with or without a repository."""
 
 import os
+import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -68,17 +69,28 @@ class Ignoring:
         return False
 
 
-def _rules_in(file: Path) -> "tuple[tuple[str, GitIgnoreSpec], ...]":
+def patterns_in(file: Path) -> "GitIgnoreSpec | None":
+    """As git does, it passes over a line that is no pattern, such as `build\\`."""
     try:
         lines = read_text(file, MEGABYTE).splitlines()
-        lines = [line for line in lines if max(p.count("*") for p in line.split("/")) <= MOST_STARS]
-        if not any(line.strip() and line[0] != "#" for line in lines):
-            return ()
-        from pathspec import GitIgnoreSpec
+    except InputError:
+        return None
+    if not any(line.strip() and line[0] != "#" for line in lines):
+        return None
+    from pathspec import GitIgnoreSpec
 
-        return (("", GitIgnoreSpec.from_lines(lines)),)
-    except (InputError, ValueError):
-        return ()
+    def is_pattern(line: str) -> bool:
+        try:
+            GitIgnoreSpec.from_lines([line])
+        except (ValueError, re.error):
+            return False
+        return max(name.count("*") for name in line.split("/")) <= MOST_STARS
+
+    return GitIgnoreSpec.from_lines(filter(is_pattern, lines))
+
+
+def _rules_in(file: Path) -> "tuple[tuple[str, GitIgnoreSpec], ...]":
+    return (("", patterns),) if (patterns := patterns_in(file)) else ()
 
 
 def _git_folders(top: Path) -> tuple[Path, Path]:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lineal.clients.dbt.project import PROJECT_FILE, Project, environment_of
-from lineal.clients.dbt.settings import dbt_variable, read_yaml, render
+from lineal.clients.dbt.settings import dbt_variable, render
 from lineal.files.folders import absolute, relative
+from lineal.files.yaml import read_yaml
 from lineal.model.errors import InputError
 from lineal.model.platforms import namespace_at
 from lineal.model.secrets import is_secret_name, scrub

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lineal.clients.dbt.settings import dbt_variable, parse_yaml, read_yaml, render
+from lineal.clients.dbt.settings import dbt_variable, render
 from lineal.config import expand
 from lineal.files.folders import absolute, hash_files
+from lineal.files.yaml import parse_yaml, read_yaml
 from lineal.model.errors import InputError
 from lineal.model.secrets import is_secret_name
 from lineal.model.stamps import digest

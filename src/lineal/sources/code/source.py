@@ -4,8 +4,8 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from lineal.clients.dbt.settings import parse_yaml
 from lineal.config import expand
+from lineal.files.yaml import parse_yaml
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import canonical, digest
 from lineal.sources.base import Context

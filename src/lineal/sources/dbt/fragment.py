@@ -254,7 +254,7 @@ class _Builder:
                 sql=masked(test.compiled_code or "") if self._context.drafting else "",
                 node=test.unique_id,
                 severity="warn" if test.only_warns else "error",
-                where=scrub(test.config.get("where") or "") or None,
+                where=scrub(str(test.config.get("where") or "")) or None,
                 warn_if=str(test.config.get("warn_if") or "!= 0"),
                 error_if=str(test.config.get("error_if") or "!= 0"),
             )

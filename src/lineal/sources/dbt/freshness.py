@@ -27,5 +27,8 @@ def freshness_of(source: Node, asset: Asset) -> Check | None:
 
 
 def _seconds(source: Node, name: str) -> float:
-    limit = source.freshness.get(name) or {}
-    return float(limit.get("count") or 0) * _PERIODS.get(limit.get("period") or "", 0)
+    try:
+        limit = source.freshness[name]
+        return float(limit["count"]) * _PERIODS[limit["period"]]
+    except (LookupError, TypeError, ValueError):  # In a sketch, it is as the user wrote it.
+        return 0.0

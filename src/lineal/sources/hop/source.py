@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from lineal.clients.dbt.settings import parse_yaml
 from lineal.config import expand
 from lineal.files.folders import relative, walk
+from lineal.files.yaml import parse_yaml
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.model.stamps import canonical, digest

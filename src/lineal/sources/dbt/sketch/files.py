@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
-
 from lineal.clients.dbt.project import Project
 from lineal.files.folders import relative
-from lineal.files.text import read_text
+from lineal.files.ignoring import patterns_in
 
 _COMMENT = re.compile(r"\{#.*?#\}", re.S)
 
@@ -32,15 +30,14 @@ class Block(NamedTuple):
 
 
 def files_of(project: Project) -> Iterator[File]:
-    ignore = project.folder / ".dbtignore"
-    ignored = GitIgnoreSpec.from_lines(read_text(ignore).splitlines() if ignore.is_file() else ())
+    ignored = patterns_in(project.folder / ".dbtignore")
     package, roles = project.setting("name"), project.folders_by_role()
     # The deepest folder decides, as tests may lie among the models.
     deepest = sorted(roles, key=lambda one: -len(one[1].parts))
     for path in dict.fromkeys(project.own_files()):
         shown = relative(path, project.folder)
         found = next((one for one in deepest if path.is_relative_to(one[1])), None)
-        if found and not ignored.match_file(shown):
+        if found and not (ignored and ignored.match_file(shown)):
             yield File(path, package, found[0], shown, path.relative_to(found[1]).parts[:-1])
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from lineal.clients.dbt.project import Project
-from lineal.clients.dbt.settings import read_yaml
+from lineal.files.yaml import read_yaml
 from lineal.sources.dbt.sketch.files import File
 
 Settings = dict[str, Any]

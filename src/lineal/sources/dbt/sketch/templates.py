@@ -11,15 +11,15 @@ from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
-from jinja2 import Template, TemplateError, Undefined, nodes
+from jinja2 import TemplateError, Undefined, nodes
 
+from lineal.clients.dbt.jinja import Sandbox
 from lineal.clients.dbt.manifest import Macro, Node
 from lineal.clients.dbt.profile import Target
 from lineal.model.names import Name
-from lineal.model.secrets import is_secret_name
+from lineal.model.secrets import is_secret_variable
 from lineal.sources.dbt.models import UNPLACED
 from lineal.sources.dbt.sketch.macros import DBT, DBT_UTILS, StandIn
-from lineal.sources.dbt.sketch.sandbox import Sandbox
 from lineal.sql.essence import INLINED
 
 _MACRO_NAME = re.compile(r"(macro\s+)\w+")
@@ -151,7 +151,7 @@ class Renderer:
         self._find: Callable[[Call], Node | None] = lambda _: None
         self._unknown = type("Unknown", (_Unknown,), {"note": self._doubt})
         self._jinja = Sandbox(self._unknown)
-        self._template, self._loaded = cache(self._compile), cache(self._load)
+        self._template, self._loaded = cache(self._jinja.template), cache(self._load)
         self._macros: dict[str, dict[str, StandIn]] = {"dbt": DBT, "dbt_utils": {**DBT_UTILS}}
         for macro in macros:
             call = partial(self._call, macro.package_name, macro.macro_sql)
@@ -178,9 +178,7 @@ class Renderer:
         self._names["config"] = _Config(now.config)
         self._names["this"] = _Relation(this, self._quote) if this else self._unknown(name="this")
         try:
-            template = self._template(text)
-            context = template.new_context(self._scope(package), shared=True)
-            now.text = "".join(template.root_render_func(context))
+            now.text = self._filled(text)
         # A template can raise whatever Python can.
         except Exception:
             now.doubts = now.doubts or ["dbt's own Jinja"]
@@ -199,6 +197,7 @@ class Renderer:
     def name_by(self, macro: str, custom: object, node: Mapping[str, Any]) -> str | None:
         """What the project's `generate_..._name` gives; None if it has none, or that is unclear."""
         self._now, self._package = Rendered(), self._root
+        self._jinja.start()
         self._names["target"] = self._for_names
         with suppress(Exception):
             name = str(self._macros[self._root][macro](custom, node)).strip()
@@ -241,12 +240,14 @@ class Renderer:
             self._macros.get(package, {}), self._macros.get(self._root, {}), self._names
         )
 
-    def _compile(self, text: str) -> Template:
-        return self._jinja.from_string(text)
+    def _filled(self, text: str) -> str:
+        template = self._template(text)
+        context = template.new_context(self._scope(self._package), shared=True)
+        return "".join(template.root_render_func(context))
 
     def _load(self, package: str, text: str) -> Any:
         # Under its own name it would hide itself from its scope, through which `return` works.
-        template = self._compile(_MACRO_NAME.sub(r"\1loaded", text, count=1))
+        template = self._jinja.template(_MACRO_NAME.sub(r"\1loaded", text, count=1))
         return template.make_module(self._scope(package), shared=True).__dict__["loaded"]
 
     def _call(self, package: str, text: str, /, *given: Any, **named: Any) -> Any:
@@ -275,13 +276,11 @@ class Renderer:
         values = self._variables.get(self._package)
         value = _REQUIRED if values is None else values.get(name, default)
         if isinstance(value, str) and "{{" in value:
-            template = self._template(value)
-            context = template.new_context(self._scope(self._package), shared=True)
-            return "".join(template.root_render_func(context))
+            return self._filled(value)
         return self._unknown(name=f"var('{name}')") if value is _REQUIRED else value
 
     def _env_var(self, var: str, default: object = _REQUIRED) -> object:
-        value = _REQUIRED if is_secret_name(var) else os.environ.get(var, default)
+        value = _REQUIRED if is_secret_variable(var) else os.environ.get(var, default)
         return self._unknown(name=f"env_var('{var}')") if value is _REQUIRED else value
 
     def _doubt(self, name: str) -> None:

@@ -1,12 +1,13 @@
 """dbt's flavour of Jinja, in which a runaway loop or macro fails and does not hold up a scan."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from jinja2 import Undefined
+from jinja2 import Template, Undefined, nodes, pass_context
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
-_MOST_STEPS = 300_000
+MOST_STEPS = 300_000
 
 
 class Sandbox(SandboxedEnvironment):
@@ -17,11 +18,27 @@ class Sandbox(SandboxedEnvironment):
         super().__init__(undefined=undefined, extensions=extensions)
         for name in ("as_text", "as_number", "as_bool", "as_native"):
             self.filters[name] = lambda value: value
+        self.filters["counted"] = self._counted
         self.start()
 
     def start(self) -> None:
         """Give the next template a full allowance."""
-        self._left = _MOST_STEPS
+        self._left = MOST_STEPS
+
+    def template(self, text: str) -> Template:
+        """Each turn of its loops is a step."""
+        tree = self.parse(text)
+        for loop in list(tree.find_all(nodes.For)):
+            loop.iter = nodes.Filter(loop.iter, "counted", [], [], None, None, lineno=loop.lineno)
+        tree.set_environment(self)
+        return self.from_string(tree)
+
+    # With a context, or a loop over a constant would be counted once, as it is compiled.
+    @pass_context
+    def _counted(self, _context: Context, items: Iterable[Any]) -> Iterator[Any]:
+        for item in items:
+            self._spend(1)
+            yield item
 
     def call(self, context: Context, called: Any, /, *given: Any, **named: Any) -> Any:
         self._spend(1)
@@ -39,4 +56,4 @@ class Sandbox(SandboxedEnvironment):
     def _spend(self, steps: int) -> None:
         self._left -= max(steps, 0)
         if self._left < 0:
-            raise OverflowError
+            raise OverflowError(f"it takes over {MOST_STEPS:,} steps")
