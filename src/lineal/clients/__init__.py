@@ -1,1 +1,1 @@
-"""Talk to outside programs: dbt, and the DuckDB in a project's own environment."""
+"""Talk to outside programs and services. A client gives what they said, and no fragment."""

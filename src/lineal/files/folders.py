@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from lineal.files.generated import is_generated
@@ -49,6 +49,14 @@ def walk(
                     below.append((path, rules.below(name)))
         yield folder, files
         todo += reversed(below)
+
+
+def files_at(path: Path, suffixes: tuple[str, ...], excluded: Collection[Path]) -> Iterator[Path]:
+    """The file itself, or those of a folder, if they end so. `suffixes` are in lower case."""
+    folders = walk(path, excluded.__contains__) if path.is_dir() else [(path.parent, [path.name])]
+    for folder, names in folders:
+        files = (folder / name for name in names if name.lower().endswith(suffixes))
+        yield from (file for file in files if file not in excluded)
 
 
 def is_storable(name: str) -> bool:

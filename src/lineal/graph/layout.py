@@ -9,6 +9,7 @@ from math import isqrt
 from typing import NamedTuple
 
 from lineal.graph.layers import Layers, layered
+from lineal.graph.order import closure
 from lineal.graph.untangling import levels, untangle
 
 Point = tuple[float, float]
@@ -77,12 +78,8 @@ def _parts(pairs: list[Pair]) -> list[tuple[list[str], list[Pair]]]:
     parts: list[tuple[list[str], list[Pair]]] = []
     for start in neighbours:
         if start not in part_of:
-            members, part_of[start] = [start], len(parts)
-            for id in members:
-                for other in neighbours[id]:
-                    if other not in part_of:
-                        part_of[other] = len(parts)
-                        members.append(other)
+            members = closure([start], neighbours)
+            part_of |= dict.fromkeys(members, len(parts))
             parts.append((sorted(members), []))
     for pair in pairs:
         parts[part_of[pair[0]]][1].append(pair)

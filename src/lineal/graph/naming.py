@@ -14,6 +14,9 @@ LOCAL = "skade"
 # One catalog, as Databricks and as Spark call it.
 METASTORE, SPARKS_METASTORE = "hive_metastore", "spark_catalog"
 
+# Its group is the path from the root of DBFS.
+ON_DBFS = re.compile(r"(?:dbfs:|(?:file:)?/*/dbfs(?=/))/*(.*)", re.S)
+
 _SCHEMES = {"s3a": "s3", "s3n": "s3", "gcs": "gs"}
 _STORAGE = frozenset("s3 gs hdfs viewfs abfs abfss wasb wasbs adl dbfs file oss sftp ftp".split())
 _STREAMS = frozenset({"kafka", "pubsub", "kinesis", "pulsar"})
@@ -84,7 +87,7 @@ def storage_named(path: str, *, local: bool = False) -> Named:
     To Spark on Databricks `/mnt/a` is on DBFS. A `local` program finds the same at `/dbfs/mnt/a`.
     """
     name = path.rstrip("/") or "/"
-    if found := re.fullmatch(r"(?:dbfs:|(?:file:)?/*/dbfs(?=/))/*(.*)", name, re.S):
+    if found := ON_DBFS.fullmatch(name):
         named = dataset_named("dbfs", re.sub(r"//+", "/", f"/{found[1]}"))
     elif re.match(r"[a-zA-Z][\w+.-]+:/", name) and system_of(name) in _STORAGE:
         # Spark reads `a//b` as `a/b`.

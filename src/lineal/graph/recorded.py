@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from lineal.graph.naming import may_be_one, place_of, with_one_catalog
 from lineal.model.assets import Asset, Finding
-from lineal.model.names import DEFAULT_SCHEMAS, Name, Ref, fold
+from lineal.model.names import DEFAULT_SCHEMAS, Name, Ref, fold, shared_start
 from lineal.model.words import some
 
 # The namespace of the jobs that Hop's logs and execution records become.
@@ -95,7 +95,7 @@ def _same_notebooks(roots: Sequence[Asset]) -> Iterator[tuple[str, str]]:
         told = [(one, steps) for one, steps in group if one.recorded and one.name[:1] == "/"]
         for one, steps in told:
             alike = {
-                other.id: _shared(steps, theirs)
+                other.id: shared_start(steps, theirs)
                 for other, theirs in group
                 if not other.recorded and (other.name[:1] != "/" or steps == theirs)
             }
@@ -118,7 +118,7 @@ def _same_in_hop(roots: Sequence[Asset], findings: list[Finding]) -> Iterator[tu
         told = {alias.namespace: known.get((alias.namespace, alias.name)) for alias in job.aliases}
         found = told.pop(HOP_FILE, None)
         if found:
-            alike = [_shared(_steps(job), _steps(one)) for one in found]
+            alike = [shared_start(_steps(job), _steps(one)) for one in found]
             found = [one for one, n in zip(found, alike, strict=True) if n == max(alike)]
         found = found or next(filter(None, told.values()), [])
         if len(found) == 1:
@@ -134,11 +134,6 @@ def _same_in_hop(roots: Sequence[Asset], findings: list[Finding]) -> Iterator[tu
 def _steps(notebook: Asset) -> Name:
     """Its path from the end, without the suffix that an export adds."""
     return tuple(_EXPORTED.sub("", notebook.ref.name.lower()).split("/")[::-1])
-
-
-def _shared(first: Name, second: Name) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((place for place, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
 def _compared(ref: Ref) -> Name:

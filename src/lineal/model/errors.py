@@ -16,6 +16,11 @@ class LinealError(Exception):
         super().__init__(f"{self.message}\n{self.hint}".rstrip())
 
     @property
+    def with_hint(self) -> str:
+        """On one line, as a finding has it."""
+        return f"{self.message} {self.hint}".strip()
+
+    @property
     def gist(self) -> str:
         """The message, less the line of SQL that DuckDB quotes under it."""
         return self.message.split("\n\nLINE")[0].strip()

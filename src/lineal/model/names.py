@@ -1,6 +1,7 @@
 """Names of assets as a source wrote them, and the ids that follow from them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -49,6 +50,12 @@ def qualify(name: Name, catalog: str, schema: str) -> Name:
 def is_tail(short: Name, long: Name) -> bool:
     """Whether `short` is `long`, less some of its leading parts."""
     return 0 < len(short) <= len(long) and fold(long[-len(short) :]) == fold(short)
+
+
+def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many parts, or letters, the two begin with alike."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((place for place, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
 def name_matches(name: str, pattern: str) -> bool:

@@ -12,7 +12,7 @@ from lineal.pycode.launches import HOLE, Launch
 from lineal.pycode.library import WHEEL, Library
 from lineal.pycode.notebooks import is_notebook
 from lineal.pycode.trace import Place, Trace
-from lineal.pycode.tracing import Facts, Spread, Traced, Tracer
+from lineal.pycode.tracing import Facts, Spread, Tracer, Tracing
 
 _TEST = re.compile(r"(^|/)(tests?/|test_|conftest\.py)|_test\.py$")
 
@@ -42,7 +42,7 @@ def analyse(
     todo = [_with(launch, given) for launch in (*todo, *map(Launch, filter(_is_code, others)))]
     # A module need not be traced if an earlier file imports it. All else can be, in any order.
     sure = [n for n, one in enumerate(todo) if one.path in started or not _is_module(library, one)]
-    ahead: dict[int, Traced] = {}
+    ahead: dict[int, Tracing] = {}
     for place, traced in spread(tracer, [todo[n] for n in sure]):
         ahead[sure[place]] = traced
         progress(len(ahead), len(todo))

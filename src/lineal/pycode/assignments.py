@@ -53,8 +53,8 @@ class Assignments(Expressions):
 
     def _set(self, holder: Value, key: Value, value: Value) -> None:
         own = holder.of.find(key) if type(holder) is Instance and type(key) is str else None
-        if type(own) is Function and own.mode == "property" and own.variants:
-            self.call(own.variants[0], (holder, value))
+        if type(own) is Function and own.mode == "property" and own.setter:
+            self.call(own.setter, (holder, value))
         elif isinstance(holder, (Instance, Class, Module, dict)):
             names = holder if isinstance(holder, dict) else holder.names
             if is_key(key):

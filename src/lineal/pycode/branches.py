@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any, TypeVar
 
+from lineal.model.names import shared_start
 from lineal.pycode.holes import HOLES
 from lineal.pycode.launches import HOLE
 from lineal.pycode.values import (
@@ -218,8 +219,7 @@ class Branches:
 
 
 def _common(texts: list[str]) -> str:
-    first, last = min(texts), max(texts)
-    return first[: next((n for n, own in enumerate(first) if own != last[n]), len(first))]
+    return texts[0][: shared_start(min(texts), max(texts))]
 
 
 def _applied(run: Callable[..., Value], row: tuple[Value, ...]) -> Callable[[], Value]:

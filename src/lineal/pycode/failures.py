@@ -4,14 +4,13 @@ import ast
 import re
 from collections.abc import Iterator
 
+from lineal.graph.naming import METASTORE, ON_DBFS, SPARKS_METASTORE
 from lineal.model.assets import Failure, Origin
 from lineal.model.names import Name, join_name
 from lineal.pycode.holes import has_hole, shown
 from lineal.pycode.notebooks import Cell
 
-LEGACY_CATALOGS = ("hive_metastore", "spark_catalog")
 _CLOUD = re.compile(r"(s3[an]?|abfss?|wasbs?|adl|gs)://", re.I)
-_DBFS = re.compile(r"(?:dbfs:|(?:file:)?/*/dbfs(?=/))/*(.*)", re.S)
 _GOVERNED = re.compile(r"(Volumes|Workspace|databricks-datasets)(/|$)")
 _IN_TEXT = re.compile(r"(?<![\w.])(?:dbfs:/|/dbfs/|/mnt/|(?:s3[an]?|abfss?|wasbs?)://)[^\s'\"`;)]*")
 _RDD = frozenset(
@@ -33,7 +32,7 @@ _MESSAGES = {
 def table_failure(name: Name) -> tuple[str, str] | None:
     """`name` has what USE adds to it."""
     text = shown(join_name(name))
-    if name[1:] and name[0].lower() in LEGACY_CATALOGS:
+    if name[1:] and name[0].lower() in (METASTORE, SPARKS_METASTORE):
         return (
             "hive_metastore",
             f"{text} is in the Hive metastore. Name its table in Unity Catalog.",
@@ -47,7 +46,7 @@ def path_failure(path: str, *, local: bool = False) -> tuple[str, str] | None:
     if _CLOUD.match(path):
         advice = "It needs an external location, or else a volume."
         return "direct_path", f"{shown(path)} is reached directly in cloud storage. {advice}"
-    found = _DBFS.fullmatch(path)
+    found = ON_DBFS.fullmatch(path)
     inside = found[1] if found else path[1:] if path[:1] == "/" and not local else None
     if inside is None or _GOVERNED.match(inside) or has_hole(inside[:1]):
         return None

@@ -4,6 +4,8 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
+from lineal.model.names import shared_start
+
 # A notebook is named without its suffix.
 SUFFIXES = ("", ".py", ".sql", ".ipynb", ".scala", ".r", ".R")
 WHEEL = ".whl/"
@@ -56,21 +58,21 @@ class Library:
             (shared, path)
             for path in self._by_leaf.get(wanted[-1], ())
             if WHEEL not in path
-            and (shared := _shared(wanted[::-1], _stem(path).lower().split("/")[::-1]))
+            and (shared := shared_start(wanted[::-1], _stem(path).lower().split("/")[::-1]))
         ]
         best = [path for shared, path in found if shared == max(found)[0]]
         return _nearest(best, folder)
 
     def file(self, reference: str, folders: Iterable[str]) -> str | None:
         """The file that code opens, if it is run from one of `folders` or from above them."""
-        starts = (start for folder in folders for start in _upwards(folder))
+        starts = (start for folder in folders for start in upwards(folder))
         paths = (posixpath.normpath(posixpath.join(start, reference)) for start in starts)
         return next(filter(self.has, paths), None)
 
     def module(self, name: str, folder: str, search: Iterable[str] = ()) -> str | None:
         """The file that `import name` means in `folder`, with `search` added to `sys.path`."""
         tail = name.replace(".", "/")
-        for start in (*search, *_upwards(folder)):
+        for start in (*search, *upwards(folder)):
             if path := self.module_at(posixpath.join(start, tail)):
                 return path
         # As if installed: from a wheel, or from a folder such as `src` that is no package itself.
@@ -100,12 +102,8 @@ def _stem(path: str) -> str:
     return stem.removesuffix("/__init__") if suffix.lower() in SUFFIXES else path
 
 
-def _shared(first: list[str], second: list[str]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((place for place, (a, b) in pairs if a != b), min(len(first), len(second)))
-
-
-def _upwards(folder: str) -> list[str]:
+def upwards(folder: str) -> list[str]:
+    """The folder, and then each that is above it."""
     found = [folder]
     while (parent := posixpath.dirname(found[-1])) != found[-1]:
         found.append(parent)
@@ -114,5 +112,5 @@ def _upwards(folder: str) -> list[str]:
 
 def _nearest(paths: list[str], folder: str) -> str | None:
     """The one that shares the most folders with `folder`. None, if several do."""
-    near = [_shared(path.split("/"), folder.split("/")) for path in paths]
+    near = [shared_start(path.split("/"), folder.split("/")) for path in paths]
     return paths[near.index(max(near))] if near and near.count(max(near)) == 1 else None

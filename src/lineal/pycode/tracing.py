@@ -23,7 +23,7 @@ class Facts:
     is_script: bool
 
 
-class Traced(NamedTuple):
+class Tracing(NamedTuple):
     trace: Trace
     # Of the file, and of each that it uses.
     facts: dict[str, Facts]
@@ -38,14 +38,14 @@ class Tracer:
     def __reduce__(self) -> tuple[type, tuple[Library]]:
         return Tracer, (self.programs.library,)
 
-    def __call__(self, launch: Launch) -> Traced:
+    def __call__(self, launch: Launch) -> Tracing:
         probed = self.programs.library.probed
         known, trace, facts = len(probed), trace_file(self.programs, launch), {}
         for path in (launch.path, *(path for path, _ in trace.uses)):
             one = self.programs.get(path)
             facts[path] = Facts(one.kind, one.findings, one.failures, "__main__" in one.text)
-        return Traced(trace, facts, [*islice(reversed(probed), len(probed) - known)])
+        return Tracing(trace, facts, [*islice(reversed(probed), len(probed) - known)])
 
 
 # Calls the tracer on each launch, in any order, and gives each one's place with its result.
-Spread = Callable[[Tracer, Sequence[Launch]], Iterable[tuple[int, Traced]]]
+Spread = Callable[[Tracer, Sequence[Launch]], Iterable[tuple[int, Tracing]]]

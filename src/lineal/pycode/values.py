@@ -76,9 +76,6 @@ class Handle:
     state: Names = field(default_factory=dict)
     sources: Sources = NONE
 
-    def given(self, **more: Value) -> "Handle":
-        return Handle(self.kind, self.state | more, self.sources)
-
 
 @dataclass(eq=False, slots=True)
 class Method:
@@ -115,8 +112,9 @@ class Function:
     # "property", "staticmethod", "classmethod" or "contextmanager".
     mode: str = ""
     owner: "Class | None" = None
-    # Those that `singledispatch` calls in its place; or a property's setter.
+    # Those that `singledispatch` calls in its place.
     variants: "list[Function]" = field(default_factory=list)
+    setter: "Function | None" = None
 
 
 @dataclass(eq=False, slots=True)

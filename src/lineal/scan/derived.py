@@ -77,7 +77,7 @@ def _read(file: Path, root: Path, findings: list[Finding]) -> CodeOwners:
     try:
         owners = CodeOwners(read_text(file))
     except InputError as error:
-        findings.append(Finding("unparsed", f"{error.message} {error.hint}", None, Origin(shown)))
+        findings.append(Finding("unparsed", error.with_hint, None, Origin(shown)))
         return CodeOwners("")
     for line, word in owners.problems:
         message = f"{word} is no owner. Write @user, @org/team or an address."

@@ -47,7 +47,7 @@ class Repositories:
                 if Path(top) in known or _tracks_any(top, paths):
                     yield self._read(Path(top))
             except GitError as error:
-                self._say(f"The commits were not read. {error.message} {error.hint}")
+                self._say(f"The commits were not read. {error.with_hint}")
 
     @few_collections()
     def _read(self, top: Path) -> SourceReport:

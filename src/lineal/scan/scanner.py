@@ -41,7 +41,7 @@ _MOST_ROUNDS = 4
 
 def _unread(spec: SourceSpec, error: InputError) -> Fragment:
     """With no digest, so that a recovery reads it again, and stops if it still cannot."""
-    message = f"This {spec.type} project was not read. {error.message} {error.hint}".strip()
+    message = f"This {spec.type} project was not read. {error.with_hint}"
     finding = Finding("unread", message, None, Origin(spec.path))
     return Fragment(findings=(finding,), summary="not read")
 

@@ -1,6 +1,7 @@
 """Gather a fragment piece by piece, with nothing in it twice."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -35,13 +36,23 @@ def indirectly(uses: Iterable[Use]) -> list[Use]:
     return [use._replace(direct=False) for use in uses]
 
 
+Edges = dict[tuple[object, ...], Edge]
+
+
+def put_edge(edges: Edges, edge: Edge, apart: object = None) -> None:
+    """Of those that are alike, and in `apart`, the first stands, traced no better than any."""
+    first = edges.setdefault(key := (edge.source, edge.target, edge.kind, edge.via, apart), edge)
+    if first.traced != edge.traced:
+        edges[key] = replace(first, traced=weakest(first.traced, edge.traced))
+
+
 class Draft:
     """`basis` is that of its edges, unless one says otherwise."""
 
     def __init__(self, basis: Basis = "code") -> None:
         self._basis = basis
         self._assets: dict[Asset, None] = {}
-        self._edges: dict[tuple[str, str, str, str | None, str | None], Edge] = {}
+        self._edges: Edges = {}
         self._column_edges: dict[ColumnEdge, None] = {}
         self._findings: dict[Finding, None] = {}
 
@@ -59,10 +70,8 @@ class Draft:
         via: str | None = None,
         basis: Basis | None = None,
     ) -> None:
-        key = source, target, kind, via, origin.file
-        if old := self._edges.get(key):
-            origin, traced = old.origin, weakest(old.traced, traced)
-        self._edges[key] = Edge(source, target, kind, via, origin, traced, basis or self._basis)
+        edge = Edge(source, target, kind, via, origin, traced, basis or self._basis)
+        put_edge(self._edges, edge, origin.file)
 
     def chain(self, *ids: str, origin: Origin) -> None:
         """Each is needed by the next. An empty id is passed over."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from lineal.files.folders import walk
+from lineal.files.folders import files_at
 from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, SourceSpec
@@ -77,13 +77,11 @@ class LogSource:
         )
 
     def _files(self, path: Path, excluded: set[Path]) -> Iterator[Path]:
-        if not path.is_dir():
-            yield from [path] if path.is_file() and self.is_log(path, named=True) else []
-            return
-        for folder, names in walk(path, excluded.__contains__):
-            for file in (folder / name for name in names if name.lower().endswith(self.suffixes)):
-                if file not in excluded and self.is_log(file, named=False):
-                    yield file
+        if path.is_dir():
+            files = files_at(path, self.suffixes, excluded)
+            yield from (file for file in files if self.is_log(file, named=False))
+        elif path.is_file() and self.is_log(path, named=True):
+            yield path
 
 
 class UnreadableError(InputError):

@@ -1,9 +1,16 @@
 """What sources that are reached by a URL share."""
 
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 from lineal.model.fragments import Fragment, SourceSpec
 from lineal.sources.base import Context
+
+T = TypeVar("T")
+R = TypeVar("R")
+_THREADS = 8
 
 
 class UrlSource:
@@ -31,3 +38,17 @@ class UrlSource:
 
     def digest(self, spec: SourceSpec, context: Context) -> str:
         return ""
+
+
+def ask_each(
+    progress: Callable[[str, int, int], None], doing: str, ask: Callable[[T], R], items: Sequence[T]
+) -> list[R]:
+    """Several at once. The answers are in order."""
+    pool, answers = ThreadPoolExecutor(_THREADS), list[R]()
+    try:
+        for answer in pool.map(ask, items):
+            answers.append(answer)
+            progress(doing, len(answers), len(items))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    return answers

@@ -9,6 +9,7 @@ from lineal.sources.draft import Use
 from lineal.sql import SURPRISES
 from lineal.sql.classify import effects_of
 from lineal.sql.columns.estate import Estate
+from lineal.sql.columns.inputs import Outside
 from lineal.sql.detection import detect_dialect
 from lineal.sql.effects import Effect
 from lineal.sql.outline.parts import Put
@@ -47,17 +48,6 @@ class Selected:
         return [Use(table) for table in self.starred] or None
 
 
-@dataclass(frozen=True, slots=True)
-class _Outside:
-    schemas: dict[Name, Schema]
-
-    def table(self, name: Name) -> Schema:
-        return self.schemas.get(name, Schema())
-
-    def file(self, path: str, script: str) -> Schema:
-        return Schema()
-
-
 def trace_select(sql: str, dialect: str, table_of: TableOf, names: Sequence[str] = ()) -> Selected:
     """`sql` may also be a CREATE VIEW. `names` are the result's columns, where those are known.
 
@@ -83,7 +73,7 @@ def _query_in(sql: str, dialect: str) -> tuple[Effect | None, str]:
 
 def _trace(effect: Effect, dialect: str, table_of: TableOf, names: Sequence[str]) -> Selected:
     known = {name: found for name in effect.reads.tables if (found := table_of(name))}
-    outside = _Outside({name: schema for name, (_, schema) in known.items()})
+    outside = Outside(lambda name: known[name][1] if name in known else Schema())
     written = {name: name for name in effect.reads.tables}
     put = Put(effect.puts[0].query, columns=effect.puts[0].columns)
     step = Step("create", _RESULT, 0, written, effect.reads.files, [put])

@@ -1,7 +1,6 @@
 """Read SQL that is one query, such as a dbt model's or a check's."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -10,6 +9,7 @@ from lineal.model.mistakes import is_mistake
 from lineal.model.names import Name
 from lineal.sql.classify import effects_of
 from lineal.sql.columns.estate import Estate
+from lineal.sql.columns.inputs import Outside
 from lineal.sql.outline.parts import Put, Query
 from lineal.sql.reads import Reads
 from lineal.sql.scripts import Script
@@ -41,21 +41,11 @@ def _selects_nothing(tree: exp.Expr) -> bool:
     return any(not one.expressions and not one.find_ancestor(exp.Exists) for one in selects)
 
 
-class _Tables(NamedTuple):
-    schema_of: Callable[[Name], Schema]
-
-    def table(self, name: Name) -> Schema:
-        return self.schema_of(name)
-
-    def file(self, path: str, script: str) -> Schema:
-        return Schema()
-
-
 def mistakes_in(sql: str, dialect: str, schema_of: Callable[[Name], Schema]) -> list[str]:
     """Why a query cannot run on tables with those columns."""
     reads, query, _ = read_query(sql, dialect)
     if query is None:
         return []
     step = Step("query", (), 0, {name: name for name in reads.tables}, reads.files, [Put(query)])
-    (resolution,) = Estate(_Tables(schema_of), str).resolve([Script("", dialect, steps=[step])])
+    (resolution,) = Estate(Outside(schema_of), str).resolve([Script("", dialect, steps=[step])])
     return list(filter(is_mistake, resolution.links[0].problems))

@@ -143,7 +143,7 @@ def foreign_call(machine: Machine, function: Value, args: Sequence[Value], kwarg
     if model is None:
         machine.risks += 1
         return callbacks.unknown_call(Call(machine, name, args, kwargs, function))
-    if model in containers.KEEPERS and name in containers.KEEPING:
+    if model is containers.list_method and name in containers.KEEPING:
         return model(Call(machine, name, args, kwargs, receiver))
     is_open = machine.is_doubted(kwargs), machine.is_doubted(args)
     if args and model in spark.NAMING:
@@ -187,8 +187,10 @@ def decorate(machine: Machine, decorator: Value, value: Value) -> Value:
     if mode and type(value) is Function:
         return replace(value, mode=mode)
     if type(decorator) is Method and type(decorator.receiver) is Function:
-        if decorator.name in ("register", "setter") and type(value) is Function:
+        if decorator.name == "register" and type(value) is Function:
             decorator.receiver.variants.append(value)
+        elif decorator.name == "setter" and type(value) is Function:
+            decorator.receiver.setter = value
         return decorator.receiver
     if type(decorator) is Handle and decorator.kind == "option":
         return arguments.with_option(machine, decorator, value)

@@ -121,6 +121,5 @@ def record_method(call: Call) -> Value:
     }
 
 
-# These only keep what they are given, so an Either can stay one.
-KEEPERS = (list_method,)
+# These methods of a list only keep what they are given, so an Either can stay one.
 KEEPING = frozenset({"append", "add"})

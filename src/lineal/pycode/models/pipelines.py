@@ -1,5 +1,6 @@
 """Delta Live Tables, also called Lakeflow Declarative Pipelines."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -45,12 +46,12 @@ def declare(call: Call) -> Value:
             _declare(machine, name)
             data.save_table(machine, name, frame, given.get("path"))
 
-    machine.deferred.append(partial(_resume, machine, frames, path, partial(run)))
+    machine.deferred.append(partial(_resume, machine, frames, path, run))
     return function
 
 
 def _resume(
-    machine: Machine, frames: list[Frame], path: frozenset[int], run: "partial[None]"
+    machine: Machine, frames: list[Frame], path: frozenset[int], run: Callable[[], None]
 ) -> None:
     outer, machine.frames, machine.path = machine.frames, frames[:-1], path
     try:

@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lineal.model.names import split_name
-from lineal.pycode.sql.text import NAME, blank, closing, has_word, masked, outermost
+from lineal.pycode.sql.text import NAME, blank, closing, has_word, mask_of, outermost
 from lineal.sql.classify import effects_of
 from lineal.sql.effects import Effect
 from lineal.sql.reads import Reads
-from lineal.sql.text.masking import masked as without_secrets
+from lineal.sql.text.masking import masked
 from lineal.sql.text.statements import parse_script
 
 _CREATE = re.compile(
@@ -99,7 +99,7 @@ def read_statement(text: str, offset: int, dialects: tuple[str, ...]) -> Reading
 def _effects(text: str, offset: int, dialect: str) -> tuple[list[Effect], str]:
     effects: list[Effect] = []
     for parsed in parse_script(text, dialect, offset):
-        effects += effects_of(parsed, dialect, masks=without_secrets(text) != text)
+        effects += effects_of(parsed, dialect, masks=masked(text) != text)
         if any(effect.verb == "unread" for effect in effects):
             return [], parsed.problem or "Lineal does not follow this kind of statement"
     return effects, ""
@@ -107,31 +107,31 @@ def _effects(text: str, offset: int, dialect: str) -> tuple[list[Effect], str]:
 
 def _plain(text: str) -> str:
     """Without what only streams and pipelines say."""
-    if flow := _FLOW.match(masked(text)) if text[:1] in "cC" else None:
+    if flow := _FLOW.match(mask_of(text)) if text[:1] in "cC" else None:
         text = blank(text[: flow.end()]) + text[flow.end() :]
     text = _BY_TEXT.sub(lambda found: found[1] + blank(found[0]), text)
     if _MAY_DIFFER.search(text):
-        mask = masked(text)
+        mask = mask_of(text)
         for found in _STREAM.finditer(mask):
             text = _erased(text, found.end(1), found.end())
             end = closing(mask, found.end() - 1) if found[2] else 0
             text = _erased(text, end - 1, end) if end else text
         for pattern in _SAME_LENGTH:
-            for found in pattern.finditer(masked(text)):
+            for found in pattern.finditer(mask_of(text)):
                 text = _erased(text, *found.span())
     return _in_common_words(text)
 
 
 def _in_common_words(text: str) -> str:
     start = text.lstrip()[:5].lower()
-    if start in ("apply", "auto ") and (found := _CHANGES.search(outermost(masked(text)))):
+    if start in ("apply", "auto ") and (found := _CHANGES.search(outermost(mask_of(text)))):
         target, source = text[slice(*found.span(1))], text[slice(*found.span(2))]
         return f"{blank(text[: found.start(2)])}insert into {target} by name select * from {source}"
     if re.match(r"(?i)table\s", text):
         return f"select * from {text[5:]}"
-    if start == "copy " and (found := _COPY.match(outermost(masked(text)))):
+    if start == "copy " and (found := _COPY.match(outermost(mask_of(text)))):
         rest = text[found.end() :]
-        end = closing(masked(rest), 0) if rest[:1] == "(" else masked(rest).find(rest[:1], 1) + 1
+        end = closing(mask_of(rest), 0) if rest[:1] == "(" else mask_of(rest).find(rest[:1], 1) + 1
         source = re.sub(r"""(?i)(^|\bfrom\s+)(['"].*?['"])""", r"\1 read_files(\2)", rest[:end])
         return f"insert into {text[slice(*found.span(1))]} by name select * from {source}"
     return text
@@ -144,7 +144,7 @@ def _erased(text: str, start: int, end: int) -> str:
 def _create(text: str, header: re.Match[str]) -> tuple[str, Reading]:
     """Of all that may stand between its name and its query, only the columns are kept."""
     words, rest = tuple(header[1].lower().split()), text[header.end() :]
-    code = masked(rest)
+    code = mask_of(rest)
     mask = outermost(code)
     bracketed = (one for one in _BRACKETED.finditer(code) if mask[one.start()] == "(")
     query = _QUERY.search(mask) or next(bracketed, None)
@@ -168,7 +168,7 @@ def _create(text: str, header: re.Match[str]) -> tuple[str, Reading]:
 
 def _columns(listed: str, *, is_typed: bool) -> str:
     inside = listed.strip()[1:-1]
-    mask, found, start = outermost(masked(inside)), [], 0
+    mask, found, start = outermost(mask_of(inside)), [], 0
     for _ in range(8):
         mask = re.sub(r"<[^<>]*>", lambda one: "_" * len(one[0]), mask)
     for piece in mask.split(","):
@@ -185,7 +185,7 @@ def _spellings(text: str) -> Iterator[str]:
     if header := _CREATE.match(text):  # A type that the parser does not know.
         rest = text[header.end() :]
         if rest.lstrip()[:1] == "(":
-            end = closing(masked(rest), rest.index("("))
+            end = closing(mask_of(rest), rest.index("("))
             yield f"{header[0]} {_columns(rest[:end], is_typed=False)}{rest[end:]}"
     if has_word(text):
         yield _ALONE.sub(_filler, text)
@@ -213,7 +213,7 @@ def _unless_name(found: re.Match[str]) -> str:
 
 def _salvaged(text: str) -> list[Effect]:
     """What a statement that does not parse plainly writes, and the dotted names that it reads."""
-    mask, header = masked(text), _CREATE.match(text)
+    mask, header = mask_of(text), _CREATE.match(text)
     effect = Effect("create", split_name(header[4]), fills=True) if header else Effect("query")
     effect.reads = Reads()
     for found in _SALVAGE.finditer(mask):

@@ -12,7 +12,7 @@ from lineal.pycode.machine import Machine
 from lineal.pycode.sql.effects import Effects, with_holes
 from lineal.pycode.sql.parsing import LONGEST, TOO_LONG, read_statement
 from lineal.pycode.sql.systems import dialects_of, system_of
-from lineal.pycode.sql.text import NAME, as_holes, as_words, has_word, masked, statements
+from lineal.pycode.sql.text import NAME, as_holes, as_words, has_word, mask_of, statements
 from lineal.pycode.sql.widgets import Widgets
 from lineal.pycode.trace import Spot
 from lineal.pycode.values import MISSING, NONE, Default, Names, Unknown, Value, as_text
@@ -74,13 +74,13 @@ class _Runner(Effects):
             self.machine.report(
                 "unresolved", "A statement is too long to parse, so it was skimmed."
             )
-        elif reading.problem and has_word(masked(text)):
+        elif reading.problem and has_word(mask_of(text)):
             data.missed(self.machine, "read", "SQL", only_holes(as_holes(text)))
         elif reading.problem:
             why = reading.problem if self._in_place else reading.problem.partition(" on line ")[0]
             self.machine.report("unparsed", f"A statement was not read as SQL: {why}.")
         self.is_parsed &= not reading.problem
-        is_exact = not (reading.problem or self._system or has_word(masked(text)))
+        is_exact = not (reading.problem or self._system or has_word(mask_of(text)))
         remote = NONE
         if reading.remote:
             url, source = map(as_holes, reading.remote)
@@ -98,7 +98,7 @@ class _Runner(Effects):
         name, expression = found[1].rpartition(".")[2].strip("`").lower(), found[2] or "null"
         value = self.widgets.constant(as_holes(expression))
         self.machine.store(self.machine.session, ("variable", name), value)
-        is_query = re.search(r"(?i)\bselect\b", masked(expression))
+        is_query = re.search(r"(?i)\bselect\b", mask_of(expression))
         return self._statement(as_holes(f"select {expression}")) if is_query else None
 
     def setting(self, found: re.Match[str]) -> Value:
@@ -113,7 +113,7 @@ class _Runner(Effects):
             data.use(self.machine, name, is_catalog=(found[1] or "").lower() == "catalog")
 
     def execute(self, found: re.Match[str]) -> Value:
-        tail = re.search(r"(?i)\s(?:into|using)\s", masked(found[1]))
+        tail = re.search(r"(?i)\s(?:into|using)\s", mask_of(found[1]))
         text = self.widgets.constant(as_holes(found[1][: tail.start() if tail else None]))
         for value, name in re.findall(
             r"(?i)('[^']*'|[\w.:]+)\s+as\s+(\w+)", found[1][tail.end() :] if tail else ""

@@ -34,7 +34,7 @@ def statements(text: str) -> list[tuple[int, str]]:
     return listed
 
 
-def masked(text: str) -> str:
+def mask_of(text: str) -> str:
     """Of the same length, with nothing in its quotes that could be taken for code."""
     return _STRINGS.sub(
         lambda found: f"{found[0][0]}{'_' * (len(found[0]) - 2)}{found[0][-1]}", text
@@ -63,7 +63,7 @@ def outermost(mask: str) -> str:
 
 def calls(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, int, int]]:
     """Where each call starts, where its arguments do, and where it ends. The last comes first."""
-    mask, found = masked(text), list[tuple[int, int, int]]()
+    mask, found = mask_of(text), list[tuple[int, int, int]]()
     for one in pattern.finditer(mask):
         if not found or one.start() >= found[-1][2]:
             found.append((one.start(), one.end(), closing(mask, one.end() - 1)))

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from lineal.pycode.holes import hole
 from lineal.pycode.machine import Machine
-from lineal.pycode.sql.text import as_holes, as_words, blank, calls, masked, outermost
+from lineal.pycode.sql.text import as_holes, as_words, blank, calls, mask_of, outermost
 from lineal.pycode.strings import joined
 from lineal.pycode.values import MISSING, Names, Value, as_text
 from lineal.sql.text.statements import parse_script
@@ -49,14 +49,14 @@ class Widgets:
                 name = self.constant(text[inside : end - 1]) or hole("")
                 text = text[:start] + name + blank(text[start:end]).lstrip(" ") + text[end:]
         for _, inside, end in calls(text, _BY_TEXT) if _BY_TEXT.search(text) else ():
-            first = outermost(masked(text[inside : end - 1])).partition(",")[0]
+            first = outermost(mask_of(text[inside : end - 1])).partition(",")[0]
             stop = inside + len(first)
             value = self.constant(re.sub(r"^\s*path\s*=>", "", text[inside:stop])).replace("'", "")
             text = f"{text[:inside]}'{value}'{blank(text[inside:stop])}{text[stop:]}"
         return text
 
     def _substituted(self, text: str) -> str:
-        mask, pieces, end = masked(text), list[str](), 0
+        mask, pieces, end = mask_of(text), list[str](), 0
         for found in _REFERENCE.finditer(text):
             name = found[1] or found[2] or found[3]
             value = self.find(name, "widget", "setting")
@@ -106,7 +106,7 @@ class Widgets:
 
 def _numbered(text: str) -> str:
     """Each `?` becomes the name of its argument."""
-    places = [found.start() for found in re.finditer(r"\?", masked(text))]
+    places = [found.start() for found in re.finditer(r"\?", mask_of(text))]
     ends = zip([-1, *places], [*places, None], strict=True)
     first, *rest = (text[start + 1 : end] for start, end in ends)
     return first + "".join(f":_{number} {piece}" for number, piece in enumerate(rest))

@@ -1,19 +1,14 @@
 """List what an account holds, region by region, and note what it would not show."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from lineal.clients.aws import Aws, DeniedError, Record
 from lineal.model.errors import InputError
 from lineal.model.words import some
+from lineal.sources.remote import ask_each
 
-T = TypeVar("T")
-R = TypeVar("R")
-
-_THREADS = 8
 # By the key that the answers are under: a service, and its action.
 _REGIONAL = {
     "AvailabilityZones": ("ec2", "describe_availability_zones"),
@@ -45,7 +40,7 @@ class Visit:
 
     def inventory(self, named: list[str]) -> Inventory:
         regions = self._regions(named)
-        found = self._each("Listing regions", self._region, regions)
+        found = ask_each(self._progress, "Listing regions", self._region, regions)
 
         def wanted(buckets: list[Record]) -> list[Record]:
             return [
@@ -53,9 +48,9 @@ class Visit:
             ]
 
         listed = wanted(self.listing("s3", "", "list_buckets", "Buckets"))
-        buckets = wanted(self._each("Listing buckets", self._bucket, listed))
+        buckets = wanted(ask_each(self._progress, "Listing buckets", self._bucket, listed))
         zones = self.listing("route53", "", "list_hosted_zones", "HostedZones")
-        records = self._each("Listing DNS records", self._records, zones)
+        records = ask_each(self._progress, "Listing DNS records", self._records, zones)
         return Inventory(
             dict(zip(regions, found, strict=True)),
             buckets,
@@ -119,13 +114,3 @@ class Visit:
     def _records(self, zone: Record) -> list[Record]:
         action, key = "list_resource_record_sets", "ResourceRecordSets"
         return self.listing("route53", "", action, key, HostedZoneId=zone["Id"])
-
-    def _each(self, doing: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        pool, done = ThreadPoolExecutor(_THREADS), list[R]()
-        try:
-            for result in pool.map(work, items):
-                done.append(result)
-                self._progress(doing, len(done), len(items))
-        finally:
-            pool.shutdown(cancel_futures=True)
-        return done

@@ -14,13 +14,14 @@ from lineal.sources.base import Context
 from lineal.sources.code.places import named
 from lineal.sources.columns import column_edges, traced
 from lineal.sql.columns.estate import Estate
+from lineal.sql.columns.inputs import Outside
 from lineal.sql.columns.links import Links
 from lineal.sql.scripts import Script
 
 
 class Columns:
     def __init__(self, traces: Sequence[tuple[str, Trace]], context: Context) -> None:
-        self._context, self._estate = context, Estate(self, natural)
+        self._context, self._estate = context, Estate(Outside(self._table), natural)
         kept = [_needed(trace) for _, trace in traces]
         scripts = [
             Script(path, "databricks", steps=[trace.statements[n].step for n in numbers])
@@ -33,12 +34,9 @@ class Columns:
             )
         }
 
-    def table(self, name: Name) -> Schema:
+    def _table(self, name: Name) -> Schema:
         ref = Ref("", name)
         return self._context.schema(Asset(ref, ref.name))
-
-    def file(self, path: str, script: str) -> Schema:
-        return Schema()
 
     def described(self, asset: Asset) -> Asset:
         schema = self._estate.schema(asset.ref.parts)

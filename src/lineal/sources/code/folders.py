@@ -77,8 +77,6 @@ class Folders:
             for file in listed
             if file.lower().endswith(_DEFINITIONS) and is_definition(absolute(root, file))
         ]
-        # The files beyond those that code asked for, whether or not they were there.
-        self.asked: dict[str, bool] = {}
         self.findings: list[Finding] = []
         self._members: dict[str, str] = {}
 
@@ -99,6 +97,10 @@ class Folders:
         plain = [file for file in self._listed if file.lower().endswith(".sql")]
         paths = {*self.code, *plain, *self._members}
         return Files(Library(paths, self._read, self._exists), self._asset)
+
+    def asked(self) -> list[str]:
+        """The files beyond those listed that code looked for, whether or not they were there."""
+        return sorted(filter(_may_be_a_file, self.files.library.probed))
 
     def idle(self) -> set[str]:
         """What counts only if code reaches it. On Databricks, all Python has to be moved."""
@@ -140,21 +142,15 @@ class Folders:
         try:
             return read_text(self._root / path, limit)
         except InputError as error:
-            message = error.message.replace(str(self._root / path), path)
-            raise InputError(f"{message} {error.hint}".rstrip()) from error
+            raise InputError(error.with_hint.replace(str(self._root / path), path)) from error
 
     def _exists(self, path: str) -> bool:
         """Code may reach a file that was not scanned, but none far from it."""
-        if path not in self.asked:
-            is_plain = (
-                path[:1] != "/" and WHEEL not in path and "." in path[-7:] and "\0" not in path
-            )
-            if not is_plain:
-                return False
-            whole = absolute(self._root, path)
-            is_near = any(whole.is_relative_to(top) for top in self._tops)
-            self.asked[path] = is_near and os.path.isfile(whole)  # noqa: PTH113
-        return self.asked[path]
+        if not _may_be_a_file(path):
+            return False
+        whole = absolute(self._root, path)
+        is_near = any(whole.is_relative_to(top) for top in self._tops)
+        return is_near and os.path.isfile(whole)  # noqa: PTH113
 
     @cached_property
     def _tops(self) -> list[Path]:
@@ -173,6 +169,10 @@ class Folders:
         name, kind = file.removeprefix(prefix), "wheel" if file.lower().endswith(".whl") else ""
         aliases = (Ref("file", (name,), exact=True),)
         return Asset(path_ref(file), name, kind, Origin(file), True, aliases)
+
+
+def _may_be_a_file(path: str) -> bool:
+    return path[:1] != "/" and WHEEL not in path and "." in path[-7:] and "\0" not in path
 
 
 def _is_under(file: str, prefix: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import TypeVar
 
-from lineal.model.assets import Asset, Edge, Failure, Finding, Origin, weakest
+from lineal.model.assets import Asset, Edge, Failure, Finding, Origin
 from lineal.model.fragments import Fragment
 from lineal.model.names import fold, is_tail
 from lineal.pycode.analysis import analyse
@@ -14,13 +14,14 @@ from lineal.pycode.interpreter import trace_sql
 from lineal.pycode.launches import Launch
 from lineal.pycode.library import holder_of
 from lineal.pycode.trace import Place, Remark, Spot, Trace
-from lineal.pycode.tracing import Traced, Tracer
+from lineal.pycode.tracing import Tracer, Tracing
 from lineal.sources.base import Context
 from lineal.sources.code.columns import Columns
 from lineal.sources.code.files import Files
 from lineal.sources.code.places import mention, named
 from lineal.sources.code.summary import summary_of
 from lineal.sources.code.wheels import entry_points
+from lineal.sources.draft import Edges, put_edge
 from lineal.sources.pool import in_parallel
 from lineal.sources.workloads import Snippet, Workloads
 
@@ -47,7 +48,7 @@ def code_fragment(
     return _Builder(files, workloads).build(context, idle, given or {})
 
 
-def _on_every_core(tracer: Tracer, launches: Sequence[Launch]) -> Iterator[tuple[int, Traced]]:
+def _on_every_core(tracer: Tracer, launches: Sequence[Launch]) -> Iterator[tuple[int, Tracing]]:
     jobs = [(launch,) for launch in launches]
     return ((n, one) for n, one, _ in in_parallel(tracer, jobs, lambda _: _CHARACTERS_OF_SQL))
 
@@ -59,7 +60,7 @@ class _Builder:
         self._asset = cache(files.asset)
         self._id = cache(lambda path: self._asset(path).id)
         self._mentions: dict[tuple[str, str], Asset] = {}
-        self._edges: dict[tuple[str, str, str, str | None], Edge] = {}
+        self._edges: Edges = {}
         self._findings: dict[Finding, None] = dict.fromkeys(workloads.findings)
         self._failures: dict[str, dict[Failure, None]] = defaultdict(dict)
         self._apart: dict[str, set[str]] = defaultdict(set)
@@ -183,7 +184,7 @@ class _Builder:
         """Code that only maintains a table needs it all the same."""
         for verb, place, site, _ in trace.accesses:
             id, code = named(place)[0], self._id(site.runners[-1].file)
-            others = (id, code, "reads", None), (code, id, "writes", None)
+            others = (id, code, "reads", None, None), (code, id, "writes", None, None)
             if verb == "use" and not any(key in self._edges for key in others):
                 self._edge(Edge(id, code, "uses", None, _origin(site.runners[-1])))
 
@@ -230,10 +231,7 @@ class _Builder:
         return key[0]
 
     def _edge(self, edge: Edge) -> None:
-        key = edge.source, edge.target, edge.kind, edge.via
-        first = self._edges.setdefault(key, edge)
-        if first.traced != edge.traced:
-            self._edges[key] = replace(first, traced=weakest(first.traced, edge.traced))
+        put_edge(self._edges, edge)
 
 
 def _origin(spot: Spot) -> Origin:

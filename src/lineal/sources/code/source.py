@@ -43,7 +43,7 @@ class CodeSource:
         files, workloads = folders.files, folders.workloads
         workloads.findings += folders.findings
         fragment = code_fragment(files, workloads, context, folders.idle(), _given(folders))
-        asked = sorted(folders.asked)
+        asked = folders.asked()
         return replace(
             fragment, digest=_digest(spec, folders, hashes, asked), revision=canonical(asked)
         )

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from lineal.model.assets import Asset
 from lineal.model.errors import InputError
+from lineal.model.names import shared_start
 from lineal.pycode.launches import HOLE
 from lineal.pycode.library import WHEEL, Library, holder_of
 from lineal.sources.databricks.estate import Estate, Scope
@@ -72,7 +73,7 @@ def entry_point(
     projects = [one for one in estate.projects if one.name == normal(package)] or [
         one for one in estate.projects if not one.name and name in one.entry_points
     ]
-    for project in sorted(projects, key=lambda p: -len(posixpath.commonprefix((p.folder, here)))):
+    for project in sorted(projects, key=lambda p: -shared_start(p.folder, here)):
         module, _, function = project.entry_points.get(name, default).partition(":")
         if path := library.module(module, project.folder, [posixpath.join(project.folder, "src")]):
             return path, function

@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from lineal.pycode.launches import HOLE
-from lineal.pycode.library import SUFFIXES
+from lineal.pycode.library import SUFFIXES, upwards
 from lineal.sources.databricks.estate import Estate, Scope, folder_of
 from lineal.sources.databricks.names import repository_key, without_credentials
 from lineal.sources.databricks.nodes import Node
@@ -84,9 +84,7 @@ def _in_repository(estate: Estate, node: Node, scope: Scope, git: Node) -> str |
         wanted = repository_key(git["git_url"].text), git["git_branch"].text
         starts = [one.path for one in scope.checkouts if (one.repository, one.branch) == wanted]
     else:
-        starts = [folder_of(node, scope)]
-        while (parent := posixpath.dirname(starts[-1])) != starts[-1]:
-            starts.append(parent)
+        starts = upwards(folder_of(node, scope))
     for start in starts:
         if found := _exactly(estate, posixpath.join(start, node.text.lstrip("/"))):
             return found

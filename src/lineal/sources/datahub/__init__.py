@@ -116,8 +116,7 @@ def _from_files(
         except InputError as error:
             if context.path(spec).is_file():
                 raise
-            message = f"{error.message} {error.hint}".strip()
-            records.findings.append(Finding("unparsed", message, None, Origin(file)))
+            records.findings.append(Finding("unparsed", error.with_hint, None, Origin(file)))
     return Catalog(records.entities(), filters), f"in {count(len(files), 'file')}", records.findings
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from lineal.clients.datahub.api import Aspects, key_aspect
 from lineal.clients.datahub.urns import parse
-from lineal.files.folders import walk
+from lineal.files.folders import files_at
 from lineal.files.streams import start_of
 from lineal.files.text import MEGABYTE, read_text
 from lineal.model.assets import Finding, Origin
@@ -30,13 +30,13 @@ _ASPECT_NAMES = {name.lower(): name for names in ASPECTS.values() for name in na
 
 def metadata_files(path: Path, excluded: set[Path]) -> Iterator[Path]:
     """In a folder, Lineal's own are passed over: they would outlive the code that they tell of."""
-    if not path.is_dir():
-        yield from [path] if path.is_file() and _SIGN.match(_head(path)) else []
-        return
-    for folder, names in walk(path, excluded.__contains__):
-        for file in (folder / name for name in names if name.lower().endswith((".json", ".jsonl"))):
-            if file not in excluded and _SIGN.match(head := _head(file)) and PUBLISHED not in head:
-                yield file
+    if path.is_dir():
+        files = files_at(path, (".json", ".jsonl"), excluded)
+        yield from (
+            one for one in files if _SIGN.match(head := _head(one)) if PUBLISHED not in head
+        )
+    elif path.is_file() and _SIGN.match(_head(path)):
+        yield path
 
 
 class Records:

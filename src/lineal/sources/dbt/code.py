@@ -12,6 +12,7 @@ from typing import Any
 from lineal.clients.dbt.manifest import Macro, Node
 from lineal.clients.dbt.project import environment_of
 from lineal.files.folders import hash_file
+from lineal.graph.order import closure
 from lineal.model.secrets import is_secret_name
 from lineal.model.stamps import canonical, digest
 from lineal.sources.dbt.obtain import Obtained
@@ -90,11 +91,7 @@ class Code:
 
     def macros(self, text: str) -> list[Macro]:
         """Those that a text can reach, but for dbt's own."""
-        reached, todo = set[str](), list(self._named(text))
-        while todo:
-            if (name := todo.pop()) not in reached:
-                reached.add(name)
-                todo += self._calls[name]
+        reached = closure(self._named(text), self._calls)
         return [macro for name in sorted(reached) for macro in self._macros[name]]
 
     def _with_macros(self, text: str) -> str:

@@ -17,6 +17,7 @@ from lineal.sources.dbt.obtain import Obtained
 from lineal.sources.dbt.origins import Origins
 from lineal.sources.dbt.seeds import header_of
 from lineal.sql.columns.flows import Place
+from lineal.sql.columns.inputs import Outside
 from lineal.sql.columns.links import Links
 from lineal.sql.essence import INLINED
 from lineal.warehouses.files import file_schema
@@ -53,7 +54,9 @@ class Lineage:
             for id, one in compiled.items()
             if one.query
         }
-        traces = trace_models(models, dialect, self, self._context.progress)
+        traces = trace_models(
+            models, dialect, Outside(self.table, self.file), self._context.progress
+        )
         for id, asset in self._assets.items():
             node, links = self._nodes[id], Links(is_blind=True)
             schema = self.table((asset.id,)) if node.resource_type == "seed" else Schema()

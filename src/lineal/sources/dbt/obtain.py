@@ -11,8 +11,7 @@ from lineal.clients.dbt.manifest import Manifest, Node, read_artifact, read_mani
 from lineal.clients.dbt.profile import Profile, read_profile
 from lineal.clients.dbt.project import Project, environment_in
 from lineal.files.folders import relative
-from lineal.graph.walk import upstream
-from lineal.model.assets import Edge
+from lineal.graph.order import closure
 from lineal.model.errors import InputError
 from lineal.model.platforms import platform_named
 from lineal.model.words import count, some
@@ -173,15 +172,7 @@ def _feeding(manifest: Manifest, failure: str) -> set[str]:
     nodes = manifest.resources()
     files = set(re.findall(r"Error in [\w ]+ \S+ \((.+?)\)", failure))
     failed = [id for id, node in nodes.items() if node.original_file_path in files]
-    if not failed:
-        return set(nodes)
-    walked = upstream(
-        failed,
-        lambda ids: (
-            Edge(up, id) for id in ids if id in nodes for up in nodes[id].depends_on.nodes
-        ),
-    )
-    return set(walked.depth)
+    return closure(failed or nodes, {id: node.depends_on.nodes for id, node in nodes.items()})
 
 
 def _is_table(node: Node) -> bool:

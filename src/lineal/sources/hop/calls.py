@@ -1,6 +1,6 @@
 """What one pipeline or workflow hands to another that it runs, and gets back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -49,8 +49,7 @@ class Reader(Protocol):
 
     shelf: Shelf
     drawing: Drawing
-
-    def schema(self, table: Asset) -> Schema: ...
+    schema: Callable[[Asset], Schema]
 
     def declared_as(self, kind: str, name: str) -> list[Diagram]: ...
 

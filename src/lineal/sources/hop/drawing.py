@@ -15,11 +15,11 @@ from lineal.model.assets import (
     Finding,
     Origin,
     Traced,
-    weakest,
 )
 from lineal.model.fragments import Fragment
 from lineal.model.names import Ref, path_ref
 from lineal.model.secrets import scrub_by_form
+from lineal.sources.draft import Edges, put_edge
 from lineal.sources.hop.addresses import is_known_host
 from lineal.sources.hop.diagrams import Box, Diagram
 
@@ -34,7 +34,7 @@ class Drawing:
         self.assets: dict[str, Asset] = {}
         self._written: set[str] = set()
         self._columns: dict[str, dict[str, None]] = defaultdict(dict)
-        self._edges: dict[tuple[object, ...], Edge] = {}
+        self._edges: Edges = {}
         self._column_edges: dict[ColumnEdge, None] = {}
         self._findings: dict[object, Finding] = {}
 
@@ -105,10 +105,8 @@ class Drawing:
         via: str | None = None,
         traced: Traced = "table",
     ) -> None:
-        key = source, target, kind, via, origin if via else origin.file
-        known = self._edges.setdefault(key, Edge(source, target, kind, via, origin, traced))
-        if known.traced != traced:
-            self._edges[key] = replace(known, traced=weakest(traced, known.traced))
+        edge = Edge(source, target, kind, via, origin, traced)
+        put_edge(self._edges, edge, origin if via else origin.file)
 
     def join_columns(self, edge: ColumnEdge) -> None:
         self._column_edges[edge] = None

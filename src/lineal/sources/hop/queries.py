@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from lineal.files.folders import absolute
@@ -17,6 +16,7 @@ from lineal.sources.hop.visit import Visit
 from lineal.sql import SURPRISES
 from lineal.sql.columns.estate import Estate
 from lineal.sql.columns.flows import Place
+from lineal.sql.columns.inputs import Outside
 from lineal.sql.columns.links import Links
 from lineal.sql.detection import detect_dialect, read_in_any_dialect
 from lineal.sql.effects import Effect
@@ -74,11 +74,8 @@ class _Script:
         self._holes = list(dict.fromkeys(found[0] for found in _HOLE.finditer(sql)))
         self._sql = _HOLE.sub(lambda found: f"hop_hole_{self._holes.index(found[0])}_", sql)
 
-    def table(self, name: Name) -> Schema:
+    def _table(self, name: Name) -> Schema:
         return Schema() if name == _RESULT else self._visit.reader.schema(self.dataset(name))
-
-    def file(self, path: str, script: str) -> Schema:
-        return Schema()
 
     def dataset(self, place: Place) -> Asset:
         if isinstance(place, str):
@@ -94,7 +91,7 @@ class _Script:
             for write in (write for write in writes if write.effect.verb == "query"):
                 step = script.steps[write.step]
                 script.steps[write.step] = step._replace(verb="create", target=_RESULT)
-            (resolution,) = Estate(self, str).resolve([script])
+            (resolution,) = Estate(Outside(self._table), str).resolve([script])
         except SURPRISES:
             visit.tell("unparsed", "has SQL that was not read.")
             return
@@ -137,7 +134,7 @@ class _Script:
                 sources[Source(ids[place], column, is_direct)] = ((visit.box, note),)
                 visit.reader.drawing.add_column(ids[place], column)
         for name, sources in made.items():
-            row.put(replace(Field(self._shown(name)), sources=sources))
+            row.put(Field(self._shown(name), sources))
         for problem in links.problems:
             visit.tell(
                 "unresolved", f"has SQL with a doubt. {self._shown(problem)}", of_columns=True

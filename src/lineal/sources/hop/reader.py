@@ -27,7 +27,7 @@ class DiagramReader:
     def __init__(
         self, shelf: Shelf, drawing: Drawing, projects: Projects, schema: Callable[[Asset], Schema]
     ) -> None:
-        self.shelf, self.drawing, self._projects, self._schema = shelf, drawing, projects, schema
+        self.shelf, self.drawing, self._projects, self.schema = shelf, drawing, projects, schema
         self._diagrams: list[Diagram] = []
         self._stack: list[Diagram] = []
         self._calls = Counter[Diagram]()
@@ -46,9 +46,6 @@ class DiagramReader:
             if not self._calls[diagram]:
                 self.run(diagram, self._alone(diagram))
             progress(done + 1)
-
-    def schema(self, table: Asset) -> Schema:
-        return self._schema(table)
 
     def declared_as(self, kind: str, name: str) -> list[Diagram]:
         return [one for one in self._diagrams if (one.kind, one.name) == (kind, name)]

@@ -40,8 +40,7 @@ class Shelf:
         try:
             return read_text(path, _MOST_BYTES) if self.has(path) else None
         except InputError as error:
-            message = f"{error.message.replace(str(path), 'It')} {error.hint}".strip()
-            self.tell("unreadable", message, path)
+            self.tell("unreadable", error.with_hint.replace(str(path), "It"), path)
             return None
 
     def properties(self, path: Path) -> dict[str, str]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lineal.config import expand
-from lineal.files.folders import relative, walk
+from lineal.files.folders import files_at, relative
 from lineal.files.yaml import parse_yaml
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, SourceSpec
@@ -59,10 +59,7 @@ class HopSource:
 
 
 def _files(path: Path, excluded: set[Path]) -> Iterator[Path]:
-    folders = walk(path, excluded.__contains__) if path.is_dir() else [(path.parent, [path.name])]
-    for folder, names in folders:
-        files = (folder / name for name in names if name.lower().endswith(SUFFIXES))
-        yield from (file for file in files if file not in excluded)
+    return files_at(path, SUFFIXES, excluded)
 
 
 def _given(spec: SourceSpec) -> dict[str, str]:

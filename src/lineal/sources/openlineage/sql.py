@@ -16,6 +16,7 @@ from lineal.sources.openlineage.tally import Shape, Subject
 from lineal.sql import SURPRISES
 from lineal.sql.columns.estate import Estate
 from lineal.sql.columns.flows import Place
+from lineal.sql.columns.inputs import Outside
 from lineal.sql.columns.links import Links
 from lineal.sql.detection import detect_dialect, read_in_any_dialect
 from lineal.sql.text.dialects import dialect_of
@@ -51,9 +52,6 @@ class _Tables(NamedTuple):
 
     def table(self, name: Name) -> Schema:
         return found.schema if (found := self.find(name)) else Schema()
-
-    def file(self, path: str, script: str) -> Schema:
-        return Schema()
 
 
 class _Statement(NamedTuple):
@@ -118,7 +116,7 @@ def _resolve(query: str, dialect: str, tables: _Tables) -> tuple[list[_Statement
             script.steps[write.step] = script.steps[write.step]._replace(
                 verb="create", target=_RESULT
             )
-        (resolution,) = Estate(tables, str).resolve([script])
+        (resolution,) = Estate(Outside(tables.table), str).resolve([script])
     except SURPRISES:
         return [], ["Its SQL was not read."]
     statements = [

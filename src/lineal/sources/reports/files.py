@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from lineal.files.folders import hash_file, walk
+from lineal.files.folders import files_at, hash_file
 from lineal.files.streams import start_of
 
 REPORT = ".prpt"
@@ -18,13 +18,8 @@ _PARTS = re.compile(r"<(Cube|VirtualCube|Dimension|PhysicalSchema)\b")
 
 
 def report_files(path: Path, excluded: set[Path]) -> Iterator[Path]:
-    listed = walk(path, excluded.__contains__) if path.is_dir() else [(path.parent, [path.name])]
-    for folder, names in listed:
-        for name in names:
-            if name.lower().endswith((REPORT, ".xml", ".mondrian")):
-                file = folder / name
-                if file not in excluded and (is_report(name) or is_schema(file)):
-                    yield file
+    files = files_at(path, (REPORT, ".xml", ".mondrian"), excluded)
+    return (file for file in files if is_report(file.name) or is_schema(file))
 
 
 def is_report(file: str) -> bool:

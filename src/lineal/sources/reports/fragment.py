@@ -107,8 +107,8 @@ class _Folder:
             if absolute(self._context.root, file) == self._path:
                 raise
             if not isinstance(error, BadXmlError):
-                reading.doubt(f"{error.message} {error.hint}".strip(), "unreadable")
+                reading.doubt(error.with_hint, "unreadable")
             elif asset:
-                reading.doubt(f"{error.message} {error.hint}", error.code)
+                reading.doubt(error.with_hint, error.code)
             else:
                 reading.at(error.line).doubt(error.problem, error.code)

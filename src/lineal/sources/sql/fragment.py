@@ -11,6 +11,7 @@ from lineal.model.names import fold, join_name
 from lineal.model.recipes import Recipe
 from lineal.model.stamps import digest
 from lineal.sources.columns import column_edges, column_findings, traced
+from lineal.sources.draft import Edges, put_edge
 from lineal.sources.sql.drafts import drops_in, recipe_of
 from lineal.sources.sql.mentions import Mentions
 from lineal.sources.sql.surroundings import Surroundings
@@ -36,7 +37,7 @@ class _Builder:
         self._definitions = update.definitions
         self._mentions = Mentions(surroundings, self._definitions)
         self._findings = [finding for script in own for finding in script.findings]
-        self._edges: dict[tuple[str, str, str, str | None], Edge] = {}
+        self._edges: Edges = {}
         self._column_edges: list[ColumnEdge] = []
         self._writes: dict[str, list[Write]] = defaultdict(list)
         # By the id of their file.
@@ -206,7 +207,4 @@ class _Builder:
                         )
 
     def _edge(self, edge: Edge) -> None:
-        key = edge.source, edge.target, edge.kind, edge.via
-        first = self._edges.setdefault(key, edge)
-        if first.traced != edge.traced:
-            self._edges[key] = replace(first, traced=weakest(first.traced, edge.traced))
+        put_edge(self._edges, edge)

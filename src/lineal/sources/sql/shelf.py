@@ -100,5 +100,5 @@ class Shelf:
         try:
             return read_text(path)
         except InputError as error:
-            message = f"{error.message} {error.hint}".replace(str(path), file).strip()
+            message = error.with_hint.replace(str(path), file)
             return Finding("unreadable", message, None, Origin(file))

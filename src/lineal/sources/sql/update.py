@@ -9,6 +9,7 @@ from lineal.sources.sql.index import Entry, Index, key_of
 from lineal.sources.sql.shelf import Shelf
 from lineal.sources.sql.surroundings import Surroundings
 from lineal.sql.columns.estate import Estate, Resolution
+from lineal.sql.columns.inputs import Outside
 from lineal.sql.definitions import Definitions
 from lineal.sql.scripts import Script, is_numbered
 
@@ -36,7 +37,7 @@ def resolve_changes(
     entries = shelf.entries
     definers = {file for file, entry in entries.items() if entry.defines}
     definitions = Definitions(shelf.scripts(list(definers)))
-    estate = Estate(surroundings, natural, definitions)
+    estate = Estate(Outside(surroundings.table, surroundings.file), natural, definitions)
     index = Index(entries, replaced.values())
     due = {*changed, *(file for file, entry in entries.items() if entry.uses_files)}
     # A table that a file no longer writes, or whose columns changed elsewhere.

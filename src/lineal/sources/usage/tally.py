@@ -30,7 +30,7 @@ _PROBLEMS = {
 
 
 def unread(file: str, error: InputError, stamp: str) -> Fragment:
-    finding = Finding("unreadable", f"{error.message} {error.hint}".strip(), None, Origin(file))
+    finding = Finding("unreadable", error.with_hint, None, Origin(file))
     return Fragment(findings=(finding,), summary="not read", digest=stamp)
 
 

@@ -1,7 +1,7 @@
 """The tables, files and variables that one step reads."""
 
-from collections.abc import Mapping
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from lineal.model.assets import Schema
 from lineal.model.names import Name, fold
@@ -17,12 +17,12 @@ State = Schema | Relation
 UNKNOWN = Schema()
 
 
-class Outside(Protocol):
+class Outside(NamedTuple):
     """What is known apart from the scripts. A schema with no columns says that nothing is."""
 
-    def table(self, name: Name) -> Schema: ...
-
-    def file(self, path: str, script: str) -> Schema: ...
+    table: Callable[[Name], Schema]
+    # By its path as written, and the script that names it.
+    file: Callable[[str, str], Schema] = lambda _path, _script: UNKNOWN
 
 
 class Inputs:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, Generic, TypeVar
 
-from lineal.model.names import DEFAULT_SCHEMAS, Name, fold, is_tail
+from lineal.model.names import DEFAULT_SCHEMAS, Name, fold, is_tail, shared_start
 from lineal.sql.scripts import is_numbered
 
 T = TypeVar("T")
@@ -71,5 +71,4 @@ class Versions(Generic[T]):
 
 
 def _shared_folders(file: str, other: str) -> int:
-    pairs = zip(file.split("/")[:-1], other.split("/")[:-1], strict=False)
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    return shared_start(file.split("/")[:-1], other.split("/")[:-1])

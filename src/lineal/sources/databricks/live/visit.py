@@ -1,16 +1,14 @@
 """One visit to a workspace: ask for many things at once, and note what it would not give."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from lineal.clients.databricks import DatabricksClient, Record, UnreadError
 from lineal.model.assets import Finding, Origin
+from lineal.sources.remote import ask_each
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-_THREADS = 8
 
 
 class Visit:
@@ -37,12 +35,4 @@ class Visit:
         return found
 
     def each(self, doing: str, ask: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """The answers, in order."""
-        pool, answers = ThreadPoolExecutor(_THREADS), list[R]()
-        try:
-            for answer in pool.map(ask, items):
-                answers.append(answer)
-                self._progress(doing, len(answers), len(items))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-        return answers
+        return ask_each(self._progress, doing, ask, items)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from lineal.files.folders import walk
+from lineal.files.folders import files_at
 from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
 from lineal.model.fragments import Fragment, SourceSpec
@@ -45,8 +45,7 @@ class TableLineageSource:
             except InputError as error:
                 if context.path(spec).is_file():
                     raise
-                message = f"{error.message} {error.hint}".strip()
-                findings.append(Finding("unparsed", message, None, origin))
+                findings.append(Finding("unparsed", error.with_hint, None, origin))
         fragment = accesses.fragment()
         summary = f"{count(len(fragment.edges), 'recorded edge')} in {files}"
         return replace(
@@ -59,11 +58,8 @@ class TableLineageSource:
 
 
 def _files(path: Path, excluded: set[Path]) -> Iterator[Path]:
-    if not path.is_dir():
-        is_table = path.name.lower().endswith((*_SUFFIXES, ".txt")) or not path.suffix
-        yield from [path] if is_table and path.is_file() and is_export(path, is_likely=True) else []
-        return
-    for folder, names in walk(path, excluded.__contains__):
-        for file in (folder / name for name in names if name.lower().endswith(_SUFFIXES)):
-            if file not in excluded and is_export(file, is_likely="lineage" in file.name.lower()):
-                yield file
+    if path.is_dir():
+        files = files_at(path, _SUFFIXES, excluded)
+        yield from (one for one in files if is_export(one, is_likely="lineage" in one.name.lower()))
+    elif path.name.lower().endswith((*_SUFFIXES, ".txt")) or not path.suffix:
+        yield from [path] if path.is_file() and is_export(path, is_likely=True) else []
