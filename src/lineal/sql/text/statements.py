@@ -2,22 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cache
 from threading import get_ident
 
-from sqlglot import Dialect, Dialects, exp
+from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError
 from sqlglot.parser import Parser
 
-from lineal.model.errors import InputError
 from lineal.sql import SURPRISES
 from lineal.sql.text.blocks import Found, find_statements
 from lineal.sql.text.nesting import with_room
 from lineal.sql.text.pieces import Piece, cut
 from lineal.sql.text.respelling import respellings
 
-_SPELLINGS = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "t-sql": "tsql"}
 LOST = "Lineal lost its way in this script, and did not read the rest"
 _UNKNOWN = "the parser does not know this syntax"
 # The parser tries some forms both ways at each level, which would never end. It usually makes
@@ -37,17 +34,6 @@ class Parsed:
     found: Found
     tree: exp.Expr | None
     problem: str = ""
-
-
-def dialect_named(name: str) -> str:
-    """sqlglot's name for a dialect."""
-    known = sorted(dialect.value for dialect in Dialects if dialect.value)
-    wanted = _SPELLINGS.get(name.lower(), name.lower())
-    if wanted not in known:
-        close = get_close_matches(wanted, known, n=1)
-        hint = f"Did you mean {close[0]}?" if close else f"Choose one of: {', '.join(known)}."
-        raise InputError(f"There is no SQL dialect called {name}.", hint)
-    return wanted
 
 
 def parse_script(script: str, dialect_name: str, offset: int = 0) -> Iterator[Parsed]:
