@@ -28,3 +28,13 @@ def test_a_table_has_one_id(url: str, engine: str, written: str, id: str) -> Non
 
 def test_a_catalogs_platform_fits_a_server_under_its_other_name() -> None:
     assert may_be_one("mariadb", "mysql://db:3306")
+
+
+@pytest.mark.parametrize("path", ["s3a://lake/orders", "dbfs:/mnt/orders"])
+def test_a_path_has_one_id_in_sql_and_in_python(folder, path: str) -> None:
+    writer = f"import pyspark\nspark.table('raw.orders').write.parquet('{path}')"
+    reader = f"create table sales.orders as select * from parquet.`{path}`"
+    folder.write({"write.py": writer, "read.sql": reader})
+    folder.workspace.scan(dialect="databricks")
+    reached = folder.workspace.impact("raw.orders").assets
+    assert "sales.orders" in {one.asset.name for one in reached}

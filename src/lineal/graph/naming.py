@@ -100,6 +100,11 @@ def storage_named(path: str, *, local: bool = False) -> Named:
     return named._replace(name=name)
 
 
+def location_ref(location: str) -> Ref:
+    """A path in SQL. Without a scheme it is this machine's, whatever it is on Databricks."""
+    return storage_named(location, local=True).ref if ":/" in location else path_ref(location)
+
+
 @lru_cache(maxsize=1 << 14)
 def feed_named(system: str | None, instance: str | None, table: str) -> tuple[Named, Ref | None]:
     """A dataset of `lineage_events`, called by its key; and what others would call it."""

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from lineal.clients.dbt.manifest import Node
 from lineal.files.folders import relative
+from lineal.graph.naming import location_ref
 from lineal.model.assets import Asset, ColumnEdge, Edge, Finding, Origin, Schema, Traced, weakest
-from lineal.model.names import Name, Ref, path_ref, qualify
+from lineal.model.names import Name, Ref, qualify
 from lineal.sources.base import Context
 from lineal.sources.columns import column_edges, column_findings, traced
 from lineal.sources.dbt.columns import Model, trace_models
@@ -124,7 +125,7 @@ class Lineage:
             if holders:
                 inputs[path] = self._assets[holders[0].unique_id].id
             elif not external:
-                ref = path_ref(location := self._location(path))
+                ref = location_ref(location := self._location(path))
                 inputs[path] = self.undeclared.setdefault(
                     ref.id, Asset(ref, location, "path", own.origin)
                 ).id

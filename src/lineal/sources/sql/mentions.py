@@ -10,6 +10,7 @@ from functools import cache
 
 from lineal.files.folders import relative_prefix
 from lineal.graph.identity import merge, same_as
+from lineal.graph.naming import location_ref
 from lineal.model.assets import Asset, Failure, Origin
 from lineal.model.names import Name, Ref, path_ref
 from lineal.pycode.failures import path_failure, table_failure
@@ -128,7 +129,7 @@ class Mentions:
     def _asset(self, place: Place, origin: Origin) -> Asset:
         if isinstance(place, str):
             location = self._surroundings.location(place, origin.file or "")
-            return Asset(path_ref(location), location.rstrip("/"), "path", origin)
+            return Asset(location_ref(location), location.rstrip("/"), "path", origin)
         ref = Ref(self._surroundings.namespace, place)
         definition = self._definitions.named(place[0], origin.file) if place[1:] else None
         is_attached = definition is not None and definition.effect.attaches
