@@ -198,7 +198,7 @@ class Variables:
 
     def _into(self, piece: Piece, words: list[str]) -> list[Assignment] | None:
         tokens = piece.tokens
-        if "INTO" not in words[2:]:
+        if "INTO" not in words[2:] or words[0] == "RETURNING":
             return None
         own = list(outermost(words))
         into = next(
