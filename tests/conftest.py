@@ -37,6 +37,7 @@ _ON_BOTH_STORES = (
     "test_a_change_of_schema_is_laid_to_the_commit_of_that_table",
     "test_lineage_at_a_time_is_that_of_the_runs_until_then",
     "test_scans_record_what_changes_in_the_warehouse_once",
+    "test_a_later_source_gives_an_earlier_one_the_columns_that_it_lacked",
 )
 
 settings.register_profile("lineal", derandomize=True, deadline=None, database=None, max_examples=60)

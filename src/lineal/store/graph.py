@@ -171,7 +171,7 @@ class GraphReader:
         query = select(t.units.c.source_id, t.findings.c.message).join(
             t.units, t.units.c.id == t.findings.c.unit_id
         )
-        rows = self._connection.execute(query.where(t.findings.c.of_columns == 1))
+        rows = self._connection.execute(query.where(t.findings.c.of_columns))
         return {(source, message) for source, message in rows}
 
     def findings_in(self, file: str) -> list[Finding]:
