@@ -17,6 +17,7 @@ from lineal.demo import Demo
 
 
 @pytest.mark.own_store
+@pytest.mark.slow
 def test_an_outage_is_recovered_through_the_server_by_the_workers(tmp_path, lineal, monkeypatch):
     if not (temporal.PROGRAM and list(Path("/usr/lib/postgresql").glob("*/bin/initdb"))):
         pytest.skip("it needs Temporal's and PostgreSQL's programs")

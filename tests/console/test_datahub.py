@@ -17,6 +17,7 @@ def hub(folder, monkeypatch):
         yield made
 
 
+@pytest.mark.slow
 def test_what_is_written_is_shown_and_a_failed_write_resumes(folder, hub, visit):
     plan, campaign = folder.workspace.recover("clean"), folder.workspace.fuzz(write_tests=True)
     hub.refusals = {"PATCH": [403]}

@@ -140,6 +140,7 @@ def query(root, sql, file="w.duckdb"):
         return db.execute(sql).fetchall()
 
 
+@pytest.mark.slow
 def test_a_failed_gate_shows_its_rows_and_the_run_is_resumed_stopped_and_finished(rough, visit):
     query(rough.root, f"insert into payments values ('{MARKUP}', -3)")
     tab = visit(rough, theme="dark", width=1024)

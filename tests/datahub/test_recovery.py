@@ -78,6 +78,7 @@ def test_from_the_graph_to_the_marker_and_back(store, hub, lineal):
         assert TOKEN.encode() not in path.read_bytes(), path
 
 
+@pytest.mark.slow
 def test_a_dependency_that_only_datahub_knows_is_rebuilt_in_its_turn(store, hub):
     store.write({"sql/audit.sql": "create or replace table audit as select 1 as one"})
     store.sql("create table audit as select 1 as one")
@@ -94,6 +95,7 @@ def test_a_dependency_that_only_datahub_knows_is_rebuilt_in_its_turn(store, hub)
     assert store.recover("clean").status == "succeeded"
 
 
+@pytest.mark.slow
 def test_tables_that_only_datahub_knows_are_restored_built_and_checked(folder, hub):
     shop.fill(hub)
     folder.sql(";".join([shop.ORDERS, *shop.MODELS.values()]))
@@ -127,6 +129,7 @@ def test_an_assertion_is_a_gate(store, hub):
     assert (incidents(hub), tags_of(hub, REVENUE)) == ([(REVENUE, "ACTIVE")], [])
 
 
+@pytest.mark.slow
 def test_one_incident_lasts_through_resumes_and_new_plans(store, hub):
     hub.lag = 1000
     store.edit("sql/revenue.sql", "group by 1", "where false group by 1")
@@ -177,6 +180,7 @@ def test_a_failed_write_back_resumes_and_touches_no_data(store, hub, lineal, fau
 
 
 @pytest.mark.parametrize("replanned", [True, False])
+@pytest.mark.slow
 def test_the_same_damage_again_is_recovered_and_not_only_reported(store, hub, replanned):
     healthy, hub.refusals = store.contents(), {"PATCH": [403]}
     store.sql("drop table clean")
@@ -191,6 +195,7 @@ def test_the_same_damage_again_is_recovered_and_not_only_reported(store, hub, re
     assert (second.status, second.id != first.id, store.contents()) == ("succeeded", True, healthy)
 
 
+@pytest.mark.slow
 def test_a_recovery_that_was_undone_is_not_reported(store, hub):
     hub.refusals = {"PATCH": [403]}
     store.sql("update raw.orders set amount = -1")
@@ -202,6 +207,7 @@ def test_a_recovery_that_was_undone_is_not_reported(store, hub):
         store.workspace.run(run.plan)
 
 
+@pytest.mark.slow
 def test_a_dataset_that_is_deleted_meanwhile_holds_up_no_other(store, hub):
     hub.refusals = {"PATCH": [403]}
     failed, hub.refusals = store.recover("clean"), {}
@@ -213,6 +219,7 @@ def test_a_dataset_that_is_deleted_meanwhile_holds_up_no_other(store, hub):
     assert "Only the write-back was resumed" in run.warnings[0]
 
 
+@pytest.mark.slow
 def test_a_plan_that_finishes_an_earlier_run_resolves_its_incident(store, hub):
     store.sql("drop table raw.orders; drop table revenue")
     store.edit("sql/revenue.sql", "group by 1", "where false group by 1")
@@ -223,6 +230,7 @@ def test_a_plan_that_finishes_an_earlier_run_resolves_its_incident(store, hub):
     assert [one.urn for one in store.workspace.recover("revenue").steps[-1].targets] == [REVENUE]
 
 
+@pytest.mark.slow
 def test_damage_that_only_a_new_assertion_shows_is_found(store, hub):
     assert store.workspace.recover() is None
     hub.put("urn:li:assertion:more", assertionInfo=e.volume(CLEAN, e.rule("GREATER_THAN", 999)))
@@ -233,6 +241,7 @@ def test_damage_that_only_a_new_assertion_shows_is_found(store, hub):
     assert store.workspace.recover() is None
 
 
+@pytest.mark.slow
 def test_a_recovery_goes_ahead_if_its_incident_is_refused(store, hub):
     hub.refusals = {"entity/incident": [500]}
     store.sql("drop table clean")
@@ -247,6 +256,7 @@ def test_a_recovery_goes_ahead_if_its_incident_is_refused(store, hub):
     assert incidents(hub) == [(CLEAN, "RESOLVED")]
 
 
+@pytest.mark.slow
 def test_an_orchestrator_can_ask_for_one_step_at_a_time(store, hub):
     plan = store.workspace.recover("revenue")
     store.workspace.approve(plan)
@@ -356,6 +366,7 @@ def test_a_change_in_datahub_makes_the_plan_stale(store, hub, change):
     store.workspace.approve(store.workspace.recover("clean"))
 
 
+@pytest.mark.slow
 def test_a_parent_that_comes_back_makes_the_plan_stale(store, hub):
     parent = hub.put(e.dataset("far", "hive"), status={"removed": True})
     hub.put(CLEAN, upstreamLineage=e.upstreams(RAW, parent))
@@ -365,6 +376,7 @@ def test_a_parent_that_comes_back_makes_the_plan_stale(store, hub):
         store.workspace.approve(plan)
 
 
+@pytest.mark.slow
 def test_a_child_of_a_table_that_datahub_only_names_makes_the_plan_stale(store, hub):
     hub.remove(RAW)
     plan = store.workspace.recover("raw.orders")
@@ -418,6 +430,7 @@ def test_a_plan_does_not_run_unless_datahub_can_be_read(store, hub, lineal):
     assert lineal(store, "recover", "clean", "--yes").status == 0
 
 
+@pytest.mark.slow
 def test_a_table_in_another_warehouse_waits_for_a_person_or_is_run_as_configured(store, hub):
     for name in ("by_hand", "by_command"):
         urn = hub.put(

@@ -96,6 +96,7 @@ def test_a_worker_killed_in_mid_step_loses_nothing(folder, workers, lineal):
 
 
 @pytest.mark.own_store
+@pytest.mark.slow
 def test_another_machine_needs_only_the_code_the_store_and_the_bucket(
     postgres_folder, workers, lineal, monkeypatch
 ):

@@ -170,6 +170,7 @@ def test_a_run_is_watched_while_the_server_works_and_is_stopped(api, hold):
     assert (error["status"], error["hint"]) == (409, "There is nothing to stop.")
 
 
+@pytest.mark.slow
 def test_stopping_the_server_interrupts_a_run_that_another_can_resume(api, shop, hold):
     with serving(shop.root) as second:
         run = start_report(second)

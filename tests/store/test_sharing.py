@@ -159,6 +159,7 @@ def test_a_runner_that_was_cut_off_writes_no_more_once_another_has(url, damaged,
             write(first)
 
 
+@pytest.mark.slow
 def test_a_restart_under_ingest_loses_no_acknowledged_event(restartable, tmp_path, monkeypatch):
     with restartable.database() as url:
         monkeypatch.setenv("LINEAL_STORE", url)
