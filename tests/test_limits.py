@@ -27,7 +27,7 @@ CONSTANTS = {
     "keywords and operators outside closed brackets": "sql.text.nesting:MOST_OPEN_WORDS",
     "the parser's tries at a statement": "sql.text.statements:_NODES_FOR_A_TOKEN,_SPARE_NODES",
     "the columns of a query": "sql.columns.queries:MOST_COLUMNS",
-    "a template of dbt's that Lineal renders": "clients.dbt.jinja:MOST_STEPS",
+    "a template of dbt's that Lineal renders": "clients.dbt.jinja:MOST_STEPS,CHARACTERS_IN_A_STEP",
     "SQL in a notebook": "pycode.sql.parsing:LONGEST",
     "a value in a notebook": "pycode.branches:MOST_OPTIONS pycode.values:LONGEST_TEXT,LONGEST_LIST",
     "one run of a notebook": "pycode.machine:MOST_STEPS",
