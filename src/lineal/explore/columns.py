@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 
+from lineal.graph.order import closure
 from lineal.model.answers import Hop, Lineage, Reached
 from lineal.model.assets import Asset, ColumnEdge, Edge
 from lineal.store.graph import GraphReader
@@ -209,11 +210,7 @@ def _leading_somewhere(hops: list[_Step], first: Node) -> list[_Step]:
     todo = [near for near, _, hop in hops if hop]
     if first not in todo:
         todo += (far for near, far, _ in hops if near == (first[0], _ROWS))
-    kept = set(todo)
-    for node in todo:
-        fresh = [near for near in before[node] if near not in kept]
-        kept.update(fresh)
-        todo += fresh
+    kept = closure(todo, before)
     return [(near, far, hop) for near, far, hop in hops if hop or far in kept]
 
 

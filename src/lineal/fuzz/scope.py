@@ -12,7 +12,7 @@ from lineal.clients.dbt.project import Project
 from lineal.config import Config
 from lineal.files.folders import relative
 from lineal.fuzz.buildable import Buildable, is_exposure
-from lineal.graph.order import closure, units
+from lineal.graph.order import children_of, closure, units
 from lineal.graph.walk import downstream, upstream
 from lineal.model.errors import InputError
 from lineal.model.fragments import SourceSpec
@@ -98,11 +98,7 @@ class Scope:
 
     def fingerprint(self, inputs: Collection[str]) -> dict[str, str]:
         """Of the inputs, all that they reach, and all that those need."""
-        children: dict[str, set[str]] = defaultdict(set)
-        for id, parents in self.parents.items():
-            for parent in parents:
-                children[parent].add(id)
-        ids = closure(closure(inputs, children), self.parents) & self.assets.keys()
+        ids = closure(closure(inputs, children_of(self.parents)), self.parents) & self.assets.keys()
         return {
             self.assets[id].name: digest(
                 id,

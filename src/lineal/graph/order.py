@@ -61,3 +61,12 @@ def closure(starts: Iterable[T], neighbours: Mapping[T, Iterable[T]]) -> set[T]:
         found |= fresh
         todo += fresh
     return found
+
+
+def children_of(parents: Parents) -> dict[str, list[str]]:
+    """The same edges, from their other end. Every node is a key."""
+    children: dict[str, list[str]] = {id: [] for id in parents}
+    for id, above in parents.items():
+        for parent in above:
+            children.setdefault(parent, []).append(id)
+    return children

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from lineal.graph.order import closure
-from lineal.migrate.needs import children_of
+from lineal.graph.order import children_of, closure
 from lineal.migrate.waves import Waves
 from lineal.model.assets import Asset
 from lineal.model.kinds import COMPUTE_KINDS

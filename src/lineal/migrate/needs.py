@@ -102,14 +102,6 @@ class Needs:
                 del self.parents[target][source]
 
 
-def children_of(parents: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
-    children: dict[str, list[str]] = {id: [] for id in parents}
-    for id, above in parents.items():
-        for parent in above:
-            children[parent].append(id)
-    return children
-
-
 def _is_within(cycle_of: Mapping[str, int], first: str, second: str) -> bool:
     return first in cycle_of and cycle_of[first] == cycle_of.get(second)
 

@@ -1,7 +1,7 @@
 """Find all that has to be thought of to move one asset."""
 
-from lineal.graph.order import closure
-from lineal.migrate.needs import Needs, children_of
+from lineal.graph.order import children_of, closure
+from lineal.migrate.needs import Needs
 
 
 def scope_of(needs: Needs, start: str) -> set[str]:

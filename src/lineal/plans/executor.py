@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
 
+from lineal.graph.order import children_of
 from lineal.model.plans import MANUAL, Plan, Step
 from lineal.model.runs import Outcome, StepResult, StepStatus
 from lineal.model.words import span
@@ -37,10 +38,7 @@ class Executor:
         self._dispatcher = Dispatcher(plan.sites, actions, jobs, self._begin, halt or Future())
         self._delegated = {site for site, one in actions.items() if isinstance(one, Delegate)}
         self._steps = {step.id: step for step in plan.all_steps}
-        self._children: dict[str, list[str]] = defaultdict(list)
-        for step in plan.all_steps:
-            for parent in step.parents:
-                self._children[parent].append(step.id)
+        self._children = children_of({step.id: step.parents for step in plan.all_steps})
         self._unsettled = Counter({step.id: len(step.parents) for step in plan.all_steps})
         self._due = deque(step for step in plan.all_steps if not step.parents)
         # Whether each step's table is there to be read, once that is known; and who waits to know.

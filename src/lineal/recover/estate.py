@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from lineal.config import AssetSection, Config
 from lineal.files.folders import absolute
-from lineal.graph.order import cycles
+from lineal.graph.order import children_of, cycles
 from lineal.graph.walk import downstream
 from lineal.model.assets import RELATION_KINDS, Asset, Edge, Origin
 from lineal.model.kinds import BOX_KINDS, is_catalogued
@@ -108,11 +108,7 @@ class Estate:
     @cached_property
     def children(self) -> dict[str, list[str]]:
         """Among the assets that are loaded when it is first asked for."""
-        found = defaultdict(list)
-        for id, parents in self.parents.items():
-            for parent in parents:
-                found[parent].append(id)
-        return found
+        return children_of(self.parents)
 
     def warehouse(self, id: str) -> Warehouse | None:
         return self.warehouses.of(self.assets[id])

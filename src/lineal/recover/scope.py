@@ -1,12 +1,10 @@
 """Decide which assets a recovery holds, and why each is there."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from lineal.graph.order import units
+from lineal.graph.order import children_of, closure, units
 from lineal.graph.walk import downstream
-from lineal.model.assets import Edge
 from lineal.model.errors import InputError
 from lineal.model.plans import Role
 from lineal.recover.estate import Estate
@@ -45,16 +43,10 @@ def no_warehouse(estate: Estate, id: str | None = None, verb: str = "rebuild") -
 def scope_of(estate: Estate, damaged: Collection[str], is_rewound: Callable[[str], bool]) -> Scope:
     """`is_rewound` says whether history that may have recorded bad rows is to be restored."""
     estate.load(downstream(damaged, estate.edges_from).depth)
-    children: dict[str, list[Edge]] = defaultdict(list)
-    for id, above in estate.parents.items():
-        for parent in () if estate.is_stray(id) else above:
-            children[parent].append(Edge(parent, id))
-    affected = frozenset(
-        downstream(damaged, lambda ids: (e for i in ids for e in children[i])).depth
-    )
+    children = children_of({id: up for id, up in estate.parents.items() if not estate.is_stray(id)})
+    affected = frozenset(closure(damaged, children))
     # What is gone, or has lost a column, stops a pipeline. Only wrong rows flow on into history.
-    wrong = [id for id in damaged if _has_wrong_rows(estate, id)]
-    tainted = downstream(wrong, lambda ids: (e for i in ids for e in children[i])).depth
+    tainted = closure((id for id in damaged if _has_wrong_rows(estate, id)), children)
     roles: dict[str, Role] = {}
     for id in affected:
         if estate.is_inline(id):

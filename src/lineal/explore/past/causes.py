@@ -11,7 +11,7 @@ from lineal.explore.past import signs
 from lineal.explore.past.dossier import Archive, Dossier
 from lineal.explore.past.signs import Clock, Sign
 from lineal.graph import walk
-from lineal.graph.order import closure, units
+from lineal.graph.order import children_of, closure, units
 from lineal.model.assets import Asset, Edge
 from lineal.model.commits import Commit
 from lineal.model.history import RecordedRun
@@ -66,10 +66,8 @@ def suspects(graph: GraphReader, text: str) -> Suspects:
         for id, asset in graph.assets(walked.depth).items()
         if id == start.id or asset.kind not in COMPUTE_KINDS | BOX_KINDS
     }
-    parents: dict[str, list[str]] = {id: [] for id in walked.depth}
-    for id, children in walked.parents.items():
-        for child in children:
-            parents[child].append(id)
+    # On a walk upstream, an asset is reached from its children.
+    parents = children_of({id: [] for id in walked.depth} | walked.parents)
     return Suspects(start, column, assets, walked.depth, parents, used)
 
 
