@@ -1,5 +1,6 @@
 """A plan: a frozen value, named by the hash of its content."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Final, Literal
 
@@ -202,3 +203,10 @@ class Plan:
     def kept(self) -> tuple[Step, ...]:
         """What the plan checks and leaves as it is."""
         return tuple(step for step in self.all_steps if step.role == "kept")
+
+    def parents_among(self, steps: Iterable[Step]) -> dict[str, list[str]]:
+        """For each of these steps, those of them that it follows, looking through all others."""
+        ids, above = {step.id for step in steps}, dict[str, set[str]]()
+        for step in self.all_steps:
+            above[step.id] = {id for p in step.parents for id in ([p] if p in ids else above[p])}
+        return {id: sorted(parents) for id, parents in above.items() if id in ids}

@@ -97,8 +97,7 @@ class Executor:
 
     def _pass_over(self, step: Step, earlier: StepResult | None) -> None:
         last = self._ledger.last.get(step.id)
-        attempts = self._ledger.attempts[step.id]
-        not_run = StepResult(step.id, step.asset, step.role, "blocked", attempts, "not run yet")
+        not_run = self._ledger.unsettled(step, "blocked", "not run yet")
         stopped = last if last and last.status in ("failed", "waiting") else not_run
         self._conclude(step, earlier or stopped)
 

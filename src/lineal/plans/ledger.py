@@ -8,7 +8,8 @@ from typing import NamedTuple
 from lineal.model.backups import differ
 from lineal.model.documents import dump, load
 from lineal.model.errors import StoreError
-from lineal.model.runs import StepResult
+from lineal.model.plans import Step
+from lineal.model.runs import StepResult, StepStatus
 from lineal.model.stamps import digest
 from lineal.plans.actions import Attempt
 from lineal.store.database import Store
@@ -68,6 +69,10 @@ class Ledger:
         later = takewhile(lambda entry: entry.seq > place, reversed(self.entries))
         steps = (entry.step for entry in later if entry.event in (_BEGIN, _END, _DOUBT))
         return [step for step in dict.fromkeys(steps) if step in self.recent][::-1]
+
+    def unsettled(self, step: Step, status: StepStatus, message: str = "") -> StepResult:
+        """What stands for the result of a step that has none."""
+        return StepResult(step.id, step.asset, step.role, status, self.attempts[step.id], message)
 
     def attempt(self, step: str) -> Attempt:
         return Attempt(self.run, self.key(step), max(1, self.attempts[step]))

@@ -13,7 +13,7 @@ from lineal.clients.web import origin, request
 from lineal.config import NotifySection, SmtpSection, expand
 from lineal.model import words
 from lineal.model.errors import LinealError
-from lineal.model.plans import Plan, Step
+from lineal.model.plans import MANUAL, Plan, Step
 from lineal.model.runs import StepResult
 from lineal.model.stamps import digest
 from lineal.plans.ledger import Ledger
@@ -65,7 +65,7 @@ class Notices:
         return channels
 
     def _notice(self, step: Step, result: StepResult, run: str) -> Notice:
-        done = ["--done", result.name] if step.action == "manual" else []
+        done = ["--done", result.name] if step.action == MANUAL else []
         command = words.command("-C", str(self._root), "run", self._plan.id, *done)
         state = "is waiting for a person" if result.status == "waiting" else "failed"
         subject = " ".join(f"Lineal: the recovery of {result.name} {state}".split())

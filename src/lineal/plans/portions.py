@@ -6,15 +6,6 @@ from lineal.graph.order import closure
 from lineal.model.plans import Plan
 
 
-def task_parents(plan: Plan) -> dict[str, tuple[str, ...]]:
-    """For each listed step, the listed steps that it follows, through any that are only checked."""
-    listed = {step.id for step in plan.steps}
-    above: dict[str, set[str]] = {}
-    for step in plan.all_steps:
-        above[step.id] = {id for p in step.parents for id in ({p} if p in listed else above[p])}
-    return {step.id: tuple(sorted(above[step.id])) for step in plan.steps}
-
-
 def portion(plan: Plan, id: str, asked: Collection[str], done: Collection[str]) -> set[str]:
     """The steps that are run, or checked, when one is asked for.
 

@@ -16,6 +16,7 @@ from lineal.plans import evidence
 from lineal.plans.documents import load_plan
 from lineal.plans.ledger import Ledger
 from lineal.plans.runs import Runs
+from lineal.plans.summary import shown_steps
 from lineal.store.records import Records
 
 
@@ -53,13 +54,11 @@ class Standing:
 def standing(runs: Runs, record: RunRecord, plan: Plan) -> Standing:
     ledger, is_live = Ledger(runs.store, record.id), record.status == "running"
     results = {step.id: _result(step, ledger, is_live) for step in plan.all_steps}
-    unlisted = (results[step.id] for step in plan.all_steps if not step.listed)
-    causes = [result for result in unlisted if result.status == "failed"]
     ahead = results.keys() - ledger.recent.keys() - ledger.done.keys()
     found = Standing(
         record,
         plan.kind,
-        steps=(*causes, *(results[step.id] for step in plan.steps)),
+        steps=shown_steps(plan, results),
         kept=tuple(results[step.id] for step in plan.kept),
         pending=frozenset(ahead if is_live else ()),
         stopped=frozenset(id for id, one in ledger.recent.items() if record.stopped and not one),
@@ -94,10 +93,9 @@ def finished(runs: Runs, run: str) -> Finished | None:
 def _result(step: Step, ledger: Ledger, is_live: bool) -> StepResult:
     if result := ledger.recent.get(step.id) or ledger.done.get(step.id):
         return result
-    blank = StepResult(step.id, step.asset, step.role, "blocked", ledger.attempts[step.id])
     if not is_live:
-        return replace(blank, message="interrupted")
-    return replace(blank, status="running") if step.id in ledger.recent else blank
+        return ledger.unsettled(step, "blocked", "interrupted")
+    return ledger.unsettled(step, "running" if step.id in ledger.recent else "blocked")
 
 
 def _concluded(found: Standing, folder: Path) -> Standing:

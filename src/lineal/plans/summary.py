@@ -15,10 +15,7 @@ def summary(
     only: str | None,
 ) -> Run:
     results = {
-        step.id: settled.get(step.id)
-        or StepResult(
-            step.id, step.asset, step.role, "blocked", ledger.attempts[step.id], "interrupted"
-        )
+        step.id: settled.get(step.id) or ledger.unsettled(step, "blocked", "interrupted")
         for step in plan.all_steps
     }
     statuses = {result.status for result in results.values()}
@@ -29,15 +26,20 @@ def summary(
         status = "failed"
     elif statuses & {"waiting", "blocked"} or more_to_ask:
         status = "waiting"
-    unlisted = [results[step.id] for step in plan.all_steps if not step.listed]
-    causes = [result for result in unlisted if result.status == "failed"]
     return Run(
         id=ledger.run,
         plan=plan.id,
         status=status,
         evidence="",
-        steps=(*causes, *(results[step.id] for step in plan.steps)),
+        steps=shown_steps(plan, results),
         kept=tuple(results[step.id] for step in plan.kept),
         warnings=warnings,
         asked=only or "",
     )
+
+
+def shown_steps(plan: Plan, results: Mapping[str, StepResult]) -> tuple[StepResult, ...]:
+    """The results of a plan's work, after those of whatever was only checked, and failed."""
+    unlisted = (results[step.id] for step in plan.all_steps if not step.listed)
+    causes = (result for result in unlisted if result.status == "failed")
+    return *causes, *(results[step.id] for step in plan.steps)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from lineal.model.errors import InputError
 from lineal.model.plans import Plan, Step
-from lineal.plans.portions import task_parents
 
 FORMATS = ("airflow", "dagster", "prefect")
 
@@ -28,7 +27,7 @@ def source(plan: Plan, format: str, root: Path) -> str:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     steps = [step for step in plan.all_steps if step.listed]
-    names, parents = _task_names(steps), task_parents(plan)
+    names, parents = _task_names(steps), plan.parents_among(steps)
     tasks = {names[s.id]: (s.id, [names[id] for id in parents[s.id]]) for s in steps}
     templates = Environment(
         loader=PackageLoader(__name__, "."),

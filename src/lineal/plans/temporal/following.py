@@ -15,7 +15,7 @@ from lineal.config import Config
 from lineal.model.access import Identity
 from lineal.model.errors import InputError, LinealError, StoreError
 from lineal.model.plans import Plan
-from lineal.model.runs import Run, StepResult
+from lineal.model.runs import Run
 from lineal.model.words import command, some, span
 from lineal.plans.leases import end_lease, lease_of
 from lineal.plans.ledger import Ledger
@@ -164,9 +164,7 @@ class Follower:
 
     def _report(self, ledger: Ledger, since: int, request: Request) -> None:
         for id in ledger.changed_since(since):
-            step = self._steps[id]
-            running = StepResult(id, step.asset, step.role, "running", ledger.attempts[id])
-            request.report(ledger.recent[id] or running)
+            request.report(ledger.recent[id] or ledger.unsettled(self._steps[id], "running"))
 
     def _await_workers(self) -> None:
         """A recovery must not start by surprise, hours later, when a worker turns up."""

@@ -8,7 +8,6 @@ from starlette.concurrency import run_in_threadpool
 from lineal.fuzz.reports import story
 from lineal.model.access import person
 from lineal.model.inquiries import Diagnosis
-from lineal.plans.outline import definitions, shown_parents
 from lineal.server.console.work_documents import (
     Activity,
     Condition,
@@ -87,8 +86,12 @@ def get_plan_context(served: Served, caller: Caller, saved: Saved) -> PlanContex
         own_vote=next((one for one in review.votes if person(one.by) == person(caller.name)), None),
         undoes=saved.undoes or None,
         writes=(saved.fuzz and saved.work.steps[-1].file) or None,
-        definitions=definitions(saved),
-        parents=shown_parents(saved),
+        definitions={
+            step.id: [sql for one in step.backups if one.shape for sql in one.shape.statements]
+            for step in saved.steps
+            if step.backups
+        },
+        parents=saved.parents_among(step for step in saved.all_steps if step.role != "inline"),
         queries={s.id: {g.name: g.sql for g in s.gates if g.sql} for s in saved.all_steps},
     )
 
