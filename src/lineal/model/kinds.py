@@ -57,6 +57,15 @@ def is_runner(asset: Asset) -> bool:
     return asset.kind in RUNNER_KINDS and is_machinery(asset) and not is_file(asset)
 
 
+def is_defined(asset: Asset) -> bool:
+    """Whether some code makes it. An entry in `lineal.toml` only describes it."""
+    return asset.defined and asset.ref.namespace != DECLARED
+
+
+def has_dbt_node(asset: Asset) -> bool:
+    return any(ref.namespace == "dbt" for ref in asset.aliases)
+
+
 def own_file(asset: Asset) -> str | None:
     """The file of code that defines it. The first to mention a table is not that table's."""
     is_own = asset.defined or (asset.kind in CODE_KINDS and is_machinery(asset))

@@ -41,12 +41,10 @@ def find_damage(
     checks: bool = True,
 ) -> Damage:
     """Without `checks`, only what is missing, emptied or reshaped is found."""
-    projects = (spec for spec in estate.sources.values() if spec.type == "dbt")
-    has_project = any((estate.root / spec.path).is_dir() for spec in projects)
     # To load a large estate takes seconds, and tells nothing if no table can be looked at.
-    if estate.warehouses.known or estate.warehouses.default or (has_project and checks):
+    if estate.warehouses.known or estate.warehouses.default or (estate.projects and checks):
         estate.load(estate.graph.assets())
-    if not estate.states and not has_project:
+    if not estate.states and not estate.projects:
         raise no_warehouse(estate)
     with Readers(estate.root, estate.config) as readers:
         health = Health(estate, readers, may_be_empty, skipped, say)
@@ -61,12 +59,12 @@ class _Finder:
 
     def find(self, checks: bool) -> Damage:
         estate, health = self._estate, self._health
-        broken = [id for id in estate.states if estate.condition(id) == "broken"]
+        broken = [id for id in estate.states if estate.presence(id) == "broken"]
         needed = {parent for id in broken for parent in estate.parents[id]}
         ids = [
             id
             for id in sorted(estate.assets)
-            if estate.condition(id) != "missing" or estate.should_exist(id) or id in needed
+            if estate.presence(id) != "missing" or estate.should_exist(id) or id in needed
         ]
         for id in (id for id in ids if id in estate.states):
             if flaws := [flaw.message for flaw in health.flaws(id)]:
@@ -193,7 +191,7 @@ class _Finder:
 
     def _is_rebuilt(self, id: str) -> bool:
         estate = self._estate
-        return bool(estate.recipe(id) or estate.job(id)) or estate.condition(id) == "broken"
+        return bool(estate.recipe(id) or estate.job(id)) or estate.presence(id) == "broken"
 
     def _shrunk(self, affected: Collection[str]) -> Iterator[str]:
         estate, said = self._estate, []

@@ -14,7 +14,7 @@ from lineal.files.folders import absolute
 from lineal.graph.order import children_of, cycles
 from lineal.graph.walk import downstream
 from lineal.model.assets import RELATION_KINDS, Asset, Edge, Origin
-from lineal.model.kinds import BOX_KINDS, is_catalogued
+from lineal.model.kinds import BOX_KINDS, has_dbt_node, is_catalogued, is_defined
 from lineal.model.names import DECLARED, Ref, split_name
 from lineal.model.recipes import Recipe
 from lineal.model.sightings import Sighting, TableState
@@ -25,7 +25,7 @@ from lineal.warehouses.base import Warehouse
 from lineal.warehouses.locate import locate
 
 # `emptied`: it had rows before. `broken`: a view whose table is gone. `unknown`: out of our sight.
-Condition = Literal["present", "empty", "emptied", "missing", "broken", "unknown"]
+Presence = Literal["present", "empty", "emptied", "missing", "broken", "unknown"]
 
 _INSPECTED = ("database", "bigquery")
 
@@ -40,10 +40,12 @@ class Estate:
         self.library = Library(root, state, config)
         self.graph = GraphReader(connection)
         self.sources = {source.spec.id: source.spec for source in self.graph.sources()}
+        self.dbt_sources = [spec for spec in self.sources.values() if spec.type == "dbt"]
+        # The ids of those that are a project's folder, and not a manifest alone.
+        self.projects = {spec.id for spec in self.dbt_sources if (root / spec.path).is_dir()}
         self.warehouses = locate(
             root, config, self.sources.values(), sighted_warehouses(connection)
         )
-        self._has_dbt = any(spec.type == "dbt" for spec in self.sources.values())
         # A view that only a database's own catalog knows of is no part of the project.
         self._inspected = {s.path for s in self.sources.values() if s.type in _INSPECTED}
         self._sql_sources = {
@@ -141,9 +143,7 @@ class Estate:
 
     def is_dbts(self, id: str) -> bool:
         """Whether a dbt project here, rather than a manifest alone, knows of it."""
-        projects = (spec.path for spec in self.sources.values() if spec.type == "dbt")
-        is_known = any(ref.namespace == "dbt" for ref in self.assets[id].aliases)
-        return is_known and any((self.root / path).is_dir() for path in projects)
+        return bool(self.projects) and has_dbt_node(self.assets[id])
 
     def is_recoded(self, id: str) -> bool:
         """Whether its own code has changed since its columns were seen."""
@@ -171,12 +171,12 @@ class Estate:
         Such a script is often a one-off, or meant for another database.
         """
         asset = self.assets[id]
-        beside_dbt = self._has_dbt and self.config.warehouse is None
+        beside_dbt = bool(self.dbt_sources) and self.config.warehouse is None
         from_script = asset.ref.namespace in ("", "file") and asset.kind in (
             *RELATION_KINDS,
             "path",
         )
-        absent = self.condition(id) in ("missing", "unknown") and id not in self.sightings
+        absent = self.presence(id) in ("missing", "unknown") and id not in self.sightings
         return beside_dbt and from_script and absent and not asset.task
 
     def is_elsewhere(self, id: str) -> bool:
@@ -185,7 +185,7 @@ class Estate:
         Such code may well run on Spark, and such a table be on another server.
         """
         asset = self.assets[id]
-        absent = self.condition(id) in ("missing", "unknown") and id not in self.sightings
+        absent = self.presence(id) in ("missing", "unknown") and id not in self.sightings
         is_ours = id in self.recipes or id in self.headings or self.is_dbts(id)
         is_told = asset.origin.file in self._program_files or is_catalogued(asset)
         return is_told and absent and not is_ours
@@ -197,8 +197,7 @@ class Estate:
 
     def should_exist(self, id: str) -> bool:
         """Whether its absence is damage: it was seen once, or some code here makes it."""
-        asset = self.assets[id]
-        made = asset.defined and asset.ref.namespace != DECLARED
+        made = is_defined(self.assets[id])
         return (made or id in self.sightings) and not (self.is_stray(id) or self.is_elsewhere(id))
 
     def missing_besides(self, ids: Collection[str]) -> list[str]:
@@ -225,7 +224,7 @@ class Estate:
         is_here = asset.kind == "path" and asset.ref.namespace == "file" and not asset.recorded
         return asset.ref.parts[0] if is_here else ""
 
-    def condition(self, id: str) -> Condition:
+    def presence(self, id: str) -> Presence:
         if (file := self.local_file(id)) and id in self.recipes:
             return "present" if (self.root / file).exists() else "missing"
         if id not in self.states:

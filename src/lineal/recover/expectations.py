@@ -41,28 +41,28 @@ class Expectations:
     def lost_rows(self, id: str) -> int:
         """How many rows a table had, if it has lost them all."""
         seen = self._estate.sightings.get(id)
-        return seen.rows if seen and self._estate.condition(id) in ("missing", "emptied") else 0
+        return seen.rows if seen and self._estate.presence(id) in ("missing", "emptied") else 0
 
     def _has_changed(self, id: str) -> bool:
         seen, state = self._estate.sightings.get(id), self._estate.states.get(id)
         if seen is None:
             return False
         lost_column = state is not None and state.columns and set(seen.columns) - set(state.columns)
-        return bool(lost_column) or self._estate.condition(id) in ("missing", "emptied", "broken")
+        return bool(lost_column) or self._estate.presence(id) in ("missing", "emptied", "broken")
 
     def _emptiness(self, id: str) -> Emptiness:
         estate, role = self._estate, self._scope.roles[id]
-        seen, condition = estate.sightings.get(id), estate.condition(id)
+        seen, presence = estate.sightings.get(id), estate.presence(id)
         if id in self._may_be_empty or estate.assets[id].may_be_empty:
             return "expected"
         if (found := estate.healthy(id)) and found[1].rows == 0:
             return "expected"
-        if condition == "present" or (seen is not None and seen.had_rows):
+        if presence == "present" or (seen is not None and seen.had_rows):
             return "fail"
         if seen is not None and seen.had_rows is False and seen.first_seen <= self._before:
-            return "fail" if role == "damaged" and condition == "empty" else "expected"
+            return "fail" if role == "damaged" and presence == "empty" else "expected"
         # Empty before the rebuild and after it, from inputs that passed: nothing is lost.
-        if role == "downstream" and condition == "empty":
+        if role == "downstream" and presence == "empty":
             return "warn"
         parents = self._scope.parents[id]
         return "warn" if any(self.emptiness.get(p, "fail") != "fail" for p in parents) else "fail"

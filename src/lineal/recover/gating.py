@@ -97,7 +97,7 @@ def _freshness(check: Check, step: Step, site: str, estate: Estate) -> Gate:
 
 def _is_absent(estate: Estate, id: str) -> bool:
     # A name that only a check uses may be misspelt, and then the check must fail, not be skipped.
-    return estate.should_exist(id) and estate.condition(id) in ("missing", "broken")
+    return estate.should_exist(id) and estate.presence(id) in ("missing", "broken")
 
 
 def _table_gates(step: Step, site: str, expected: Expectations) -> list[Gate]:

@@ -49,13 +49,13 @@ class Health:
 
     def flaws(self, id: str) -> Iterator[CheckResult]:
         """What is wrong with the table itself, beside how it was when it was last healthy."""
-        estate, condition = self._estate, self._estate.condition(id)
+        estate, presence = self._estate, self._estate.presence(id)
         seen, state = estate.sightings.get(id), estate.states.get(id)
         found = {}
-        if condition in ("missing", "broken"):
-            gone = "it is missing" if condition == "missing" else "a table that it reads is missing"
+        if presence in ("missing", "broken"):
+            gone = "it is missing" if presence == "missing" else "a table that it reads is missing"
             found["exists"] = gone
-        elif condition == "emptied" and id not in self._may_be_empty:
+        elif presence == "emptied" and id not in self._may_be_empty:
             had = f", and had {count(seen.rows, 'row')}" if seen and seen.rows else ""
             found["not empty"] = f"it is empty{had}"
         if seen and state and state.columns and id not in self._recoded:
@@ -88,7 +88,7 @@ class Health:
         if check.assertion and not all(estate.states.get(id) for id in check.reads):
             return False
         return not any(
-            id in unsound or (estate.condition(id) == "missing" and estate.should_exist(id))
+            id in unsound or (estate.presence(id) == "missing" and estate.should_exist(id))
             for id in (check.asset, *check.reads)
         )
 
@@ -107,7 +107,7 @@ class Health:
 
     def _tests(self, source: str, checks: list[Check]) -> Iterator[tuple[Check, CheckResult]]:
         estate, spec = self._estate, self._estate.sources[source]
-        if not (estate.root / spec.path).is_dir():
+        if source not in estate.projects:
             return
         project, nodes = Project.at(spec.path, estate.root, spec.options), {c.node for c in checks}
         self._say(f"Running {count(len(nodes), 'dbt test')}, read-only")

@@ -156,7 +156,7 @@ class _Planner:
             yield f"Also downstream, but made by scripts that are not run: {made}."
         for step in steps.values():
             rows = [gate for gate in step.gates if gate.kind == "rows" and not gate.advisory]
-            empty = estate.condition(step.id) in ("empty", "emptied")
+            empty = estate.presence(step.id) in ("empty", "emptied")
             if step.role == "kept" and empty and rows and not rows[0].skip:
                 yield (
                     f"{step.asset} is empty, so it will fail its check and block what needs it. If "

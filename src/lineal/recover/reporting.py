@@ -7,13 +7,11 @@ from dataclasses import replace
 
 from lineal.clients.openlineage import Emitter
 from lineal.graph.naming import openlineage_name
-from lineal.model.plans import Plan, Step
+from lineal.model.plans import RESTORE, Plan, Step
 from lineal.model.runs import Run, StepResult
 from lineal.model.stamps import now
 from lineal.recover.estate import Estate
 from lineal.sources.openlineage.writing import Document, event, facet, named, schema_facet
-
-_RESTORES = "restore"
 
 
 class LineageReport:
@@ -34,7 +32,7 @@ class LineageReport:
         estate.load(self._steps, survey=False)
         for id, step in self._steps.items():
             if id in estate.assets:
-                read = () if step.action == _RESTORES else _inputs(estate, id)
+                read = () if step.action == RESTORE else _inputs(estate, id)
                 inputs = [self._dataset(estate, one) for one in sorted(set(read))]
                 self._datasets[id] = inputs, self._dataset(estate, id)
         self._emit_whole("START", {})

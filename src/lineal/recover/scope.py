@@ -24,7 +24,7 @@ class Scope:
 
 def no_warehouse(estate: Estate, id: str | None = None, verb: str = "rebuild") -> InputError:
     what = estate.assets[id].name if id else "these tables"
-    specs = [spec for spec in estate.sources.values() if spec.type == "dbt"]
+    specs = estate.dbt_sources
     if any((estate.root / spec.path).is_file() for spec in specs):
         message = f"A manifest alone does not say where to {verb} {what}."
         return InputError(message, "Run `lineal scan` in the dbt project, with its profiles.yml.")
@@ -53,7 +53,7 @@ def scope_of(estate: Estate, damaged: Collection[str], is_rewound: Callable[[str
             roles[id] = "inline"
         elif id in damaged:
             roles[id] = "damaged"
-        elif estate.assets[id].history and estate.condition(id) not in _LOST:
+        elif estate.assets[id].history and estate.presence(id) not in _LOST:
             roles[id] = "downstream" if id in tainted and is_rewound(id) else "kept"
         else:
             roles[id] = "downstream"
@@ -96,7 +96,7 @@ def scope_of(estate: Estate, damaged: Collection[str], is_rewound: Callable[[str
 
 
 def _prerequisite(estate: Estate, id: str) -> Role | None:
-    condition = estate.condition(id)
+    presence = estate.presence(id)
     if estate.is_inline(id):
         return "inline"
     if estate.is_elsewhere(id) and not estate.is_read_by_recipe(id):
@@ -104,8 +104,8 @@ def _prerequisite(estate: Estate, id: str) -> Role | None:
     # Nothing shows whether a function is there, and to make it again costs nothing.
     if estate.assets[id].kind == "function":
         return "missing"
-    is_lost = condition == "missing" and (estate.is_table(id) or estate.local_file(id))
-    if is_lost or (condition == "broken" and estate.recipe(id)):
+    is_lost = presence == "missing" and (estate.is_table(id) or estate.local_file(id))
+    if is_lost or (presence == "broken" and estate.recipe(id)):
         return "missing"
     section = estate.section(id)
     is_checked = section.verify or section.checks or estate.assets[id].external
@@ -115,4 +115,4 @@ def _prerequisite(estate: Estate, id: str) -> Role | None:
 def _has_wrong_rows(estate: Estate, id: str) -> bool:
     seen, state = estate.sightings.get(id), estate.states.get(id)
     has_lost_column = seen and state and set(seen.columns) - set(state.columns)
-    return estate.condition(id) in ("present", "unknown") and not has_lost_column
+    return estate.presence(id) in ("present", "unknown") and not has_lost_column

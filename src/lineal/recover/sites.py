@@ -83,7 +83,7 @@ class Sites:
     def _dbt(self, source: str, asset: str) -> str:
         if source not in self.used:
             spec, root = self._estate.sources[source], self._estate.root
-            if not (root / spec.path).is_dir():
+            if source not in self._estate.projects:
                 raise no_warehouse(self._estate, asset)
             project = Project.at(spec.path, root, spec.options)
             profile, warehouse = read_profile(project), project_warehouse(project)

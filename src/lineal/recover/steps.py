@@ -18,7 +18,8 @@ from lineal.recover.restoring import Restores
 from lineal.recover.scope import Scope
 from lineal.recover.sites import Sites
 
-_LOST = ("missing", "emptied", "broken")
+# Damage that a look at the table shows.
+_VISIBLE = ("missing", "emptied", "broken")
 
 
 def _limits(section: AssetSection, config: Config) -> Limits:
@@ -74,7 +75,7 @@ class Steps:
         usual = f"run {noun}{jobs} again" if jobs else "restore it from a backup or its origin"
         task = self._estate.assets[step.id].task or usual
         # If it is there and has rows, no check can tell that it has been put right.
-        visible = self._estate.condition(step.id) in (*_LOST, "empty")
+        visible = self._estate.presence(step.id) in (*_VISIBLE, "empty")
         note = f"{why}: {task}" if why else task
         return replace(step, action=MANUAL, confirm=not (visible and step.table), note=note)
 
@@ -128,7 +129,7 @@ class Steps:
         if self._scope.roles[id] == "downstream":
             # A backup of what follows from the damage would be out of date. History cannot be.
             is_own = estate.assets[id].history or is_set_up
-            if is_made or not (is_own or estate.condition(id) in _LOST):
+            if is_made or not (is_own or estate.presence(id) in _VISIBLE):
                 return False
         elif is_made and not section.restore:
             return False
@@ -148,7 +149,7 @@ class Steps:
         backup = self._restores.backup(step.id)
         assert backup is not None
         note, state = self._restores.note(step.id), self._estate.states.get(step.id)
-        if step.role == "downstream" and self._estate.condition(step.id) not in _LOST:
+        if step.role == "downstream" and self._estate.presence(step.id) not in _VISIBLE:
             note = (
                 "it is history, and may have recorded the bad rows (to leave it as it is: "
                 f"--keep {step.asset}); {note}"

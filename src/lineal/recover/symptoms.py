@@ -26,7 +26,7 @@ def find_symptoms(
     wanted = [
         id
         for id in sorted(estate.assets.keys() & ids)
-        if estate.condition(id) != "missing" or estate.should_exist(id)
+        if estate.presence(id) != "missing" or estate.should_exist(id)
         if id in estate.states or estate.is_dbts(id)
     ]
     with Readers(estate.root, estate.config) as readers:

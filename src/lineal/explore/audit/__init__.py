@@ -12,6 +12,7 @@ from lineal.model.answers import Hop
 from lineal.model.assets import Asset
 from lineal.model.commits import Commit
 from lineal.model.inquiries import Audit, Passage
+from lineal.model.kinds import has_dbt_node, is_defined
 from lineal.model.stamps import now
 from lineal.model.words import count, some
 
@@ -104,7 +105,7 @@ class _Auditor:
     def flow(self, hop: Hop) -> Passage:
         source, target = self._assets[hop.source], self._assets[hop.target]
         movers = self._movers.get((hop.source, hop.target), {})
-        is_dbts = target.defined and any(ref.namespace == "dbt" for ref in target.aliases)
+        is_dbts = target.defined and has_dbt_node(target)
         changes = filter(None, map(self._commits.get, (hop.origin.file or "", *target.files)))
         commit = max(changes, key=lambda one: one.landed, default=None)
         step = Passage(

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from lineal.explore.diff import texts
 from lineal.explore.diff.faults import Faults
-from lineal.explore.diff.sides import Sides, is_defined
+from lineal.explore.diff.sides import Sides
 from lineal.graph.walk import downstream
 from lineal.model.assets import ColumnEdge, Origin
 from lineal.model.inquiries import Alteration, ChangeKind
-from lineal.model.kinds import is_machinery, own_file
+from lineal.model.kinds import is_defined, is_machinery, own_file
 from lineal.model.words import some
 from lineal.sql.essence import Essence, words_of
 from lineal.sql.scripts import is_numbered

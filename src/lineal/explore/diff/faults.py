@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 
-from lineal.explore.diff.sides import Side, Sides, is_defined
+from lineal.explore.diff.sides import Side, Sides
 from lineal.files.mirrors import is_code
 from lineal.model.assets import Finding, Schema
+from lineal.model.kinds import is_defined
 from lineal.model.mistakes import is_mistake, missing_column, no_table
 from lineal.model.names import Name, fold, is_tail
 from lineal.model.recipes import DROPPED, THIS, Check

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from lineal.explore.code import files_of
 from lineal.model.assets import Asset, Column, ColumnEdge, Traced, weakest
-from lineal.model.kinds import is_machinery, own_file
-from lineal.model.names import DECLARED, fold, is_tail
+from lineal.model.kinds import has_dbt_node, is_defined, is_machinery, own_file
+from lineal.model.names import fold, is_tail
 from lineal.model.recipes import Recipe
 from lineal.sql.essence import INLINED, Essence, essence_of
 from lineal.store.survey import Survey
@@ -75,8 +75,7 @@ class Side:
             writers[edge.target].add(own_file(self.assets[edge.source]))
         writing = {file for some in writers.values() for file in some}
         for asset in assets:
-            is_dbts = any(ref.namespace == "dbt" for ref in asset.aliases)
-            told = {asset.origin.file, *asset.files} if is_dbts else set()
+            told = {asset.origin.file, *asset.files} if has_dbt_node(asset) else set()
             own = {f for f in files[asset.id] if f not in told and f not in self.scripts}
             # A notebook that runs many counts as a writer for each, but they are not each other's.
             if len(writers[asset.id]) > 1:
@@ -140,7 +139,3 @@ class Sides:
             if one.id == id or (one.id not in self.base.assets and not is_defined(one))
             if is_tail(fold(one.ref.parts), name) or is_tail(name, fold(one.ref.parts))
         ]
-
-
-def is_defined(asset: Asset) -> bool:
-    return asset.defined and asset.ref.namespace != DECLARED

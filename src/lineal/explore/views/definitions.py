@@ -8,6 +8,7 @@ from lineal.files.folders import absolute
 from lineal.files.text import MEGABYTE, read_text
 from lineal.model.assets import Asset
 from lineal.model.errors import InputError
+from lineal.model.kinds import has_dbt_node
 from lineal.model.secrets import scrub
 from lineal.sql.text.masking import masked
 from lineal.store.graph import GraphReader
@@ -41,7 +42,7 @@ class Definitions:
 
     def _file(self, asset: Asset) -> str:
         """Never one that only an event names: whoever sends events must not choose what is read."""
-        is_of_dbt = any(ref.namespace == "dbt" for ref in asset.aliases)
+        is_of_dbt = has_dbt_node(asset)
         if asset.recorded or not asset.origin.file or not (is_of_dbt or asset.kind == "sql_file"):
             return ""
         path = absolute(self._root, asset.origin.file).resolve()

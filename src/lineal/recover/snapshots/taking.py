@@ -70,7 +70,7 @@ def _record(estate: Estate, db: Connection, id: str, staged: Path, time: str) ->
     assert warehouse is not None
     table, code = asset.ref.parts, recipe.fingerprint if recipe else ""
     record = Recorded(asset.name, warehouse.id, warehouse.key(table), code=code)
-    if estate.condition(id) in ("missing", "broken"):
+    if estate.presence(id) in ("missing", "broken"):
         return record
     needs_backup, file = _needs_backup(estate, id), None
     try:
