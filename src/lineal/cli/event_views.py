@@ -6,7 +6,7 @@ from lineal.cli.terminal import Screen, local_time
 from lineal.model.history import RecordedRun, Summary, Use
 from lineal.model.words import count, some
 
-_STYLES = {"complete": "good", "running": "warn", "failed": "bad", "aborted": "warn"}
+RUN_STYLES = {"complete": "good", "running": "warn", "failed": "bad", "aborted": "warn"}
 _MOST_NAMES = 12
 _MOST_CHARACTERS = 300
 
@@ -37,7 +37,7 @@ def runs(screen: Screen, asset: str, listed: Sequence[RecordedRun]) -> None:
     if listed:
         screen.heading("Newest runs")
     for run in listed:
-        status = f"{run.status:8}", _STYLES[run.status]
+        status = f"{run.status:8}", RUN_STYLES[run.status]
         screen.beside(
             ["  ", local_time(run.ended or run.started), "  ", status, "  "], run.actor, 6
         )

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from lineal.cli.event_views import RUN_STYLES
 from lineal.cli.terminal import Piece, Screen, local_time
 from lineal.model.inquiries import Audit, Diagnosis, Entry, Passage, Person, Timeline
 from lineal.model.words import count, some
 
 _MOST_CAUSES, _MOST_PEOPLE, _MOST_STEPS = 10, 15, 100
-_STYLES = {"complete": "good", "running": "warn", "failed": "bad", "aborted": "warn"}
 
 
 def diagnosis(screen: Screen, found: Diagnosis) -> None:
@@ -51,7 +51,7 @@ def timeline(screen: Screen, found: Timeline) -> None:
     for at, entry in enumerate(found.entries):
         if not at:
             screen.line()
-        style = _STYLES.get(entry.outcome or "", "name")
+        style = RUN_STYLES.get(entry.outcome or "", "name")
         screen.beside(
             [local_time(entry.time), "  ", (f"{entry.kind:6}", style), "  "], entry.summary, 29
         )

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cache
 
 from lineal.files.folders import relative
@@ -18,7 +17,7 @@ from lineal.model.assets import RELATION_KINDS, Asset
 from lineal.model.errors import InputError, RefusedError
 from lineal.model.faults import Fault, FuzzOptions
 from lineal.model.plans import Gate, Plan, Step
-from lineal.model.words import count, some
+from lineal.model.words import count, did_you_mean, some
 
 SITE = "copy"
 BASELINE, TESTS = "baseline", "tests"
@@ -46,11 +45,8 @@ def kinds_named(names: Collection[str]) -> list[Kind]:
         typed = name.strip().lower().replace("-", "_").replace(" ", "_")
         matching = {key: kind for key, kind in KINDS.items() if f"_{typed}_" in f"_{key}_"}
         if not matching:
-            close = get_close_matches(typed, KINDS, n=1)
-            hint = f"Did you mean {close[0]}? " if close else ""
-            raise InputError(
-                f"There is no fault called {name}.", f"{hint}The kinds: {', '.join(KINDS)}."
-            )
+            hint = f"{did_you_mean(typed, KINDS)} The kinds: {', '.join(KINDS)}.".lstrip()
+            raise InputError(f"There is no fault called {name}.", hint)
         found |= matching
     return [kind for name, kind in KINDS.items() if name in found]
 

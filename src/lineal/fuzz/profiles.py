@@ -7,7 +7,13 @@ from typing import Literal
 
 from lineal.fuzz.pipeline import Input
 from lineal.model.assets import Column
-from lineal.warehouses.tables import Query, catalog_filter, columns_of, count_rows, quoted
+from lineal.warehouses.tables import (
+    Query,
+    columns_of,
+    count_rows,
+    is_indexed,
+    quoted,
+)
 
 Holds = Literal["integer", "number", "date", "timestamp", "text", "boolean", "other"]
 # `code` is neither a quantity nor one of a fixed set, such as a year.
@@ -125,10 +131,8 @@ class Table:
 
 def profile(query: Query, input: Input) -> Table:
     name = input.relation.table
-    where = catalog_filter(name, "database_name", "schema_name", "table_name")
-    indexed = query(f"select 1 from duckdb_tables() where index_count > 0 and {where}")
     fields = [_field(query, quoted(*name), column) for column in columns_of(query, name)]
-    return Table(input, count_rows(query, quoted(*name)), fields, bool(indexed))
+    return Table(input, count_rows(query, quoted(*name)), fields, is_indexed(query, name))
 
 
 def days(query: Query, relation: str, time: Field) -> list[tuple[date, int]]:

@@ -157,14 +157,14 @@ def _name(given: dict[tuple[str, str], str], side: str, old: str = "") -> str | 
         return None
     if table and ("/" in table or not (catalog or schema)):
         return table
-    kept = ("default", *_parts(old))[-2:]
-    name = _parts(table) if table else kept[-1:]
+    kept = ("default", *parts_of(old))[-2:]
+    name = parts_of(table) if table else kept[-1:]
     if len(name) == 1 and (schema or (old and catalog)):
-        name = (*(_parts(schema) if schema else kept[:1]), *name)
-    return join_name((*_parts(catalog), *name) if catalog and len(name) == 2 else name)
+        name = (*(parts_of(schema) if schema else kept[:1]), *name)
+    return join_name((*parts_of(catalog), *name) if catalog and len(name) == 2 else name)
 
 
-def _parts(name: str) -> tuple[str, ...]:
+def parts_of(name: str) -> tuple[str, ...]:
     return tuple(part.strip() for part in split_name(name))
 
 

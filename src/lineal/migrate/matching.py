@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lineal.graph.naming import storage_named
-from lineal.migrate.mapping import Move
+from lineal.migrate.mapping import Move, parts_of
 from lineal.model.assets import RELATION_KINDS, Asset
 from lineal.model.errors import InputError
 from lineal.model.migration import Unmatched
-from lineal.model.names import Name, Ref, fold, is_tail, split_name
+from lineal.model.names import Name, Ref, fold, is_tail
 from lineal.model.words import some
 
 _METASTORE = ("hive_metastore", "spark_catalog")
@@ -58,7 +58,7 @@ def match(moves: Sequence[Move], assets: Mapping[str, Asset], shown: str) -> Mat
 
     def loosely(name: str) -> list[str]:
         """Those that are qualified more or less than the name, and that no other row claims."""
-        parts = fold(_parts(name))
+        parts = fold(parts_of(name))
         free = (id for id in by_leaf.get(parts[-1], ()) if keys[id] not in olds | news)
         return [id for id in free if is_tail(parts, keys[id]) or is_tail(keys[id], parts)]
 
@@ -96,12 +96,8 @@ def _refuse_contradictions(moves: Sequence[Move], shown: str) -> None:
             raise InputError(f"{message}{move.line}.", "Keep one row for each table.")
 
 
-def _parts(name: str) -> Name:
-    return tuple(part.strip() for part in split_name(name))
-
-
 def _typed(name: str) -> Name:
-    return (name,) if "/" in name else _key(_parts(name))
+    return (name,) if "/" in name else _key(parts_of(name))
 
 
 def _key(name: Name) -> Name:

@@ -1,7 +1,7 @@
 """Small phrases that messages share."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def count(number: int, noun: str) -> str:
@@ -12,6 +12,13 @@ def some(names: Sequence[str], most: int = 5) -> str:
     """The first few names, and how many more there are."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """A question that names the nearest of `known`; empty if none is near."""
+    from difflib import get_close_matches
+
+    return "".join(f"Did you mean {one}?" for one in get_close_matches(typed, known, n=1))
 
 
 def span(seconds: float) -> str:

@@ -68,7 +68,7 @@ def standing(runs: Runs, record: RunRecord, plan: Plan) -> Standing:
     try:
         folder = runs.vault.local(record.evidence)
     except InputError as error:
-        return replace(found, warnings=(f"{error.message} {error.hint}",))
+        return replace(found, warnings=(error.with_hint,))
     with suppress(OSError, ValueError, LookupError, TypeError):
         return _concluded(found, folder)
     warning = f"The evidence in {folder} cannot be read. See `lineal verify {record.id}`."

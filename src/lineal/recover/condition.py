@@ -38,7 +38,7 @@ def condition_of(
         else:
             why_not = "Only dbt can reach this warehouse. Its tests are the only way to look."
     except LinealError as error:
-        why_not = f"{error.message} {error.hint}".strip()
+        why_not = error.with_hint
     said = {id: report.problem for id, report in reported.items() if report.problem}
     with store.reading() as connection:
         ailments = _ailments(GraphReader(connection), damage, said)

@@ -4,13 +4,13 @@ from bisect import insort
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from difflib import get_close_matches
 
 from lineal.graph.order import units
 from lineal.model.errors import InputError
 from lineal.model.plans import SKIPPED, Gate, Step
 from lineal.model.recipes import Check
 from lineal.model.secrets import masked_command
+from lineal.model.words import did_you_mean
 from lineal.recover.checking import TOO_LATE
 from lineal.recover.estate import Estate
 from lineal.recover.expectations import Expectations
@@ -127,8 +127,7 @@ def check_names(estate: Estate, ids: Collection[str]) -> set[str]:
 
 def refuse_unknown(skipped: Collection[str], names: set[str]) -> None:
     for name in sorted(set(skipped).difference(names, _OWN_CHECKS)):
-        close = get_close_matches(name, names, n=1)
-        hint = f"Did you mean {close[0]}?" if close else "`lineal show ASSET` lists its checks."
+        hint = did_you_mean(name, names) or "`lineal show ASSET` lists its checks."
         raise InputError(f"There is no check called {name}.", hint)
 
 

@@ -167,7 +167,7 @@ class Recoveries:
             with self.runs.locks.between_runs(), self._estate() as estate:
                 return find_symptoms(estate, ids, self.say)
         except LinealError as error:
-            return [], [f"The tables were not looked at. {error.message} {error.hint}".strip()]
+            return [], [f"The tables were not looked at. {error.with_hint}"]
 
     def library(self) -> Library:
         return Library(self.runs.root, self.runs.state, load_config(self.runs.root))

@@ -1,12 +1,12 @@
 """Refuse a query string that the route would not wholly read."""
 
 from collections import Counter
-from difflib import get_close_matches
 from typing import Any
 
 from fastapi import Request
 from fastapi.openapi.utils import get_openapi
 
+from lineal.model.words import did_you_mean
 from lineal.server.problems import HttpError
 
 _TAKEN: dict[tuple[str, str], dict[str, dict[str, Any]]] = {}
@@ -20,9 +20,9 @@ async def ensure_known(request: Request) -> None:
     path, taken = request.scope["path"], _taken(request)
     for name, times in given.items():
         if name not in taken:
-            close = "".join(f"Did you mean {one}? " for one in get_close_matches(name, taken, 1))
+            close = did_you_mean(name, taken)
             none = "It takes none" + " in the query: use the JSON body" * (request.method == "POST")
-            hint = f"{close}It takes {', '.join(taken)}." if taken else f"{none}."
+            hint = f"{close} It takes {', '.join(taken)}.".lstrip() if taken else f"{none}."
             raise HttpError(400, f"{path} has no parameter {name}.", hint)
         if times > 1 and taken[name].get("type") != "array":
             raise HttpError(400, f"{name} is given {times} times.", f"{path} takes it once.")

@@ -11,12 +11,20 @@ from lineal.graph.order import units
 from lineal.model.assets import Column
 from lineal.model.backups import Shape
 from lineal.model.errors import QueryError
-from lineal.model.names import Name, fold, join_name
+from lineal.model.names import Name, fold, join_name, qualify
 from lineal.model.recipes import Statement
 from lineal.warehouses.base import Connection, Copy
 from lineal.warehouses.duckdb_shapes import foreign_keys, indexes_of, shape_of
 from lineal.warehouses.recipes import create_schemas, set_search_path
-from lineal.warehouses.tables import Query, catalog_filter, columns_of, kind_of, literal, quoted
+from lineal.warehouses.tables import (
+    Query,
+    catalog_filter,
+    columns_of,
+    is_indexed,
+    kind_of,
+    literal,
+    quoted,
+)
 
 # Parquet would round these, so they travel as text.
 _INEXACT = re.compile(r"HUGEINT|INTERVAL|\bTIME WITH|\bBIT\b|BIGNUM|VARINT|UNION\(", re.I)
@@ -77,8 +85,7 @@ class DuckDBConnection(Connection):
         return columns_of(self.query, table)
 
     def comment(self, table: Name) -> str | None:
-        where = catalog_filter(table, "database_name", "schema_name", "table_name")
-        rows = self.query(f"select comment from duckdb_tables() where {where}")
+        rows = self.query(f"select comment from duckdb_tables() where {catalog_filter(table)}")
         return rows[0][0] if rows else None
 
     def measure(self, table: Name, columns: Sequence[Column] = ()) -> tuple[int, str]:
@@ -200,7 +207,7 @@ class DuckDBConnection(Connection):
         """The other tables whose foreign keys lead to these, each after those that it refers to."""
         links = foreign_keys(self.query)
         full = {join_name(table): table for table in links}
-        reached = {fold((self._catalog, "main")[: 3 - len(table)] + table) for table in tables}
+        reached = {fold(qualify(table, self._catalog, "main")) for table in tables}
         found = []
         for unit in units({key: map(join_name, links[table]) for key, table in full.items()}):
             for table in map(full.__getitem__, unit):
@@ -224,8 +231,7 @@ class DuckDBConnection(Connection):
 
     def _refuse_unreadable_index(self, tables: Sequence[Name]) -> None:
         for table in tables if self._refuses_indexes else ():
-            where = catalog_filter(table, "database_name", "schema_name", "table_name")
-            if self.query(f"select 1 from duckdb_tables() where index_count > 0 and {where}"):
+            if is_indexed(self.query, table):
                 raise QueryError(
                     "It has a key or an index, and after Lineal's DuckDB wrote one, the DuckDB 1.0 "
                     "or older that made this database could not open it. Name the Python whose "

@@ -19,7 +19,7 @@ def shape_of(query: Query, table: Name) -> tuple[Name, Shape]:
     rows = query(
         "select * from (select database_name, schema_name, table_name, 'table', sql, comment from "
         "duckdb_tables() union all select database_name, schema_name, view_name, 'view', sql, "
-        f"comment from duckdb_views()) where {_is(table)}"
+        f"comment from duckdb_views()) where {catalog_filter(table)}"
     )
     if not rows:
         raise QueryError(f"Table with name {join_name(table)} does not exist.")
@@ -30,7 +30,7 @@ def shape_of(query: Query, table: Name) -> tuple[Name, Shape]:
         return (catalog, schema, name), Shape(columns, create, kind, after=after)
     described = query(
         "select column_name, comment, column_default from duckdb_columns() "
-        f"where (comment is not null or column_default is not null) and {_is(table)}"
+        f"where (comment is not null or column_default is not null) and {catalog_filter(table)}"
     )
     for column, text, _ in described:
         if text:
@@ -48,7 +48,7 @@ def shape_of(query: Query, table: Name) -> tuple[Name, Shape]:
 
 
 def indexes_of(query: Query, table: Name) -> dict[str, str]:
-    listed = f"select index_name, sql from duckdb_indexes() where sql is not null and {_is(table)}"
+    listed = f"select index_name, sql from duckdb_indexes() where sql is not null and {catalog_filter(table)}"
     return {f"index {name.lower()}": sql for name, sql in query(listed)}
 
 
@@ -92,7 +92,3 @@ def _sequences(query: Query, catalog: str, schema: str, defaults: str) -> list[s
             statements += [f"create schema if not exists {quoted(home)}"] if home != schema else []
             statements.append(f"create sequence if not exists {quoted(home, name)}{options}")
     return statements
-
-
-def _is(table: Name) -> str:
-    return catalog_filter(table, "database_name", "schema_name", "table_name")

@@ -69,31 +69,36 @@ def count_rows(query: Query, relation: str) -> int:
     return int(query(f"select count(*) from {relation}")[0][0])
 
 
-def catalog_filter(table: Name, catalog: str, schema: str, name: str) -> str:
-    """A condition that finds `table`, however it is qualified, by a catalog view's columns."""
+def catalog_filter(table: Name) -> str:
+    """A condition that finds `table`, however it is qualified, in `duckdb_tables()` and the like."""
 
     def equals(column: str, value: str) -> str:
         return f"lower({column}) = lower({value})"
 
     parts = [literal(part) for part in table]
-    here = equals(catalog, "current_database()")
+    here = equals("database_name", "current_database()")
     if len(parts) == 3:
-        place = f"{equals(catalog, parts[0])} and {equals(schema, parts[1])}"
+        place = f"{equals('database_name', parts[0])} and {equals('schema_name', parts[1])}"
     elif len(parts) == 2:
-        as_catalog = f"{equals(catalog, parts[0])} and {schema} = 'main'"
-        place = f"(({here} and {equals(schema, parts[0])}) or ({as_catalog}))"
+        as_catalog = f"{equals('database_name', parts[0])} and schema_name = 'main'"
+        place = f"(({here} and {equals('schema_name', parts[0])}) or ({as_catalog}))"
     else:
-        place = f"{here} and {schema} = 'main'"
-    return f"{place} and {equals(name, parts[-1])}"
+        place = f"{here} and schema_name = 'main'"
+    return f"{place} and {equals('table_name', parts[-1])}"
 
 
 def kind_of(query: Query, table: Name) -> str | None:
     """`table`, `view`, or None if there is neither."""
-    where = catalog_filter(table, "database_name", "schema_name", "table_name")
     names = "database_name, schema_name"
     rows = query(
         f"select kind from (select {names}, table_name, 'table' as kind from duckdb_tables() union "
         f"all select {names}, view_name, 'view' from duckdb_views() where not internal) "
-        f"where {where}"
+        f"where {catalog_filter(table)}"
     )
     return str(rows[0][0]) if rows else None
+
+
+def is_indexed(query: Query, table: Name) -> bool:
+    """A key counts as an index."""
+    indexed = "select 1 from duckdb_tables() where index_count > 0"
+    return bool(query(f"{indexed} and {catalog_filter(table)}"))

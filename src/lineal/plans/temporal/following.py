@@ -79,7 +79,7 @@ class Follower:
         try:
             return replace(run, evidence=str(vault.local(folder)))
         except InputError as error:
-            return replace(run, warnings=(*run.warnings, f"{error.message} {error.hint}"))
+            return replace(run, warnings=(*run.warnings, error.with_hint))
 
     def _order(self, request: Request, who: Identity, *, is_next: bool) -> str:
         plan = self._plan

@@ -10,6 +10,7 @@ from importlib.metadata import entry_points
 
 from lineal.model.errors import InputError
 from lineal.model.plans import Plan
+from lineal.model.words import did_you_mean
 from lineal.plans.actions import Action
 from lineal.plans.documents import stale
 from lineal.recover.actions.place import Place, Rehearsal
@@ -21,8 +22,7 @@ _GROUP = "lineal.actions"
 def refuse_uninstalled(names: Collection[str]) -> None:
     installed = entry_points(group=_GROUP).names
     for name in sorted(set(names) - installed):
-        close = get_close_matches(name, installed, n=1)
-        hint = f"Did you mean {close[0]}?" if close else "Install its package beside Lineal."
+        hint = did_you_mean(name, installed) or "Install its package beside Lineal."
         raise InputError(f"No action called {name} is installed.", hint)
 
 

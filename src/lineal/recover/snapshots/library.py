@@ -109,7 +109,7 @@ class Library:
         try:
             found |= dict.fromkeys(self.shelf.ids(), self.shelf)
         except InputError as error:
-            self.warnings.append(f"The snapshots cannot be listed. {error.message} {error.hint}")
+            self.warnings.append(f"The snapshots cannot be listed. {error.with_hint}")
         return dict(sorted(found.items(), key=lambda item: item[0], reverse=True))
 
     def _refuse_unlisted(self) -> None:
@@ -127,7 +127,7 @@ class Library:
                 self._read[id] = self._shelves[id].read(id)
             except InputError as error:
                 self._read[id] = None
-                self.warnings.append(f"{error.message} {error.hint}".strip())
+                self.warnings.append(error.with_hint)
         return self._read[id]
 
     def _records(self, snapshot: Snapshot, key: str) -> list[Recorded]:
