@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lineal.cli import completion, documents
-from lineal.cli.options import Json, PlanOnly, Yes, open_workspace
+from lineal.cli.options import Json, PlanOnly, Yes, asset_argument, open_workspace
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.errors import InputError
 
@@ -19,12 +19,7 @@ if TYPE_CHECKING:
 def publish(
     context: typer.Context,
     assets: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="ASSET",
-            autocompletion=completion.assets,
-            help="Only the lineage of these. By default, all.",
-        ),
+        list[str] | None, asset_argument("Only the lineage of these. By default, all.")
     ] = None,
     output: Annotated[
         Path | None,

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineal.cli import completion
-from lineal.cli.options import Json, Output, deliver, open_workspace
+from lineal.cli.options import Json, Output, asset_argument, deliver, open_workspace
 from lineal.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,11 +22,9 @@ def export(
     context: typer.Context,
     names: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="ASSET",
-            autocompletion=completion.assets,
-            help="Assets, columns or globs, with their lineage; or an approved PLAN. "
-            "By default, the whole graph.",
+        asset_argument(
+            "Assets, columns or globs, with their lineage; or an approved PLAN. "
+            "By default, the whole graph."
         ),
     ] = None,
     format: Annotated[str | None, typer.Option(metavar="F", help=_FORMATS)] = None,

@@ -5,20 +5,13 @@ from typing import Annotated
 
 import typer
 
-from lineal.cli import completion, documents, graph_views
-from lineal.cli.options import At, Json, Target, open_workspace
+from lineal.cli import documents, graph_views
+from lineal.cli.options import At, Json, Target, asset_argument, open_workspace
 from lineal.cli.progress import progress_bar
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.answers import Lineage
 
-AssetName = Annotated[
-    str,
-    typer.Argument(
-        metavar="ASSET",
-        autocompletion=completion.assets,
-        help="An id, or an unambiguous tail of a name.",
-    ),
-]
+AssetName = Annotated[str, asset_argument("An id, or an unambiguous tail of a name.")]
 Depth = Annotated[int | None, typer.Option(metavar="N", help="Go no further than N hops.")]
 Kind = Annotated[
     str | None, typer.Option(metavar="K", help="Only this kind, such as table or job.")
@@ -154,18 +147,8 @@ def _lineage(walked: Lineage, side: str, json: bool) -> None:
 
 def path(
     context: typer.Context,
-    start: Annotated[
-        str,
-        typer.Argument(
-            metavar="FROM", autocompletion=completion.assets, help="The asset that is upstream."
-        ),
-    ],
-    end: Annotated[
-        str,
-        typer.Argument(
-            metavar="TO", autocompletion=completion.assets, help="The asset that is downstream."
-        ),
-    ],
+    start: Annotated[str, asset_argument("The asset that is upstream.", "FROM")],
+    end: Annotated[str, asset_argument("The asset that is downstream.", "TO")],
     json: Json = False,
 ) -> None:
     """Show a shortest way from one asset down to another."""

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from lineal.cli import completion, inquiry_views
+from lineal.cli import inquiry_views
 from lineal.cli.graph_commands import AssetName
-from lineal.cli.options import At, Json, Output, deliver, open_workspace
+from lineal.cli.options import At, Json, Output, asset_argument, deliver, open_workspace
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.errors import InputError
 
@@ -44,12 +44,7 @@ def why(
 
 def history(
     context: typer.Context,
-    asset: Annotated[
-        str,
-        typer.Argument(
-            metavar="ASSET", autocompletion=completion.assets, help="An asset, or a commit's hash."
-        ),
-    ],
+    asset: Annotated[str, asset_argument("An asset, or a commit's hash.")],
     since: Since = None,
     at: At = None,
     limit: Annotated[int, typer.Option(metavar="N", help="Show the newest N.")] = 50,
@@ -92,12 +87,7 @@ def diff(
 def audit(
     context: typer.Context,
     column: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="ASSET.column|TAG",
-            autocompletion=completion.assets,
-            help="A column, an asset or a tag.",
-        ),
+        str | None, asset_argument("A column, an asset or a tag.", "ASSET.column|TAG")
     ] = None,
     tag: Annotated[str | None, typer.Option(metavar="T", help="A tag, such as pii.")] = None,
     format: Annotated[

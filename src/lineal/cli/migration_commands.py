@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from lineal.cli import completion, documents
-from lineal.cli.options import Json, PlanOnly, Yes, open_workspace
+from lineal.cli import documents
+from lineal.cli.options import Json, PlanOnly, Yes, asset_option, open_workspace
 from lineal.cli.terminal import Screen, print_json
 from lineal.model.errors import InputError
 
@@ -15,13 +15,7 @@ from lineal.model.errors import InputError
 def migrate(
     context: typer.Context,
     start: Annotated[
-        str | None,
-        typer.Option(
-            "--from",
-            metavar="ASSET",
-            autocompletion=completion.assets,
-            help="Only all that goes with moving this.",
-        ),
+        str | None, asset_option("Only all that goes with moving this.", "--from")
     ] = None,
     owner: Annotated[str | None, typer.Option(metavar="NAME", help="Only this owner's.")] = None,
     mapping: Annotated[

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -86,3 +86,11 @@ def deliver(
         sys.stdout.flush()
         sys.stdout.buffer.write(content)
         sys.stdout.buffer.flush()
+
+
+def asset_argument(help: str, metavar: str = "ASSET") -> Any:
+    return typer.Argument(metavar=metavar, autocompletion=completion.assets, help=help)
+
+
+def asset_option(help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar="ASSET", autocompletion=completion.assets, help=help)

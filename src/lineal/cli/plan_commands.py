@@ -7,7 +7,17 @@ from typing import Annotated
 import typer
 
 from lineal.cli import completion, documents
-from lineal.cli.options import Engine, Jobs, Json, PlanOnly, RunId, Target, Yes, open_workspace
+from lineal.cli.options import (
+    Engine,
+    Jobs,
+    Json,
+    PlanOnly,
+    RunId,
+    Target,
+    Yes,
+    asset_option,
+    open_workspace,
+)
 from lineal.cli.terminal import Screen, print_json
 
 PlanId = Annotated[
@@ -26,12 +36,7 @@ def fuzz(
     context: typer.Context,
     seed: Annotated[int, typer.Option(metavar="N", help="Another gives other rows and sizes.")] = 0,
     select: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="ASSET",
-            autocompletion=completion.assets,
-            help="Only faults in, or upstream of, this table or column.",
-        ),
+        list[str] | None, asset_option("Only faults in, or upstream of, this table or column.")
     ] = None,
     fault: Annotated[
         list[str] | None, typer.Option(metavar="KIND", help="Only faults of this kind.")
@@ -83,22 +88,8 @@ def run(
     context: typer.Context,
     plan: PlanId,
     jobs: Jobs = None,
-    done: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="ASSET",
-            autocompletion=completion.assets,
-            help="This manual step has been done.",
-        ),
-    ] = None,
-    step: Annotated[
-        str | None,
-        typer.Option(
-            metavar="ASSET",
-            autocompletion=completion.assets,
-            help="Only this step, as an orchestrator asks.",
-        ),
-    ] = None,
+    done: Annotated[list[str] | None, asset_option("This manual step has been done.")] = None,
+    step: Annotated[str | None, asset_option("Only this step, as an orchestrator asks.")] = None,
     report: Reports = None,
     engine: Engine = None,
     json: Json = False,

@@ -5,16 +5,22 @@ from typing import Annotated
 
 import typer
 
-from lineal.cli import completion, documents
-from lineal.cli.options import Engine, Jobs, Json, PlanOnly, RunId, Target, Yes, open_workspace
+from lineal.cli import documents
+from lineal.cli.options import (
+    Engine,
+    Jobs,
+    Json,
+    PlanOnly,
+    RunId,
+    Target,
+    Yes,
+    asset_argument,
+    asset_option,
+    open_workspace,
+)
 from lineal.cli.terminal import Screen, print_json
 
-AllowEmpty = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="ASSET", autocompletion=completion.assets, help="This table may have no rows."
-    ),
-]
+AllowEmpty = Annotated[list[str] | None, asset_option("This table may have no rows.")]
 SkipCheck = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="Do not run checks of this name.")
 ]
@@ -29,12 +35,7 @@ Before = Annotated[
 def snapshot(
     context: typer.Context,
     assets: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="ASSET",
-            autocompletion=completion.assets,
-            help="Only these, and what they are made from.",
-        ),
+        list[str] | None, asset_argument("Only these, and what they are made from.")
     ] = None,
     allow_empty: AllowEmpty = None,
     skip_check: SkipCheck = None,
@@ -67,24 +68,14 @@ def snapshots(context: typer.Context, json: Json = False) -> None:
 def recover(
     context: typer.Context,
     assets: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="ASSET",
-            autocompletion=completion.assets,
-            help="What is damaged. By default, it is looked for.",
-        ),
+        list[str] | None, asset_argument("What is damaged. By default, it is looked for.")
     ] = None,
     yes: Yes = False,
     plan_only: PlanOnly = False,
     snapshot: FromSnapshot = None,
     before: Before = None,
     keep: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="ASSET",
-            autocompletion=completion.assets,
-            help="Leave this history downstream as it is.",
-        ),
+        list[str] | None, asset_option("Leave this history downstream as it is.")
     ] = None,
     allow_empty: AllowEmpty = None,
     skip_check: SkipCheck = None,
@@ -118,12 +109,7 @@ def recover(
 def drill(
     context: typer.Context,
     assets: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="ASSET",
-            autocompletion=completion.assets,
-            help="What to destroy. By default, every table.",
-        ),
+        list[str] | None, asset_argument("What to destroy. By default, every table.")
     ] = None,
     yes: Yes = False,
     plan_only: PlanOnly = False,
