@@ -48,7 +48,8 @@ def shape_of(query: Query, table: Name) -> tuple[Name, Shape]:
 
 
 def indexes_of(query: Query, table: Name) -> dict[str, str]:
-    listed = f"select index_name, sql from duckdb_indexes() where sql is not null and {catalog_filter(table)}"
+    where = f"sql is not null and {catalog_filter(table)}"
+    listed = f"select index_name, sql from duckdb_indexes() where {where}"
     return {f"index {name.lower()}": sql for name, sql in query(listed)}
 
 

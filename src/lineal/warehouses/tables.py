@@ -70,7 +70,7 @@ def count_rows(query: Query, relation: str) -> int:
 
 
 def catalog_filter(table: Name) -> str:
-    """A condition that finds `table`, however it is qualified, in `duckdb_tables()` and the like."""
+    """A condition that finds `table`, however it is qualified, in any list of DuckDB's catalog."""
 
     def equals(column: str, value: str) -> str:
         return f"lower({column}) = lower({value})"

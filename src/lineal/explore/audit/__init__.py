@@ -12,7 +12,7 @@ from lineal.model.answers import Hop
 from lineal.model.assets import Asset
 from lineal.model.commits import Commit
 from lineal.model.inquiries import Audit, Passage
-from lineal.model.kinds import has_dbt_node, is_defined
+from lineal.model.kinds import has_dbt_node
 from lineal.model.stamps import now
 from lineal.model.words import count, some
 

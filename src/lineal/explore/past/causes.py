@@ -67,7 +67,7 @@ def suspects(graph: GraphReader, text: str) -> Suspects:
         if id == start.id or asset.kind not in COMPUTE_KINDS | BOX_KINDS
     }
     # On a walk upstream, an asset is reached from its children.
-    parents = children_of({id: [] for id in walked.depth} | walked.parents)
+    parents = {start.id: [], **children_of(walked.parents)}
     return Suspects(start, column, assets, walked.depth, parents, used)
 
 

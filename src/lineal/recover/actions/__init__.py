@@ -5,7 +5,6 @@ function is called as a `call` of `lineal.toml` is.
 """
 
 from collections.abc import Collection
-from difflib import get_close_matches
 from importlib.metadata import entry_points
 
 from lineal.model.errors import InputError
