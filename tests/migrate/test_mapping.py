@@ -81,6 +81,12 @@ def test_a_status_says_that_a_listed_table_has_not_moved(mapped, header):
     assert "'soonish'" in found["warnings"][0]
 
 
+def test_a_status_may_be_a_flag_that_was_saved_as_a_decimal(mapped):
+    found = mapped("old,new,moved\nsales.raw,m.s.raw,1.0\nsales.clean,m.s.clean,0.0\n")
+    moved = [name for name, said in standing(found).items() if said == "moved"]
+    assert (moved, found["warnings"]) == (["hive_metastore.sales.raw"], [])
+
+
 def test_tables_in_the_new_catalog_have_moved_and_so_has_code_that_names_only_those(mapped):
     text = """
         main.shop.orders -reads- notebook:new -writes- main.gold.daily

@@ -169,4 +169,4 @@ def parts_of(name: str) -> tuple[str, ...]:
 
 
 def _word(status: str) -> str:
-    return re.sub(r"[\s_.-]|(?<=\d)[.,]0+$", "", unicodedata.normalize("NFKC", status).lower())
+    return re.sub(r"(?<=\d)[.,]0+$|[\s_.-]", "", unicodedata.normalize("NFKC", status).lower())
