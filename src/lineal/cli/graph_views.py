@@ -38,8 +38,7 @@ def scan(screen: Screen, report: ScanReport) -> None:
 def findings(screen: Screen, found: Sequence[Finding]) -> None:
     if found:
         screen.heading(count(len(found), "finding"))
-    # What bears on a whole source comes first.
-    found = sorted(found, key=lambda one: one.code not in ("unread", "uncompiled"))
+    found = sorted(found, key=lambda one: not one.is_of_a_source)
     groups = _alike(found) if found[_MOST_FINDINGS:] else [[one] for one in found]
     for finding, *others in groups[:_MOST_FINDINGS]:
         more = f"  and {len(others):,} like it" * bool(others)

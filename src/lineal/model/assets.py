@@ -189,3 +189,8 @@ class Finding:
     origin: Origin = NOWHERE
     # Only column lineage is in doubt: which table feeds which is still certain.
     of_columns: bool = False
+
+    @property
+    def is_of_a_source(self) -> bool:
+        """Whether it bears on all of one, and so may explain many others."""
+        return self.code in ("unread", "uncompiled")

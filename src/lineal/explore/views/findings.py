@@ -8,8 +8,10 @@ from lineal.store.survey import Survey
 
 
 def named_findings(graph: Survey, ids: Collection[str] | None = None) -> list[NamedFinding]:
-    """Those that leave a table's lineage in doubt come first."""
-    found = sorted(graph.findings(ids), key=lambda finding: finding.code != "unresolved")
+    """First those about a whole source, and then those that leave a table's lineage in doubt."""
+    found = sorted(
+        graph.findings(ids), key=lambda f: (not f.is_of_a_source, f.code != "unresolved")
+    )
     names = graph.names_of({finding.asset for finding in found if finding.asset})
     return [
         NamedFinding(

@@ -65,7 +65,7 @@ def get_estate(served: Served) -> Atlas:
 def list_findings(
     served: Served, window: Paging, pattern: Pattern = "", code: Text | None = None
 ) -> Findings:
-    """What the sources could not work out, `unresolved` first."""
+    """What the sources could not work out, the gravest first."""
     matching = served.views.findings(pattern)
     found = [finding for finding in matching if code in (None, finding.code)]
     codes = tallies(finding.code for finding in matching)
