@@ -43,7 +43,7 @@ function Cause({ cause }: { cause: Schemas["Cause"] }) {
       <p className="row">
         <Status
           value={cause.score >= 0.5 ? "damaged" : "warned"}
-          label={cause.kind.replace("_", " ")}
+          label={cause.kind === "missing" ? "no data" : cause.kind.replace("_", " ")}
         />
         <Time at={cause.time} isExact />
       </p>

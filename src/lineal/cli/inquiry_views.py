@@ -24,7 +24,9 @@ def diagnosis(screen: Screen, found: Diagnosis) -> None:
         screen.paragraph(f"The likeliest cause for {name} is in {first.asset}.", style="bold")
     for rank, cause in enumerate(found.causes[:_MOST_CAUSES], 1):
         screen.line()
-        kind = cause.kind.replace("_", " "), "bad" if cause.score >= 0.5 else "warn"
+        # A table that was emptied is of this kind too.
+        label = "no data" if cause.kind == "missing" else cause.kind.replace("_", " ")
+        kind = label, "bad" if cause.score >= 0.5 else "warn"
         screen.line(f"{rank:2}. ", (cause.asset, "name"), "  ", kind)
         screen.paragraph(cause.summary, "    ")
         told = (cause.system, cause.person, local_time(cause.time)[0])
