@@ -47,7 +47,7 @@ def runs(screen: Screen, asset: str, listed: Sequence[RecordedRun]) -> None:
             for use in uses
             if asset in (use.asset, run.job)
         ]
-        screen.paragraph(some(told, 4), " " * 6, "dim")
+        screen.sentence(some(told, 4), " " * 6, "dim")
         error = (run.error or "").strip().partition("\n")[0]
         screen.paragraph(error[:_MOST_CHARACTERS], " " * 6, "bad")
 

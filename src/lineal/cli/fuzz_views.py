@@ -24,7 +24,7 @@ def plan(screen: Screen, saved: Plan) -> None:
     for settings in (site.settings for site in saved.work.sites.values()):
         place = f"a copy of {settings['database']}" if settings["database"] else "a new database"
         target = f", dbt target {settings['target']}" if "target" in settings else ""
-        screen.paragraph(f"on {place}{target}", "  ", "dim")
+        screen.sentence(f"on {place}{target}", "  ", "dim")
     screen.line()
     rows = []
     for name, number in tables.items():
@@ -35,7 +35,7 @@ def plan(screen: Screen, saved: Plan) -> None:
     screen.line()
     folder = saved.work.steps[-1].file
     writes = f"New tests are added to {folder}/." if folder else "No test is written."
-    screen.paragraph(f"The database is only read. {writes}")
+    screen.sentence(f"The database is only read. {writes}")
     plan_views.write_backs(screen, saved)
     if saved.warnings:
         screen.heading("Before you approve")
@@ -59,11 +59,11 @@ def report(screen: Screen, run: Run, root: Path) -> None:
     screen.line()
     if campaign.faults:
         screen.line((story.headline(campaign), "bold"))
-        screen.paragraph(story.improvement(campaign), style="good")
+        screen.sentence(story.improvement(campaign), style="good")
         _findings(screen, campaign)
         _matrix(screen, campaign)
         screen.heading("What this does not prove")
-        screen.paragraph(story.LIMITS, "  ", "dim")
+        screen.sentence(story.LIMITS, "  ", "dim")
         _remarks(screen, list(story.caveats(campaign)))
         screen.line()
     for step in [step for step in run.steps if step.status == "failed"][:_MOST_SHOWN]:
@@ -95,10 +95,10 @@ def _findings(screen: Screen, campaign: Campaign) -> None:
     if misses := story.misses(campaign):
         screen.heading(f"Worst misses, of {len(misses):,}" if misses[_MOST_SHOWN:] else "Misses")
         for result in misses[:_MOST_SHOWN]:
-            screen.paragraph(story.what_happens(result), ("  - ", "bad"))
+            screen.sentence(story.what_happens(result), ("  - ", "bad"))
             radius = f"{len(result.fault.predicted)} predicted, {len(result.observed)} changed"
             new = "a new test catches it" if result.improved_by else "no safe test was found"
-            screen.paragraph(f"in {result.fault.asset}; tables: {radius}; {new}", "    ", "dim")
+            screen.sentence(f"in {result.fault.asset}; tables: {radius}; {new}", "    ", "dim")
 
 
 def _matrix(screen: Screen, campaign: Campaign) -> None:
@@ -124,16 +124,16 @@ def _matrix(screen: Screen, campaign: Campaign) -> None:
         screen.line(*pieces)
     screen.line()
     for number, name in enumerate(tests, 1):
-        screen.paragraph(name, (f"  {number:>2}  ", "dim"), "dim")
+        screen.sentence(name, (f"  {number:>2}  ", "dim"), "dim")
     if others := len(every) - len(tests):
-        screen.paragraph(
+        screen.sentence(
             f"{count(others, 'more test')} caught a fault; see the report.", "  ", "dim"
         )
-    screen.paragraph(story.blast_radius(campaign), "  ", "dim")
+    screen.sentence(story.blast_radius(campaign), "  ", "dim")
 
 
 def _remarks(screen: Screen, lines: list[str], style: str = "warn") -> None:
     for line in lines[: 2 * _MOST_SHOWN]:
         screen.paragraph(line, ("  ! ", style))
     if more := lines[2 * _MOST_SHOWN :]:
-        screen.paragraph(f"and {len(more):,} more, which --json lists", "    ", "dim")
+        screen.sentence(f"and {len(more):,} more, which --json lists", "    ", "dim")

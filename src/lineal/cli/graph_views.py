@@ -31,7 +31,7 @@ def scan(screen: Screen, report: ScanReport) -> None:
     for label, names in lost.items():
         if names:
             screen.line()
-            screen.paragraph(some(names, 8), (label, "warn"), hang=False)
+            screen.sentence(some(names, 8), (label, "warn"), hang=False)
     screen.next(["recover" if report.missing or report.emptied else "ls"])
 
 
@@ -47,7 +47,7 @@ def findings(screen: Screen, found: Sequence[Finding]) -> None:
     shown = {id(group[0]) for group in groups[:_MOST_FINDINGS]}
     if rest := [one for one in found if id(one) not in shown]:
         files = list(dict.fromkeys(finding.origin.file or "events" for finding in rest))
-        screen.paragraph(f"and {len(rest):,} more, in {some(files, 8)}. --json lists them.", "  ")
+        screen.sentence(f"and {len(rest):,} more, in {some(files, 8)}. --json lists them.", "  ")
 
 
 def _alike(found: Sequence[Finding]) -> list[list[Finding]]:
@@ -171,18 +171,18 @@ def lineage(screen: Screen, walked: Lineage, side: str) -> None:
     if walked.at:
         amount = amount.replace(" is", " was").replace(" are", " were")
         within += f", by the runs recorded up to {local_time(walked.at)[0]}"
-    screen.paragraph(f"{amount} {side} of {name}{within}.", style="bold")
+    screen.sentence(f"{amount} {side} of {name}{within}.", style="bold")
     if walked.column and not start.schema.complete and not walked.hops:
         known = [name for name in start.schema.names if name.lower() != walked.column.lower()]
         if len(known) == len(start.schema.names):
-            screen.paragraph(f"Not all columns of {start.name} are known, so check the spelling.")
-            screen.paragraph(f"It has at least {some(known, 20)}." * bool(known))
+            screen.sentence(f"Not all columns of {start.name} are known, so check the spelling.")
+            screen.sentence(f"It has at least {some(known, 20)}." * bool(known))
     if walked.hops:
         column_trees(screen, walked, downstream=side == "downstream")
         named = {id for hop in walked.hops for id in (hop.source, hop.target)}
         if others := [one.asset.name for one in walked.assets if one.asset.id not in named]:
             screen.line()
-            screen.paragraph(f"It also depends on which rows there are in {some(others, 20)}.")
+            screen.sentence(f"It also depends on which rows there are in {some(others, 20)}.")
     elif total:
         screen.line()
         screen.line((start.name, "name"), "  ", _facts(start))
@@ -243,10 +243,10 @@ def _facts(asset: Asset) -> Piece:
 
 def path(screen: Screen, assets: Sequence[Asset], start: str, end: str) -> None:
     if not assets:
-        screen.paragraph(f"Nothing leads from {start} down to {end}.", style="bold")
+        screen.sentence(f"Nothing leads from {start} down to {end}.", style="bold")
         screen.next(["trace", end])
         return
     hops = count(len(assets) - 1, "hop")
-    screen.paragraph(f"{assets[0].name} reaches {assets[-1].name} in {hops}.", style="bold")
+    screen.sentence(f"{assets[0].name} reaches {assets[-1].name} in {hops}.", style="bold")
     screen.table(("→" if n else "", (a.name, "name"), _facts(a)) for n, a in enumerate(assets))
     screen.next(["show", assets[-1].name])

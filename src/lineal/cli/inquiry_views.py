@@ -15,13 +15,13 @@ def diagnosis(screen: Screen, found: Diagnosis) -> None:
     name = f"{found.asset}.{found.column}" if found.column else found.asset
     among = f"it and {count(found.examined - 1, 'asset')} upstream" if found.examined > 1 else "it"
     if not found.causes:
-        screen.paragraph(f"Nothing odd was found for {name}, in {among}.", style="bold")
+        screen.sentence(f"Nothing odd was found for {name}, in {among}.", style="bold")
     elif (first := found.causes[0]).score < 0.5:
-        screen.paragraph(
+        screen.sentence(
             f"Nothing is plainly wrong for {name}, in {among}. To rule out:", style="bold"
         )
     else:
-        screen.paragraph(f"The likeliest cause for {name} is in {first.asset}.", style="bold")
+        screen.sentence(f"The likeliest cause for {name} is in {first.asset}.", style="bold")
     for rank, cause in enumerate(found.causes[:_MOST_CAUSES], 1):
         screen.line()
         # A table that was emptied is of this kind too.
@@ -30,7 +30,7 @@ def diagnosis(screen: Screen, found: Diagnosis) -> None:
         screen.line(f"{rank:2}. ", (cause.asset, "name"), "  ", kind)
         screen.paragraph(cause.summary, "    ")
         told = (cause.system, cause.person, local_time(cause.time)[0])
-        screen.paragraph(" · ".join(filter(None, told)), "    ", "dim")
+        screen.sentence(" · ".join(filter(None, told)), "    ", "dim")
         for line in (
             *cause.evidence,
             *[f"it may follow from {cause.follows}"] * bool(cause.follows),
@@ -57,7 +57,7 @@ def timeline(screen: Screen, found: Timeline) -> None:
         screen.beside(
             [local_time(entry.time), "  ", (f"{entry.kind:6}", style), "  "], entry.summary, 29
         )
-        screen.paragraph(" · ".join(_facts(entry)), " " * 29, "dim")
+        screen.sentence(" · ".join(_facts(entry)), " " * 29, "dim")
         if entry.run and entry.run.error and entry.kind == "run":
             screen.paragraph(entry.run.error, " " * 29, "bad")
     if found.truncated:
@@ -69,12 +69,12 @@ def timeline(screen: Screen, found: Timeline) -> None:
 def _load(screen: Screen, found: Timeline, at: str) -> None:
     load = found.load
     if load is None or load.run is None:
-        screen.paragraph(f"No recorded run had written {found.asset} by {at}.", style="bold")
+        screen.sentence(f"No recorded run had written {found.asset} by {at}.", style="bold")
         return
     run, commit = load.run, load.commit
     is_during = run.ended is None or (found.at or "")[:19] <= run.ended[:19]
     how = "was being written by" if is_during else "had last been written by"
-    screen.paragraph(f"At {at}, {found.asset} {how} {run.job}.", style="bold")
+    screen.sentence(f"At {at}, {found.asset} {how} {run.job}.", style="bold")
     ended = local_time(run.ended)[0] if run.ended else "now"
     facts = {
         "run": f"{run.id}, {run.status}{f', on {run.host}' * bool(run.host)}",
@@ -134,7 +134,7 @@ def _people(screen: Screen, title: str, rows: Sequence[Sequence[Piece]]) -> None
 def audit(screen: Screen, found: Audit) -> None:
     assets = {name for step in found.steps for name in (step.source, step.target) if name}
     subject = f"The tag {found.tag}" if found.tag else found.subject
-    screen.paragraph(f"{subject} is in, or used by, {count(len(assets), 'asset')}.", style="bold")
+    screen.sentence(f"{subject} is in, or used by, {count(len(assets), 'asset')}.", style="bold")
     titles = {"entry": "Entry", "flow": "Flow", "exit": "Exit", "viewed": "Who looks at it"}
     for stage, group in groupby(found.steps, lambda step: step.stage):
         screen.heading(titles[stage])
@@ -162,7 +162,7 @@ def _step(screen: Screen, step: Passage) -> None:
         step.time and local_time(step.time)[0],
         step.changed_by and f"code by {step.changed_by}",
     )
-    screen.paragraph(" · ".join(filter(None, told)), "      ", "dim")
+    screen.sentence(" · ".join(filter(None, told)), "      ", "dim")
 
 
 def _notes(screen: Screen, notes: Sequence[str]) -> None:

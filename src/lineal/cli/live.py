@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from lineal.cli.run_views import step_line
-from lineal.cli.terminal import Screen, plain
+from lineal.cli.terminal import Screen
 from lineal.model.plans import Plan
 from lineal.model.runs import StepResult
-from lineal.model.words import some
+from lineal.model.words import some, visible
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def watching(plan: Plan) -> Iterator[Callable[[StepResult], None]]:
                 screen.line()
             bar.start()
         if result.status == "running":
-            running[result.id] = plain(result.name)
+            running[result.id] = visible(result.name)
         else:
             running.pop(result.id, None)
             # A campaign has hundreds of steps, and a report of its own.

@@ -26,9 +26,9 @@ def migration(
     assets = found.assets
     if not assets:
         within = f" in the scope of {found.start}" if found.start else ""
-        screen.paragraph(f"No asset{within} belongs to {owner}.", style="bold")
+        screen.sentence(f"No asset{within} belongs to {owner}.", style="bold")
         if known := sorted({name for one in found.named.values() for name in one.owners}):
-            screen.paragraph(f"The owners are {some(known, 20)}.")
+            screen.sentence(f"The owners are {some(known, 20)}.")
         screen.next(["migrate"])
         return
     _answer(screen, found, owner)
@@ -59,7 +59,7 @@ def remarks(screen: Screen, found: Migration) -> None:
     if found.unmatched:
         screen.heading(f"{count(len(found.unmatched), 'row')} of the mapping matched nothing")
         for row in found.unmatched[: 2 * _FEW]:
-            screen.paragraph(f"{row.old}: {row.why}", (f"  line {row.line}  ", "warn"))
+            screen.sentence(f"{row.old}: {row.why}", (f"  line {row.line}  ", "warn"))
         screen.rest(found.unmatched, 2 * _FEW)
     for warning in found.warnings:
         screen.line()
@@ -71,7 +71,7 @@ def _answer(screen: Screen, found: Migration, owner: str | None) -> None:
     whose = f" for {owner}" * bool(owner) + f" in the scope of {found.start}" * bool(found.start)
     waves = count(len({one.wave for one in assets}), "wave")
     islands = count(max(1, len({one.island for one in assets} - {SHARED})), "island")
-    screen.paragraph(
+    screen.sentence(
         f"{count(len(assets), 'asset')} to move{whose}, in {waves} and on {islands}.", style="bold"
     )
     facts = [
@@ -81,7 +81,7 @@ def _answer(screen: Screen, found: Migration, owner: str | None) -> None:
     ]
     statuses = Counter[str](one.status or "" for one in assets)
     progress = [f"{statuses[status]:,} {status}" for status in _STYLES if assets[0].status]
-    screen.paragraph("; ".join(filter(None, map(", ".join, (progress, facts)))) + ".")
+    screen.sentence("; ".join(filter(None, map(", ".join, (progress, facts)))) + ".")
 
 
 def _waves(
@@ -138,7 +138,7 @@ def _row(screen: Screen, one: Migrant, name_width: int, kind_width: int) -> None
         f"{'now' if one.status == 'moved' else 'to be'} {one.moves_to}" if one.moves_to else "",
         f"waits for {some(one.blocked_by, 3)}" if one.blocked_by else "",
     ]
-    screen.paragraph("; ".join(filter(None, notes)), " " * (margin + 2), "dim")
+    screen.sentence("; ".join(filter(None, notes)), " " * (margin + 2), "dim")
 
 
 def _chain(screen: Screen, chain: Sequence[Migrant], *, every: bool) -> None:
@@ -149,7 +149,7 @@ def _chain(screen: Screen, chain: Sequence[Migrant], *, every: bool) -> None:
     if names[1:]:
         screen.heading(f"Critical chain: {count(len(chain), 'asset')}")
         if max(map(len, names)) <= _WIDEST_NAME:
-            screen.paragraph(" -> ".join(names), "  ")
+            screen.sentence(" -> ".join(names), "  ")
         else:
             for at, name in enumerate(names):
                 screen.line("  -> " if at else "     ", name)
@@ -161,7 +161,7 @@ def _progress(screen: Screen, assets: Sequence[Migrant]) -> None:
     if ready:
         screen.heading(f"Ready to move: {count(len(ready), 'table')}")
         ready.sort(key=lambda one: -one.waiting)
-        screen.paragraph(some([one.name for one in ready], 2 * _FEW), "  ")
+        screen.sentence(some([one.name for one in ready], 2 * _FEW), "  ")
     if held:
         screen.heading("Blocking the most")
         ranked = sorted(held.items(), key=lambda pair: (-pair[1], pair[0]))[:_FEW]

@@ -48,7 +48,7 @@ def plan(screen: Screen, saved: Plan) -> None:
             _row(screen, step, width)
     if saved.left_out:
         screen.heading("Left out: unrelated, and not touched")
-        screen.paragraph(some(saved.left_out, 12), "  ", "dim")
+        screen.sentence(some(saved.left_out, 12), "  ", "dim")
     if warnings := (*saved.warnings, *_also_missing(saved)):
         screen.heading("Before you approve")
         for warning in warnings:
@@ -98,13 +98,13 @@ def _row(screen: Screen, step: Step, width: int, *words: str) -> None:
     )
     screen.paragraph(step.finding, " " * 6, "bad" if step.role == "damaged" else "dim")
     if step.backups:
-        screen.paragraph(f"from {step.backups[0].source}", " " * 6)
+        screen.sentence(f"from {step.backups[0].source}", " " * 6)
     if step.command and not step.node:
         screen.paragraph(step.command, " " * 6)
     screen.paragraph(step.note, " " * 6, "warn" if step.action == MANUAL or step.backups else "dim")
     for gate in step.gates:
         if gate.skip:
-            screen.paragraph(f"{gate.name} is not run: {gate.skip}", " " * 6, "dim")
+            screen.sentence(f"{gate.name} is not run: {gate.skip}", " " * 6, "dim")
         elif gate.kind == "verify":
             screen.paragraph(gate.name, " " * 6)
 
@@ -121,7 +121,7 @@ def plan_in_full(screen: Screen, saved: Plan) -> None:
         for backup in step.backups:
             made = backup.shape.statements if backup.shape else ()
             screen.paragraph("\n".join(f"{sql.rstrip(';')};" for sql in made), "  ")
-            screen.paragraph(backup.location, ("  rows: ", "dim"))
+            screen.sentence(backup.location, ("  rows: ", "dim"))
         for gate in step.gates:
             if not gate.skip:
                 screen.paragraph(gate.name, ("  check: ", "dim"))

@@ -4,11 +4,11 @@ import json
 import re
 from typing import Any
 
-from lineal.cli.terminal import Piece, Screen, plain
+from lineal.cli.terminal import Piece, Screen
 from lineal.model.graph_documents import Document
 from lineal.model.labels import TABLES, Table
 from lineal.model.queries import QueryResult
-from lineal.model.words import count
+from lineal.model.words import count, visible
 
 # The last column wraps, if it has this much room.
 _LAST_COLUMN = 28
@@ -26,7 +26,7 @@ def rows(screen: Screen, result: QueryResult) -> None:
     head: list[Piece] = [(name, "bold") for name in result.columns]
     texts = [[_text(value) for value in row] for row in result.rows]
     *widths, last = (
-        max(len(plain(cell)) for cell in c) for c in zip(result.columns, *texts, strict=True)
+        max(len(visible(cell)) for cell in c) for c in zip(result.columns, *texts, strict=True)
     )
     room = screen.width - sum(width + 2 for width in widths)
     # Alone, a column that wraps would not show where one row ends.

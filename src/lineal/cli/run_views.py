@@ -65,7 +65,7 @@ def run(screen: Screen, saved: Plan, finished: Run, root: Path) -> None:
         return
     unsound = [result.asset or result.id for result in finished.kept if result.status == "failed"]
     if unsound:
-        screen.paragraph(
+        screen.sentence(
             f"The plan takes {some(unsound)} for healthy. Put that right and resume with "
             f"`lineal run {saved.id}`, or plan again with it among the damaged."
         )
@@ -144,4 +144,4 @@ def _drill(screen: Screen, drill: Drill) -> None:
             screen.line("  ", (name, "name"))
             screen.paragraph(why, " " * 4)
     screen.heading(f"Critical path: {span(drill.seconds)}")
-    screen.paragraph(" -> ".join(drill.critical_path), "  ")
+    screen.sentence(" -> ".join(drill.critical_path), "  ")

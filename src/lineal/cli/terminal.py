@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import sys
 import textwrap
@@ -11,13 +10,12 @@ from contextlib import suppress
 from datetime import datetime
 from typing import TextIO
 
-from lineal.model.words import about, command
+from lineal.model.words import about, command, visible
 
 # Text, or text with the name of a style.
 Piece = str | tuple[str, str]
 
 _STYLES = {"bold": "1", "dim": "2", "bad": "31", "good": "32", "warn": "33", "name": "36"}
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # As these are suggested, all that follows them is assets.
 _ABOUT_ASSETS = ("history", "impact", "recover", "show", "trace", "why")
 _WIDEST = 100
@@ -61,6 +59,10 @@ class Screen:
             for part in wrapped or [""]:
                 self.line(lead, (part.removeprefix(taken) if lead else part, style))
                 lead = " " * margin if hang else ""
+
+    def sentence(self, text: str, lead: Piece = "", style: str = "", *, hang: bool = True) -> None:
+        """A paragraph with no line breaks of its own: any that it holds is part of a name."""
+        self.paragraph(visible(text), lead, style, hang=hang)
 
     def table(self, rows: Iterable[Sequence[Piece]], indent: int = 2) -> None:
         """Aligned columns, of which the last wraps. A name is never cut short."""
@@ -135,11 +137,6 @@ def local_time(stamp: str) -> tuple[str, str]:
     return time.strftime("%Y-%m-%d %H:%M:%S"), "dim"
 
 
-def plain(text: str) -> str:
-    """Control characters, shown as escapes."""
-    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
 def print_json(document: object) -> None:
     sys.stdout.write(as_json(document))
 
@@ -149,4 +146,4 @@ def as_json(document: object) -> str:
 
 
 def _text(piece: Piece) -> str:
-    return plain(piece if isinstance(piece, str) else piece[0])
+    return visible(piece if isinstance(piece, str) else piece[0])

@@ -11,6 +11,7 @@ from lineal.files.spreadsheets import sheet
 from lineal.model.assets import Column, Edge
 from lineal.model.errors import InputError
 from lineal.model.migration import Migrant, Migration
+from lineal.model.words import visible
 
 _HEADER = "asset type owner failures position wave island orphan cycle waiting link note".split()
 _OF_A_MAPPING = ["status", "moves_to", "blocked_by"]
@@ -148,4 +149,4 @@ def _bounded(items: list[str], separator: str) -> str:
 def _storable(value: object) -> object:
     if not isinstance(value, str) or value.isprintable():
         return value
-    return _UNSTORABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), value)
+    return _UNSTORABLE.sub(lambda found: visible(found[0]), value)

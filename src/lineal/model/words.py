@@ -1,7 +1,10 @@
 """Small phrases that messages share."""
 
+import re
 import shlex
 from collections.abc import Iterable, Sequence
+
+_UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def count(number: int, noun: str) -> str:
@@ -19,6 +22,11 @@ def did_you_mean(typed: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     return "".join(f"Did you mean {one}?" for one in get_close_matches(typed, known, n=1))
+
+
+def visible(text: str) -> str:
+    """On one line, with control characters shown as escapes."""
+    return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def span(seconds: float) -> str:

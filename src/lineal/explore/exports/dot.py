@@ -1,8 +1,8 @@
 """Write the graph for Graphviz."""
 
-from lineal.explore.exports.escaping import visible
 from lineal.explore.exports.picture import ARROW, INK, picture
 from lineal.explore.selection import Selection
+from lineal.model.words import visible
 
 
 def write(selection: Selection) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from unicodedata import combining, east_asian_width
 
-from lineal.explore.exports.escaping import visible
 from lineal.explore.selection import Selection
 from lineal.model.assets import RELATION_KINDS, Edge
 from lineal.model.kinds import CODE_KINDS, COMPUTE_KINDS
+from lineal.model.words import visible
 
 _WIDEST = 44
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from lineal.explore.exports.escaping import visible, xml
+from lineal.explore.exports.escaping import xml
 from lineal.explore.exports.picture import ARROW, INK, Arrow, Card, cells, picture
 from lineal.explore.selection import Selection
 from lineal.graph.layout import Box, Point, lay_out
-from lineal.model.words import count
+from lineal.model.words import count, visible
 
 _MARGIN, _PADDING = 24, 10
 # Font sizes, and line heights.
