@@ -6,7 +6,7 @@ import json
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
@@ -50,6 +50,8 @@ class Child:
         self._waiting: dict[int, Future[dict[str, Any]]] = {}
         self._lock = threading.Lock()
         self._ended = ""
+        # Called from another thread, with how many things the program has done.
+        self.on_progress: Callable[[int], None] = lambda _: None
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
@@ -109,7 +111,12 @@ class Child:
             # Whatever starts with Python, such as a sitecustomize, may print before we listen.
             with contextlib.suppress(ValueError, KeyError, TypeError):
                 reply = json.loads(line)
-                self._waiting.pop(reply["id"]).set_result(reply)
+                if "id" in reply:
+                    self._waiting.pop(reply["id"]).set_result(reply)
+                else:
+                    # If nobody reads what it prints, the replies must still be taken.
+                    with contextlib.suppress(OSError):
+                        self.on_progress(reply["progress"])
         status = self._process.wait()
         self._errors.seek(0)
         last = self._errors.read().decode(errors="replace").strip().splitlines()[-12:]

@@ -1,5 +1,6 @@
 """Look at tables outside any plan, without writing: are they there, whole, and passing checks?"""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
@@ -17,6 +18,8 @@ from lineal.recover.checking import query_result, schema_problem
 from lineal.recover.estate import Estate
 from lineal.warehouses.access import Readers
 from lineal.warehouses.base import Connection
+
+_SECONDS_BETWEEN_WORDS = 15
 
 
 class Health:
@@ -111,8 +114,17 @@ class Health:
             return
         project, nodes = Project.at(spec.path, estate.root, spec.options), {c.node for c in checks}
         self._say(f"Running {count(len(nodes), 'dbt test')}, read-only")
+        said = time.monotonic()
+
+        def on_progress(done: int) -> None:
+            nonlocal said
+            if time.monotonic() - said >= _SECONDS_BETWEEN_WORDS:
+                said = time.monotonic()
+                self._say(f"Ran {done:,} of {len(nodes):,}")
+
         try:
-            found = run_tests(find_dbt(project, read_profile(project), estate.state), nodes)
+            dbt = find_dbt(project, read_profile(project), estate.state)
+            found = run_tests(dbt, nodes, on_progress)
             failure = "dbt did not run it."
         except QueryError as error:
             found, failure = {}, f"dbt could not run: {error.message}"

@@ -1,6 +1,6 @@
 """A running dbt that builds and tests one node at a time, on request."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from lineal.clients.child import Child, Row
@@ -82,10 +82,13 @@ class Session:
         self._child.kill(grace=0 if self._dbt.profile.is_local_duckdb else 8)
 
 
-def run_tests(dbt: Dbt, nodes: Collection[str]) -> dict[str, NodeResult]:
+def run_tests(
+    dbt: Dbt, nodes: Collection[str], on_progress: Callable[[int], None]
+) -> dict[str, NodeResult]:
     """Run tests outside any plan, and so write nothing."""
     python, env = dbt.python()
     child = Child("dbt", python, "dbt_checks", dbt.profile.cwd, env)
+    child.on_progress = on_progress
     try:
         reply = child.ask(
             "start",

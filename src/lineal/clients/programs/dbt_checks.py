@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import itertools
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lineal.clients.programs.wire import Wire, sibling
@@ -33,7 +34,14 @@ def main() -> None:
             # Only on DuckDB can a hook's settings be told from its writes.
             del manifest.nodes[id]
     selection = ["--select", f"tag:{_TAG}", "--indirect-selection", "empty"]
-    outcome = dbtRunner(manifest=manifest).invoke(["test", *start["arguments"], *selection])
+    done = itertools.count(1)
+
+    def on_event(event: Any) -> None:
+        if event.info.name == "LogTestResult":
+            wire.progress(next(done))
+
+    runner = dbtRunner(manifest=manifest, callbacks=[on_event])
+    outcome = runner.invoke(["test", *start["arguments"], *selection])
     if outcome.exception:
         wire.reply(start, error=str(outcome.exception))
         return

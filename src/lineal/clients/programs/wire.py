@@ -41,8 +41,14 @@ class Wire:
         return self._requests.get()
 
     def reply(self, request: dict[str, Any], **fields: Any) -> None:
+        self._send({"id": request["id"], **fields})
+
+    def progress(self, done: int) -> None:
+        self._send({"progress": done})
+
+    def _send(self, message: dict[str, Any]) -> None:
         with self._lock:
-            self._out.write(json.dumps({"id": request["id"], **fields}, default=str) + "\n")
+            self._out.write(json.dumps(message, default=str) + "\n")
             self._out.flush()
 
     def _listen(self) -> None:
