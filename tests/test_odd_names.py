@@ -163,6 +163,8 @@ def test_through_the_terminal_and_the_commands_that_it_suggests(estate, lineal):
     ):
         result = lineal(estate, *words)
         assert (result.status, "\x1b" in result.out + result.err) == (0, False), result.err
+        if words[0] in ("impact", "trace", "path", "why"):
+            assert "\n--" not in result.out, words
         for line in re.findall(
             r"^Next: (lineal (?:show|impact|trace|why|history).*)", result.out, re.M
         ):

@@ -1,12 +1,15 @@
 """Counting, listing, searching and inspecting assets, as the console does."""
 
+from types import SimpleNamespace
+
 import pytest
 from graphs import store, table
 from serving import PRODUCER, SPEC
 
 from lineal import Workspace
+from lineal.explore.views.findings import named_findings
 from lineal.model.answers import Filter
-from lineal.model.assets import Asset, Column, Edge, Origin
+from lineal.model.assets import Asset, Column, Edge, Finding, Origin
 from lineal.model.names import Ref
 from lineal.model.views import Tally
 from lineal.workspace.views import GraphViews
@@ -169,3 +172,11 @@ def test_a_dbt_models_code_is_read_from_its_own_file_masked_and_bounded(tmp_path
     assert len(long) < 101_000
     assert long.endswith("-- The rest is not shown.")
     assert (other, gone) == (None, None)
+
+
+def test_a_finding_about_a_whole_source_comes_before_all_others():
+    codes = ["unparsed", "unresolved", "uncompiled"]
+    graph = SimpleNamespace(
+        findings=lambda _: [Finding(code, "") for code in codes], names_of=lambda _: {}
+    )
+    assert [one.code for one in named_findings(graph)] == codes[::-1]
