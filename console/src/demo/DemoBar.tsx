@@ -8,12 +8,12 @@ import { useEffect, useRef, useState } from "react";
 import { RoleButton } from "../access/RoleButton";
 import { answer, api, cache } from "../api/client";
 import { CONDITION, useCondition } from "../api/work";
-import { some } from "../recovery/wording";
 import { usePath } from "../shell/address";
 import { LinkButton } from "../ui/Button";
 import { Confirmation } from "../ui/Confirmation";
 import { Failed } from "../ui/states";
 import { Status } from "../ui/Status";
+import { some } from "../ui/words";
 
 const KEY = ["work", "demo"];
 

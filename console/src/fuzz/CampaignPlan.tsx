@@ -6,14 +6,13 @@ import { useApproval } from "../recovery/Approval";
 import { type Context, planHref, usePlan } from "../recovery/queries";
 import { Warnings } from "../recovery/remarks";
 import { isWriteBack } from "../recovery/steps";
-import { some } from "../recovery/wording";
 import { WriteBacks } from "../recovery/WriteBacks";
 import { Redirect, setParams, useOffset, useParams } from "../shell/address";
 import { Code } from "../ui/Code";
 import { FilterField, Pager } from "../ui/fields";
 import { Facts, Page, Panel } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
-import { count, number } from "../ui/words";
+import { count, number, some } from "../ui/words";
 import { idOf, kindOfFault, matches, planAgain } from "./faults";
 
 const PAGE = 50;

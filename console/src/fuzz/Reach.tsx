@@ -7,11 +7,10 @@ import { useSubgraph } from "../api/graph";
 import { CardGraph } from "../graph/CardGraph";
 import type { Card, Mark, Scene } from "../graph/types";
 import { hueOfStatus } from "../recovery/Waves";
-import { some } from "../recovery/wording";
 import { assetHref, go } from "../shell/address";
 import { Loaded } from "../ui/states";
 import { Status } from "../ui/Status";
-import { count } from "../ui/words";
+import { count, some } from "../ui/words";
 import type { Result } from "./faults";
 
 const MOST_CARDS = 150;

@@ -7,6 +7,7 @@ import type { KeyboardEvent } from "react";
 import { setParams, useChoice } from "../shell/address";
 import { Button } from "../ui/Button";
 import { Select } from "../ui/fields";
+import { capital } from "../ui/words";
 import { useColourChoice } from "./colouring";
 
 export const LAYOUTS = ["layered", "force", "radial"] as const;
@@ -15,8 +16,6 @@ export type LayoutName = (typeof LAYOUTS)[number];
 export function useLayout(): LayoutName {
   return useChoice("layout", LAYOUTS)[0];
 }
-
-const capital = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
 
 export function LayoutControl() {
   return (

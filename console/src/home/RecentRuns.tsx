@@ -4,10 +4,10 @@ import type { ReactNode } from "react";
 
 import { answer, api, type Schemas } from "../api/client";
 import { runHref } from "../recovery/queries";
-import { kindOfWork, shownStatus, sizeOfWork, some } from "../recovery/wording";
+import { kindOfWork, shownStatus, sizeOfWork } from "../recovery/wording";
 import { assetHref } from "../shell/address";
 import { Status } from "../ui/Status";
-import { Time } from "../ui/words";
+import { some, Time } from "../ui/words";
 
 const MOST = 6;
 

@@ -2,7 +2,6 @@
 import type { Schemas } from "../api/client";
 import { useCondition } from "../api/work";
 
-import { sentence } from "../recovery/wording";
 import { href } from "../shell/address";
 import { Code } from "../ui/Code";
 import { Failures } from "../ui/Failures";
@@ -10,7 +9,7 @@ import { kindName } from "../ui/kinds";
 import { Outward } from "../ui/Outward";
 import { Facts } from "../ui/Page";
 import { Notice } from "../ui/states";
-import { place, Prose } from "../ui/words";
+import { place, Prose, sentence } from "../ui/words";
 import { Flows } from "./Flows";
 import { Section } from "./Frame";
 import type { Beside } from "./Inspector";

@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 
 import { answer, api, type Schemas } from "../api/client";
 import { Failed, Loading } from "../ui/states";
-import { count, Time } from "../ui/words";
+import { count, some, Time } from "../ui/words";
 import { Notes, Section } from "./Frame";
 
 type Person = Schemas["Person"];
@@ -43,10 +43,10 @@ function Someone({ person }: { person: Person }) {
         {person.email !== person.name && <span className="muted">{person.email}</span>}
       </p>
       <ul className="evidence muted">
-        {person.owns.length > 0 && <li>Owns {few(person.owns)}</li>}
+        {person.owns.length > 0 && <li>Owns {some(person.owns, 2)}</li>}
         {person.last_commit && (
           <li>
-            {count(person.commits, "commit")} to {few(person.changed)}, last{" "}
+            {count(person.commits, "commit")} to {some(person.changed, 2)}, last{" "}
             <Time at={person.last_commit} />
           </li>
         )}
@@ -59,8 +59,4 @@ function Someone({ person }: { person: Person }) {
       </ul>
     </li>
   );
-}
-
-function few(names: string[]): string {
-  return names.slice(0, 2).join(", ") + (names.length > 2 ? ` and ${names.length - 2} more` : "");
 }

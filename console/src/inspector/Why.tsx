@@ -3,11 +3,10 @@ import { useQuery } from "@tanstack/react-query";
 
 import { answer, api, type Schemas } from "../api/client";
 import { useCondition } from "../api/work";
-import { sentence } from "../recovery/wording";
 import { AssetLink } from "../ui/AssetName";
 import { Failed, Loading } from "../ui/states";
 import { Status } from "../ui/Status";
-import { number, Time } from "../ui/words";
+import { number, sentence, Time } from "../ui/words";
 import { Notes, Section } from "./Frame";
 
 export function Why({ asset }: { asset: string }) {

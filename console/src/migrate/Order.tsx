@@ -3,7 +3,6 @@ import { Crosshair } from "lucide-react";
 import { Fragment, type MouseEvent, useEffect, useRef } from "react";
 
 import type { Schemas } from "../api/client";
-import { sentence } from "../recovery/wording";
 import { assetHref } from "../shell/address";
 import { AssetLink, AssetName } from "../ui/AssetName";
 import { Button } from "../ui/Button";
@@ -11,7 +10,7 @@ import { Failures } from "../ui/Failures";
 import { kindName } from "../ui/kinds";
 import { isWebPage } from "../ui/links";
 import { Outward } from "../ui/Outward";
-import { count, number } from "../ui/words";
+import { capital, count, number, sentence } from "../ui/words";
 import { choose } from "./choosing";
 
 type Migrant = Schemas["Migrant"];
@@ -139,7 +138,7 @@ function Closer({ asset }: { asset: Migrant }) {
           <p>
             {island}. It needs {count(asset.needs.length, "asset")} directly, and{" "}
             {count(asset.waiting, "asset waits", "assets wait")} on it.{" "}
-            {asset.note && `${sentence(asset.note.replace(/^./, (first) => first.toUpperCase()))} `}
+            {asset.note && `${sentence(capital(asset.note))} `}
             <a href={assetHref(asset.id)}>Open its lineage</a>
           </p>
           {asset.failures.length > 0 && <Failures failures={asset.failures} />}

@@ -13,9 +13,8 @@ import { Few } from "../ui/Few";
 import { Panel } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/Status";
-import { number, Prose, Time } from "../ui/words";
+import { number, Prose, sentence, Time } from "../ui/words";
 import { Refusal, Said, Warnings } from "./remarks";
-import { sentence } from "./wording";
 
 /** `action` is offered when something is damaged. */
 export function Damage({ action }: { action?: ReactNode }) {

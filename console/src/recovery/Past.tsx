@@ -7,9 +7,9 @@ import { setParams, useChoice, useOffset } from "../shell/address";
 import { Pager, Tabs } from "../ui/fields";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/Status";
-import { Time } from "../ui/words";
+import { some, Time } from "../ui/words";
 import { planHref, runHref, useActivity } from "./queries";
-import { kindOfWork, shownStatus, sizeOfWork, some } from "./wording";
+import { kindOfWork, shownStatus, sizeOfWork } from "./wording";
 
 const PAGE = 10;
 

@@ -5,14 +5,14 @@ import { assetHref, href, Redirect } from "../shell/address";
 import { Few } from "../ui/Few";
 import { Facts } from "../ui/Page";
 import { Loaded, Notice } from "../ui/states";
-import { count, number, Time } from "../ui/words";
+import { count, number, sentence, some, Time } from "../ui/words";
 import { useApproval } from "./Approval";
 import { Board } from "./Board";
 import { type Context, type Plan, planHref, type Step, usePlan } from "./queries";
 import { Said, Warnings } from "./remarks";
 import { Section } from "./Section";
 import { isWriteBack, planAgain } from "./steps";
-import { kindOfWork, sentence, some } from "./wording";
+import { kindOfWork } from "./wording";
 import { WriteBacks } from "./WriteBacks";
 
 export default function PlanPage({ id }: { id: string }) {

@@ -5,7 +5,7 @@ import { Few } from "../ui/Few";
 import { Facts } from "../ui/Page";
 import { Loaded, Notice } from "../ui/states";
 import { Status } from "../ui/Status";
-import { count, duration, Time } from "../ui/words";
+import { count, duration, some, Time } from "../ui/words";
 import { Board } from "./Board";
 import {
   type Context,
@@ -21,7 +21,7 @@ import { Said, Warnings } from "./remarks";
 import { MarkDone, useRunActions } from "./RunActions";
 import { Section } from "./Section";
 import { hasSetAside, isOnlyUntold, isWriteBack, planAgain } from "./steps";
-import { kindOfWork, some, withQueriesAsCode } from "./wording";
+import { kindOfWork, withQueriesAsCode } from "./wording";
 
 export default function RunPage({ id }: { id: string }) {
   return (

@@ -10,14 +10,14 @@ import { Code } from "../ui/Code";
 import { Facts } from "../ui/Page";
 import { Loaded, Notice } from "../ui/states";
 import { Status } from "../ui/Status";
-import { count, duration, number, Time } from "../ui/words";
+import { count, duration, number, sentence, some, Time } from "../ui/words";
 import { Checks } from "./Checks";
 import type { Context, Run, StepResult } from "./queries";
 import { Said } from "./remarks";
 import { MarkDone } from "./RunActions";
 import { Section } from "./Section";
 import { type Entry, waveName } from "./steps";
-import { actionName, sentence, some, withQueriesAsCode } from "./wording";
+import { actionName, withQueriesAsCode } from "./wording";
 import { Urns } from "./WriteBacks";
 
 interface Props {

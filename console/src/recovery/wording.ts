@@ -1,15 +1,6 @@
 /** The words for plans, steps and what was found. */
 import { count } from "../ui/words";
 
-/** A finding such as "it is missing", as a sentence. */
-export function sentence(text: string): string {
-  const said = text.replace(
-    /^(it|its|a|an|the|there|whatever|in|only|tied|restored) /,
-    (word) => word[0]!.toUpperCase() + word.slice(1),
-  );
-  return /[.!?…]$/.test(said) ? said : `${said}.`;
-}
-
 const KINDS: Record<string, string> = {
   recover: "Recovery",
   drill: "Drill",
@@ -62,10 +53,4 @@ const ACTIONS: Record<string, string> = {
 
 export function actionName(action: string): string {
   return ACTIONS[action] ?? action;
-}
-
-export function some(names: readonly string[], most = 3): string {
-  const more =
-    names.length > most ? ` and ${(names.length - most).toLocaleString("en-US")} more` : "";
-  return names.slice(0, most).join(", ") + more;
 }

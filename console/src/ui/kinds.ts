@@ -33,6 +33,7 @@ import {
   Waypoints,
   Workflow,
 } from "lucide-react";
+import { capital } from "./words";
 
 const ICONS: [RegExp, LucideIcon][] = [
   [/^(table|seed|source|dataset|snapshot)$/, Table2],
@@ -77,7 +78,7 @@ export function kindName(kind: string): string {
   return kind
     .replaceAll("_", " ")
     .replace(/^(ml|sql|ec2|rds|vpc)\b/, (word) => word.toUpperCase())
-    .replace(/^(python|lakeview)\b/, (word) => word[0]!.toUpperCase() + word.slice(1));
+    .replace(/^(python|lakeview)\b/, capital);
 }
 
 /** What qualifies a name, with its separator, and the last part. Together they are the name. */

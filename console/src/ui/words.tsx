@@ -10,6 +10,21 @@ export function count(value: number, noun: string, plural = `${noun}s`): string 
   return `${number(value)} ${value === 1 ? noun : plural}`;
 }
 
+export function some(names: readonly string[], most = 3): string {
+  const more = names.length > most ? ` and ${number(names.length - most)} more` : "";
+  return names.slice(0, most).join(", ") + more;
+}
+
+export function capital(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** A finding such as "it is missing", as a sentence. */
+export function sentence(text: string): string {
+  const said = text.replace(/^(it|its|a|an|the|there|whatever|in|only|tied|restored) /, capital);
+  return /[.!?…]$/.test(said) ? said : `${said}.`;
+}
+
 export function duration(seconds: number): string {
   if (seconds < 10) return `${seconds.toFixed(1)} s`;
   if (seconds < 120) return `${Math.round(seconds)} s`;
