@@ -30,7 +30,7 @@ import { count } from "../ui/words";
 import { type CardActions, type CardData, CardNode } from "./CardNode";
 import { steer, ZoomControls } from "./controls";
 import type { Drawing } from "./drawing";
-import { type Finding, lightingOf, rowsOf } from "./lighting";
+import { type ColumnSearch, lightingOf, rowsOf } from "./lighting";
 import type { Card, Link, Mark, Scene, Side } from "./types";
 import { useCamera, ZOOM } from "./useCamera";
 import { type Arranging, type Picture, usePicture } from "./usePicture";
@@ -86,17 +86,17 @@ function Flow(props: Props & { picture: Picture }) {
     () => (scene.trail ? lightingOf(scene.trail) : undefined),
     [scene.trail],
   );
-  const [findings, onFind] = useFindings(scene.trail);
+  const [searches, onFind] = useSearches(scene.trail);
 
   const { nodes, wires } = useMemo(() => {
     const isDim = (id: string) => (lighting ? !lighting.cards.has(id) : !!marks?.get(id)?.isDim);
     const nodes = scene.cards.map((card): Node<CardData> => {
       const { id } = card;
-      const [shape, lights, finding] = [shapes.get(id)!, lighting?.cards.get(id), findings.get(id)];
+      const [shape, lights, search] = [shapes.get(id)!, lighting?.cards.get(id), searches.get(id)];
       const { width, height, ...position } = boxes.get(id)!;
       const data = {
-        ...{ card, shape, lights, finding, actions, onFind },
-        rows: rowsOf(card, shape, lights, finding),
+        ...{ card, shape, lights, search, actions, onFind },
+        rows: rowsOf(card, shape, lights, search),
         hue: hueOf?.(card) ?? "--hue-none",
         mark: marks?.get(id),
         isFocus: id === scene.focus,
@@ -114,7 +114,7 @@ function Flow(props: Props & { picture: Picture }) {
     boxes,
     shapes,
     lighting,
-    findings,
+    searches,
     onFind,
     hueOf,
     marks,
@@ -211,21 +211,21 @@ function Flow(props: Props & { picture: Picture }) {
 }
 
 /** Choosing a column clears the other cards' finders, which could hide its path. */
-function useFindings(trail: Scene["trail"]) {
-  const [findings, setFindings] = useState(new Map<string, Finding>());
+function useSearches(trail: Scene["trail"]) {
+  const [searches, setSearches] = useState(new Map<string, ColumnSearch>());
   const chosen = JSON.stringify([trail?.asset, trail?.column]);
   const [last, setLast] = useState(chosen);
   if (chosen !== last) {
-    const text = findings.get(trail?.asset ?? "")?.text ?? "";
+    const text = searches.get(trail?.asset ?? "")?.text ?? "";
     const isInSight = trail?.column.toLowerCase().includes(text.trim().toLowerCase());
     setLast(chosen);
-    if (trail) setFindings(new Map(isInSight ? [[trail.asset, { text }]] : []));
+    if (trail) setSearches(new Map(isInSight ? [[trail.asset, { text }]] : []));
   }
   const onFind = useCallback(
-    (id: string, finding: Finding) => setFindings((all) => new Map(all).set(id, finding)),
+    (id: string, search: ColumnSearch) => setSearches((all) => new Map(all).set(id, search)),
     [],
   );
-  return [findings, onFind] as const;
+  return [searches, onFind] as const;
 }
 
 function Headings({

@@ -14,7 +14,7 @@ import { KindIcon } from "../ui/AssetName";
 import { kindName } from "../ui/kinds";
 import { Status } from "../ui/Status";
 import { count, number } from "../ui/words";
-import type { Finding, Light, Rows } from "./lighting";
+import type { ColumnSearch, Light, Rows } from "./lighting";
 import type { Shape } from "./measure";
 import type { Card, Mark, Side } from "./types";
 import { ZOOM } from "./useCamera";
@@ -35,14 +35,14 @@ export type CardData = {
   hue: string;
   mark?: Mark;
   lights?: Map<string, Light>;
-  finding?: Finding;
+  search?: ColumnSearch;
   isFocus: boolean;
   isSelected: boolean;
   isDim: boolean;
   /** The sides on which it has been unfolded. */
   unfolded: Side[];
   actions: CardActions;
-  onFind: (id: string, finding: Finding) => void;
+  onFind: (id: string, search: ColumnSearch) => void;
 };
 
 export const CardNode = memo(function CardNode({ data }: NodeProps<Node<CardData>>) {
@@ -142,8 +142,8 @@ function Foot({ data: { card, shape, mark, lights } }: { data: CardData }) {
   );
 }
 
-function Finder({ data: { card, shape, rows, finding, onFind } }: { data: CardData }) {
-  const text = finding?.text ?? "";
+function Finder({ data: { card, shape, rows, search, onFind } }: { data: CardData }) {
+  const text = search?.text ?? "";
   const pages = Math.ceil(rows.matching / shape.rows);
   const turn = (by: number) => onFind(card.id, { text, page: (rows.page + by + pages) % pages });
   return (

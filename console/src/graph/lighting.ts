@@ -57,7 +57,7 @@ export function lightingOf(trail: Trail): Lighting {
 }
 
 /** What has been typed in a card's finder, and the page that was turned to. */
-export interface Finding {
+export interface ColumnSearch {
   text: string;
   page?: number;
 }
@@ -72,9 +72,9 @@ export function rowsOf(
   card: Card,
   shape: Shape,
   lights?: Map<string, Light>,
-  finding?: Finding,
+  search?: ColumnSearch,
 ): Rows {
-  const text = finding?.text.trim().toLowerCase() ?? "";
+  const text = search?.text.trim().toLowerCase() ?? "";
   const matching = card.columns.filter(({ name }) => name.toLowerCase().includes(text));
   const chosen = matching.findIndex(({ name }) => lights?.get(name) === "chosen");
   // A lit column comes forward if it would be out of sight, but not in the card that was clicked,
@@ -83,7 +83,7 @@ export function rowsOf(
     const rank = (name: string) => ["value", "rows", undefined].indexOf(lights.get(name));
     matching.sort((a, b) => rank(a.name) - rank(b.name));
   }
-  const page = finding?.page ?? (chosen > 0 && shape.rows ? Math.floor(chosen / shape.rows) : 0);
+  const page = search?.page ?? (chosen > 0 && shape.rows ? Math.floor(chosen / shape.rows) : 0);
   return {
     shown: matching.slice(page * shape.rows, (page + 1) * shape.rows),
     matching: matching.length,
