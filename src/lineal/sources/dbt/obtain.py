@@ -104,11 +104,11 @@ def _sketched(project: Project, profile: Profile | None, why: InputError) -> Obt
     models = count(sum(number for _, number in doubts), "model")
     said = (
         why.message,
-        "So the project was read without dbt, which is enough to ask but not to recover or fuzz.",
+        why.hint,
+        "The project was read without dbt, which is enough to ask but not to recover or fuzz.",
         "Names lack the target's database and schema." * (not is_placed),
         f"Lineage is by table in {models}, for want of {some([name for name, _ in doubts])}."
         * bool(doubts),
-        why.hint,
     )
     how = f"read without dbt, as {manifest.metadata.adapter_type}"
     how += f"; {count(disabled, 'model')} disabled" * bool(disabled)
