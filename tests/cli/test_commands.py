@@ -160,6 +160,7 @@ def test_wrong_input_exits_2_with_a_message_and_one_json_document(small, lineal,
 
 
 @pytest.mark.parametrize("words", [["scan"], ["impact", "x"], ["recover"]])
+@pytest.mark.own_store  # A shared store is made at once, with a folder for its state.
 def test_a_folder_with_no_project_says_so_and_is_left_alone(folder, lineal, words):
     result = lineal(folder, *words)
     assert (result.status, "lineal scan" in result.err) == (2, True)
