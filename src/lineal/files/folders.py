@@ -4,11 +4,35 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import NamedTuple
 
 from lineal.files.generated import is_generated
 from lineal.files.ignoring import Ignoring
 from lineal.model.errors import InputError
+
+
+class _Listing(NamedTuple):
+    rules: Ignoring
+    files: list[str]
+    folders: list[Path]
+    strays: list[str]
+
+
+# By the root of the walk, which the rules depend on, and the folder.
+_listings = ContextVar[dict[tuple[Path, Path], _Listing]]("listings")
+
+
+@contextmanager
+def listing_once() -> Iterator[None]:
+    """Meanwhile each folder is listed once, though every source of a scan walks it."""
+    token = _listings.set({})
+    try:
+        yield
+    finally:
+        _listings.reset(token)
 
 
 def walk(
@@ -20,35 +44,47 @@ def walk(
     neither a file nor a folder, or has a name that no store could hold.
     """
     todo = [(root, Ignoring.above(root))]
-    seen = {root.resolve()}
+    seen, known = {root.resolve()}, _listings.get({})
     while todo:
         folder, rules = todo.pop()
-        try:
-            entries = {entry.name: entry for entry in os.scandir(folder)}
-        except OSError as error:
-            hint = "Fix its permissions, or name it in .gitignore."
-            raise InputError(f"Cannot list {folder}: {error.strerror}.", hint) from error
-        rules = rules.within(folder, ".git" in entries, has_rules=".gitignore" in entries)
-        files, below = [], []
-        for name, entry in sorted(entries.items()):
-            try:
-                is_file, is_folder = entry.is_file(), entry.is_dir()
-            except OSError:  # A link that leads to itself.
-                is_file = is_folder = False
-            if name[0] == "." or rules.ignores(name + "/" * is_folder):
-                continue
-            if not (is_file or is_folder) or not is_storable(name):
-                on_stray(folder / name)
-            elif is_file:
-                files.append(name)
-            elif not is_generated(path := folder / name) and not skip(path):
-                # A link may lead back up, or to a folder that is walked anyway.
-                real = path.resolve()
-                if real not in seen and not (entry.is_symlink() and real.is_relative_to(root)):
-                    seen.add(real)
-                    below.append((path, rules.below(name)))
-        yield folder, files
+        if (root, folder) not in known:
+            known[root, folder] = _listing(folder, rules)
+        rules, files, folders, strays = known[root, folder]
+        for name in strays:
+            on_stray(folder / name)
+        below = []
+        for path in (path for path in folders if not skip(path)):
+            # A link may lead back up, or to a folder that is walked anyway.
+            real = path.resolve()
+            if real not in seen and not (path.is_symlink() and real.is_relative_to(root)):
+                seen.add(real)
+                below.append((path, rules.below(path.name)))
+        yield folder, [*files]
         todo += reversed(below)
+
+
+def _listing(folder: Path, above: Ignoring) -> _Listing:
+    try:
+        entries = {entry.name: entry for entry in os.scandir(folder)}
+    except OSError as error:
+        hint = "Fix its permissions, or name it in .gitignore."
+        raise InputError(f"Cannot list {folder}: {error.strerror}.", hint) from error
+    rules = above.within(folder, ".git" in entries, has_rules=".gitignore" in entries)
+    found = _Listing(rules, [], [], [])
+    for name, entry in sorted(entries.items()):
+        try:
+            is_file, is_folder = entry.is_file(), entry.is_dir()
+        except OSError:  # A link that leads to itself.
+            is_file = is_folder = False
+        if name[0] == "." or rules.ignores(name + "/" * is_folder):
+            continue
+        if not (is_file or is_folder) or not is_storable(name):
+            found.strays.append(name)
+        elif is_file:
+            found.files.append(name)
+        elif not is_generated(folder / name):
+            found.folders.append(folder / name)
+    return found
 
 
 def files_at(path: Path, suffixes: tuple[str, ...], excluded: Collection[Path]) -> Iterator[Path]:

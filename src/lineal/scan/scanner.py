@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from lineal.clients.datahub.server import TYPE as DATAHUB
 from lineal.clients.datahub.server import configured_address
 from lineal.config import FILE, load_config
+from lineal.files.folders import listing_once
 from lineal.model.answers import ScanReport, SourceReport
 from lineal.model.assets import Finding, Origin
 from lineal.model.errors import InputError
@@ -77,6 +78,7 @@ class Scanner:
         has_events = EventLog(connection).has_any()
         self._selector = Selector(root, self._config, self._types, own, has_events)
 
+    @listing_once()
     def scan(self, paths: Sequence[str], type: str | None, options: dict[str, str]) -> ScanReport:
         selection = self._own(self._selector.select(paths, type, options))
         if self._foreign and not paths:
@@ -115,6 +117,7 @@ class Scanner:
         sources = {id: (self._stored[id].spec, self._stored[id].discovered) for id in ids}
         self._read(Selection(sources), look_again=False)
 
+    @listing_once()
     def refresh(self, options: dict[str, str], *, for_question: bool = False) -> None:
         """Read again the sources whose files have changed, or that `options` now apply to.
 
